@@ -1,0 +1,23 @@
+# levada_module(NAME [LIBRARY...]) makes the library levada_NAME from the sources in the current folder, and
+# the program NAME_test from the *_test.cc files beside them. Programs (main.cc, *_main.cc, *_fuzz.cc) are left out.
+function(levada_module name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cc *.h)
+  file(GLOB tests CONFIGURE_DEPENDS *_test.cc)
+  list(FILTER sources EXCLUDE REGEX "(_test|_fuzz|[/_]main)\\.cc$")
+
+  add_library(levada_${name} STATIC ${sources})
+  set_target_properties(levada_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_include_directories(levada_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(levada_${name} PUBLIC ${ARGN})
+
+  if(tests)
+    add_executable(${name}_test EXCLUDE_FROM_ALL ${tests})
+    target_compile_options(${name}_test PRIVATE -O0)  # Tests take longer to optimise than to run.
+    target_link_libraries(${name}_test PRIVATE levada_${name} GTest::gmock_main rapidcheck)
+    add_test(NAME ${name} COMMAND ${name}_test)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+    add_dependencies(test_programs ${name}_test)
+  endif()
+endfunction()
+
+add_custom_target(test_programs)

@@ -1,0 +1,40 @@
+# Everything that builds, lints and tests levada; `make` installs it. The database servers that the tests
+# start cannot share one environment, so each gets its own (tests/harness/installs.py).
+name: levada
+channels:
+  - conda-forge
+dependencies:
+  # Build
+  - gxx=15.2.0
+  - sysroot_linux-64=2.28
+  - cmake=4.3.3
+  - ninja=1.13.2
+  - ccache=4.13.6
+  - mold=2.40.4
+  # Libraries
+  - libarrow=25.0.0
+  - mariadb-connector-c=3.4.8
+  - simdjson=4.6.4
+  - simdutf=8.2.0
+  - fast_float=8.1.0
+  - nlohmann_json=3.12.0
+  - cli11=2.6.2
+  - yaml-cpp=0.8.0
+  - spdlog=1.17.0
+  - fmt=12.1.0
+  - xxhash=0.8.3
+  - zstd=1.5.7
+  - libdeflate=1.25
+  - libsqlite=3.54.1
+  - openssl=3.6.5
+  # Tests and lint
+  - gtest=1.17.0
+  - gmock=1.17.0
+  - rapidcheck=2023.4.13
+  - clang-tools=21.1.8
+  - python=3.13
+  - pytest=9.0.3
+  - pymysql=1.1.2
+  - cryptography=50.0.2
+  - ruff=0.15.9
+  - mypy=1.20.0

@@ -1,0 +1,1 @@
+levada_module(base fmt::fmt spdlog::spdlog)

@@ -1,0 +1,1 @@
+levada_module(config levada_base yaml-cpp::yaml-cpp)

@@ -1,0 +1,1 @@
+levada_module(mysql_binlog levada_mysql_client libdeflate::libdeflate_shared zstd::libzstd_shared)

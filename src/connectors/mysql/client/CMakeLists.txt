@@ -1,0 +1,1 @@
+levada_module(mysql_client levada_base mariadb OpenSSL::SSL)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "base/result.h"
+#include "connectors/mysql/rows/table_map.h"
+#include "model/change_batch.h"
+
+namespace levada::mysql {
+
+/// Whether text is converted, or left as the bytes that the table stores, which keys are compared by.
+enum class TextForm : std::uint8_t { kUtf8, kStored };
+
+/// The rows of one rows event.
+struct EventRows {
+  Op op = Op::kCreate;        ///< kCreate, kUpdate or kDelete.
+  bool partial_json = false;  ///< From a PARTIAL_UPDATE_ROWS event.
+  /// From the column count to the last row, uncompressed. ByteBuffer::kPadding bytes after it are readable.
+  std::string_view bytes;
+  std::uint32_t changes = 0;  ///< Set by Decode.
+};
+
+/// A plan for decoding one table's rows events. Immutable, and safe to use from many threads.
+class BinlogDecoder {
+ public:
+  /// `table` is what `map.Confirm` returned, and `schema` is MakeSchema of it.
+  static Result<BinlogDecoder> Make(const TableMap& map, const TableDef& table, SchemaPtr schema,
+                                    TextForm text = TextForm::kUtf8);
+
+  /// The images of all `events`, in order. Damaged input is a kBadData error, as is a partial JSON update
+  /// whose before image lacks the document.
+  Result<TableRows> Decode(std::span<EventRows> events) const;
+
+  /// A cheap, generous guess at the memory that an event's rows take once decoded and written as JSON.
+  [[nodiscard]] std::size_t Weigh(const EventRows& event) const;
+};
+
+}  // namespace levada::mysql

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/table_schema.h"
+
+namespace levada::mysql {
+
+/// A column's type as information_schema names it, with synonyms resolved. The string types are binary
+/// (BINARY, VARBINARY, BLOB) when the column's character set is "binary".
+enum class SqlType : std::uint8_t {
+  kTinyInt,
+  kSmallInt,
+  kMediumInt,
+  kInt,
+  kBigInt,
+  kFloat,
+  kDouble,
+  kDecimal,
+  kBit,
+  kYear,
+  kDate,
+  kTime,
+  kDateTime,
+  kTimestamp,
+  kChar,
+  kVarChar,
+  kTinyText,
+  kText,
+  kMediumText,
+  kLongText,
+  kEnum,
+  kSet,
+  kJson,  ///< MySQL only. MariaDB's JSON is kLongText.
+  kGeometry,
+  kVector,
+  kUuid,
+  kInet4,
+  kInet6,
+};
+
+struct ColumnDef {
+  std::string name;
+  SqlType type = SqlType::kInt;
+  bool is_unsigned = false;
+  bool nullable = true;
+  /// Characters of a kChar or kVarChar, digits of a kDecimal, bits of a kBit, elements of a kVector.
+  std::uint32_t length = 0;
+  /// Digits after the point: always for decimals and times, and for floats declared with (M,D).
+  std::optional<int> scale;
+  /// For string types, kEnum and kSet, as Charset::name() spells it. Empty if it could not be known.
+  std::string charset;
+  std::vector<std::string> labels;  ///< In UTF-8.
+
+  bool operator==(const ColumnDef&) const = default;
+};
+
+/// A primary or unique key over columns.
+struct KeyDef {
+  std::string name;  ///< "PRIMARY" for the primary key.
+  std::vector<std::string> columns;
+  bool is_prefix = false;  ///< Indexes only the start of some column, or a hash, so gives no order.
+
+  bool operator==(const KeyDef&) const = default;
+};
+
+/// What shapes a table's rows. `columns` holds all that a SELECT can name, invisible ones included.
+struct TableDef {
+  TableName name;
+  std::vector<ColumnDef> columns;
+  std::vector<KeyDef> unique_keys;
+  std::vector<ForeignKey> foreign_keys;
+  std::string charset;  ///< The default for new columns; empty if it could not be known.
+
+  /// The primary key, else a unique key with no nullable column, else null.
+  [[nodiscard]] const KeyDef* RowKey() const;
+
+  /// Finds a column as the server does, ignoring case.
+  [[nodiscard]] std::optional<std::size_t> ColumnIndex(std::string_view column) const;
+
+  bool operator==(const TableDef&) const = default;
+};
+
+using TableDefPtr = std::shared_ptr<const TableDef>;
+
+/// The table as the rest of levada sees it: the same columns in the same order, keyed by RowKey.
+SchemaPtr MakeSchema(const TableDef& table);
+
+}  // namespace levada::mysql

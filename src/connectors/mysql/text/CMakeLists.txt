@@ -1,0 +1,1 @@
+levada_module(mysql_text levada_base simdutf::simdutf zstd::libzstd_shared)

@@ -1,0 +1,1 @@
+levada_module(stdio levada_engine levada_formats)

@@ -1,0 +1,1 @@
+levada_module(engine levada_model levada_config nlohmann_json::nlohmann_json)

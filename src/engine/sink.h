@@ -1,0 +1,38 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <future>
+#include <optional>
+
+#include "base/result.h"
+#include "model/change_batch.h"
+#include "model/checkpoint.h"
+
+namespace levada {
+
+/// Hands one prepared batch to the destination, blocking while that is full. Promises nothing until Commit.
+using Delivery = std::move_only_function<Result<void>()>;
+
+/// Delivers changes to one destination. All but Prepare is called from one thread at a time.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  /// Fences earlier owners, finishes or undoes their work, and says where the data ends.
+  /// Called first, and again after any kTransient error of the sink.
+  virtual Result<std::optional<Checkpoint>> Recover() = 0;
+
+  /// Does the part of writing that is a pure function of the batch, such as encoding. Runs on many batches at
+  /// once; the deliveries are then run in the source's order.
+  virtual Result<Delivery> Prepare(ChangeBatch batch) const = 0;
+
+  /// Publishes all earlier deliveries and `upto` in one atomic step; deliveries may go on meanwhile, but no
+  /// other commit. After a failure the outcome is unknown, and only Recover can tell.
+  virtual std::future<Result<void>> Commit(Checkpoint upto) = 0;
+
+  /// How often to commit unless the pipeline says otherwise.
+  [[nodiscard]] virtual std::chrono::milliseconds commit_interval() const = 0;
+};
+
+}  // namespace levada

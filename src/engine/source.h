@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "base/result.h"
+#include "model/change_batch.h"
+#include "model/checkpoint.h"
+
+namespace levada {
+
+/// A batch as it leaves a source: read, but not yet decoded.
+struct Parcel {
+  /// Runs once, on any thread, beside other parcels' decoding. Must own all that it uses.
+  std::move_only_function<Result<ChangeBatch>()> decode;
+
+  /// Where the source stands after this batch. Called only when a commit needs it, on another thread, perhaps
+  /// after the source is gone. Empty if the source cannot resume from here.
+  std::move_only_function<Checkpoint()> checkpoint;
+
+  /// About the memory that the batch takes until it is written.
+  std::size_t weight = 0;
+};
+
+/// Takes the next parcel, blocking while the pipeline is full. Fails with kStopped once nothing more is
+/// wanted.
+using Outlet = std::function<Result<void>(Parcel)>;
+
+/// What a pipeline tells its source about one run.
+struct SourceRun {
+  std::optional<Checkpoint> resume_from;
+  bool once = false;            ///< End after what the source holds now.
+  std::size_t memory = 0;       ///< For the source's own buffers; beyond it they spill.
+  std::string spill_directory;  ///< May not exist yet.
+  std::stop_token stop;
+  Outlet emit;
+};
+
+/// Reads changes from one place, in order. Called from one thread at a time.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// Checks the endpoint, then emits parcels until a stop is requested, a `once` run is done, or it fails.
+  /// After a kTransient error it is called again, to resume from the last checkpoint that was delivered.
+  virtual Result<void> Read(const SourceRun& run) = 0;
+
+  /// Says that all up to `checkpoint` is safe in the sink, so the source may let go of it. Unlike the rest,
+  /// this may be called while Read runs.
+  virtual void Acknowledge(const Checkpoint& /*checkpoint*/) {}
+};
+
+}  // namespace levada

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/result.h"
+#include "model/change_batch.h"
+
+namespace levada {
+
+/// A pure function of a batch.
+class Transform {
+ public:
+  virtual ~Transform() = default;
+
+  /// Runs on many batches at once and in any order. Its result must not depend on where batches end.
+  virtual Result<ChangeBatch> Apply(ChangeBatch batch) const = 0;
+};
+
+}  // namespace levada

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "base/byte_buffer.h"
+#include "base/result.h"
+#include "config/options.h"
+#include "model/change_batch.h"
+
+namespace levada {
+
+/// Writes batches in one format.
+class Encoder {
+ public:
+  virtual ~Encoder() = default;
+
+  /// Appends the batch's records to `out`, each ending in a newline. Safe to call on many batches at once.
+  virtual Result<void> Encode(const ChangeBatch& batch, ByteBuffer& out) const = 0;
+};
+
+/// The options that choose and shape a format, shared by every sink that writes bytes.
+class FormatOptions {
+ public:
+  /// Declares `format` and `time_zone`.
+  void Declare(OptionSet& options);
+
+  Result<std::unique_ptr<Encoder>> MakeEncoder() const;
+};
+
+}  // namespace levada

@@ -1,0 +1,1 @@
+levada_module(model levada_base Arrow::arrow_shared xxhash)

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/table_rows.h"
+
+namespace levada {
+
+using Instant = std::chrono::sys_time<std::chrono::microseconds>;
+
+/// Where in its source a change was found.
+struct Origin {
+  std::shared_ptr<const std::string> log;  ///< The log file or partition.
+  std::uint64_t offset = 0;                ///< Of the event's first byte.
+  std::uint32_t length = 0;                ///< Of the event; 0 for copied rows.
+  std::uint32_t server_id = 0;
+  std::uint64_t table_id = 0;  ///< The log's own number for the table.
+  Instant time;
+};
+
+enum class Op : std::uint8_t {
+  kRead,
+  kCreate,
+  kUpdate,
+  kDelete,
+  // A foreign key's action, which the source applied to child rows without logging them. The table's schema
+  // has only the key's columns, and a change stands for every row that holds the values of its before image.
+  kCascadeDelete,
+  kCascadeUpdate,
+  kCascadeSetNull,
+};
+
+/// Updates have a before image and then an after image. The rest have one.
+constexpr std::uint32_t ImagesPerChange(Op op) {
+  return op == Op::kUpdate || op == Op::kCascadeUpdate ? 2 : 1;
+}
+
+/// Consecutive changes of one kind to one table, from one event of the source.
+struct RowRun {
+  Op op = Op::kRead;
+  std::uint32_t table = 0;  ///< Index into ChangeBatch::tables.
+  std::uint32_t first_image = 0;
+  std::uint32_t changes = 0;
+  Origin origin;
+};
+
+/// Opens a source transaction, which may end in a later batch.
+struct Begin {
+  std::string gtid;  ///< Empty if the source gives none.
+  std::uint32_t thread_id = 0;
+  Origin origin;
+};
+
+struct Commit {
+  std::uint64_t transaction_id = 0;
+  Origin origin;
+};
+
+/// Every earlier row of the table is gone.
+struct Truncate {
+  TableName table;
+  Origin origin;
+};
+
+/// A table was created, altered, renamed or dropped.
+struct SchemaChange {
+  TableName table;   ///< The name it has now, or had when dropped.
+  SchemaPtr before;  ///< Null if it is new, or its shape was not known.
+  SchemaPtr after;   ///< Null if it is dropped, or its shape is not known yet.
+  bool dropped = false;
+  std::vector<std::pair<std::string, std::string>> renamed_columns;  ///< Old name, new name.
+  std::string statement;
+  Origin origin;
+};
+
+/// Schema changes are rare and large, so they are held apart from the entry.
+using Entry = std::variant<RowRun, Begin, Commit, Truncate, std::shared_ptr<const SchemaChange>>;
+
+/// Everything that passes from a source to a sink: rows as columns by table, and the order they came in.
+/// An image that no RowRun names is not part of the batch.
+struct ChangeBatch {
+  std::vector<TableRows> tables;
+  std::vector<Entry> entries;
+};
+
+}  // namespace levada
