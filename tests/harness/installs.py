@@ -1,0 +1,116 @@
+"""Installs servers and tools on first use, under the user's cache. Nothing here needs root."""
+
+import fcntl
+import functools
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness.processes import check_output
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "levada"
+
+MYSQL_VERSIONS = {"5.7": "5.7.20", "8.0": "8.0.33", "8.4": "8.4.2", "9": "9.6.0"}
+GH_OST_VERSION = "v1.1.7"
+
+
+@dataclass(frozen=True)
+class Install:
+    """A tree of programs, and the variables that they need to run from there."""
+
+    prefix: Path
+    variables: dict[str, str] = field(default_factory=dict)
+
+    def command(self, program: str) -> list[str]:
+        """The start of a command line that runs `program`."""
+        path = shutil.which(program, path=f"{self.prefix}/bin:{self.prefix}/sbin")
+        if path is None:
+            raise FileNotFoundError(f"{self.prefix} has no program called {program}")
+        return ["env", *(f"{name}={value}" for name, value in self.variables.items()), path]
+
+
+def cached(name: str, fill: Callable[[Path], object]) -> Path:
+    """Returns the cache's directory `name`, which `fill` populates if it is not there yet.
+
+    `fill` works under another name, so that an interrupted attempt is never taken for a finished one.
+    """
+    directory = CACHE / name
+    directory.parent.mkdir(parents=True, exist_ok=True)
+    with directory.with_name(f".{directory.name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not directory.exists():
+            print(f"preparing {directory}", file=sys.stderr)
+            unfinished = directory.with_name(f".{directory.name}.unfinished")
+            shutil.rmtree(unfinished, ignore_errors=True)
+            unfinished.mkdir()
+            fill(unfinished)
+            unfinished.rename(directory)
+    return directory
+
+
+@functools.cache
+def conda(name: str, *specs: str) -> Install:
+    """An environment of conda-forge packages."""
+    command = [sys.executable, str(REPOSITORY / "scripts/conda-env"), name, *specs]
+    return Install(Path(subprocess.check_output(command, text=True).strip()))
+
+
+def debian(name: str, *packages: str) -> Install:
+    """Debian packages and those of their dependencies that the machine lacks, unpacked but not installed."""
+
+    def unpack(root: Path) -> None:
+        if shutil.which("apt-get") is None:
+            raise FileNotFoundError(f"{name} comes from Debian's packages, and this machine has no apt-get")
+        with tempfile.TemporaryDirectory() as state:
+            for directory in ("lists/partial", "archives/partial"):
+                Path(state, directory).mkdir(parents=True)
+            apt = ["apt-get", "--yes", "-o", "Debug::NoLocking=true"]
+            apt += ["-o", f"Dir::State::Lists={state}/lists", "-o", f"Dir::Cache={state}"]
+            check_output([*apt, "update"])
+            check_output(
+                [*apt, "install", "--download-only", "--reinstall", "--no-install-recommends", *packages]
+            )
+            for archive in Path(state, "archives").glob("*.deb"):
+                check_output(["dpkg", "--extract", archive, root])
+
+    root = cached(name, unpack)
+    triplet = sysconfig.get_config_var("MULTIARCH")
+    libraries = [root / "usr/lib" / triplet, root / "lib" / triplet]
+    perl_modules = [root / "usr/share/perl5", *libraries[0].glob("perl5/*")]
+    search_paths = {"LD_LIBRARY_PATH": libraries, "PERL5LIB": perl_modules}
+    return Install(root / "usr", {name: ":".join(map(str, paths)) for name, paths in search_paths.items()})
+
+
+def server(flavour: str) -> Install:
+    """The server and command-line clients of "5.7", "8.0", "8.4", "9" or "mariadb"."""
+    if flavour == "mariadb":
+        return debian(
+            "mariadb", "mariadb-server", "mariadb-server-core", "mariadb-client", "mariadb-client-core"
+        )
+    version = MYSQL_VERSIONS[flavour]
+    packages = ["mysql"] if flavour == "5.7" else ["mysql-server", "mysql-client"]
+    return conda(f"mysql-{version}", *(f"{package}={version}" for package in packages))
+
+
+def pt_online_schema_change() -> list[str]:
+    """The start of a command line. The tool is told not to look for newer versions of itself."""
+    toolkit = debian("percona-toolkit", "percona-toolkit")
+    return [*toolkit.command("pt-online-schema-change"), "--no-version-check"]
+
+
+def gh_ost() -> list[str]:
+    """The start of a command line."""
+
+    def build(prefix: Path) -> None:
+        variables = {"GOBIN": str(prefix / "bin"), "GOTOOLCHAIN": "local", "CGO_ENABLED": "0"}
+        go = Install(conda("go", "go-nocgo").prefix, variables).command("go")
+        check_output([*go, "install", f"github.com/github/gh-ost/go/cmd/gh-ost@{GH_OST_VERSION}"])
+
+    return Install(cached(f"gh-ost-{GH_OST_VERSION}", build)).command("gh-ost")
