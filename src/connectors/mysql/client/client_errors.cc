@@ -55,6 +55,7 @@ ErrorKind KindOfError(unsigned code) {
     case ER_MUST_CHANGE_PASSWORD:
     case ER_MUST_CHANGE_PASSWORD_LOGIN:
     case CR_AUTH_PLUGIN_CANNOT_LOAD:
+    case CR_PLUGIN_NOT_ALLOWED:
     case kAccountLocked:
     case kSecureTransportRequired:
       return ErrorKind::kConfig;
@@ -73,11 +74,18 @@ Error AdviseOnConnecting(Error error, unsigned code) {
           "check the user and the password, which may be in the URL or in password_file");
     case kSecureTransportRequired:
       return std::move(error).Hint("set tls=on");
+    case CR_PLUGIN_NOT_ALLOWED:
+      return std::move(error).Hint("this account's method sends the password as it is, so set tls=on");
     case CR_CONNECTION_ERROR:
     case CR_CONN_HOST_ERROR:
     case CR_UNKNOWN_HOST:
       return std::move(error).Hint("check the host and the port, and that the server is running");
     case CR_SSL_CONNECTION_ERROR:
+      if (error.message().contains("does not support it")) {
+        return std::move(error)
+            .As(ErrorKind::kConfig)
+            .Hint("give the server a certificate, or leave out the tls options");
+      }
       // The connector has one code for a broken link and for a certificate that will never do.
       if (!error.message().contains("ertificate") && !error.message().contains("verif") &&
           !error.message().contains("No such file")) {

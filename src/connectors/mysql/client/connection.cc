@@ -10,10 +10,12 @@
 #include <mutex>
 #include <optional>
 
-// The connector's plugin headers rely on its main one.
+// Each of these relies on those before it.
 #include <mysql.h>
 
+#include <errmsg.h>
 #include <ma_pvio.h>
+#undef MARIADB_TLS  // ma_pvio.h hides the type that ma_tls.h defines.
 #include <ma_tls.h>
 
 #include "base/file.h"
@@ -27,8 +29,9 @@ constexpr unsigned long kLargestPacket = (1UL << 30) + (1UL << 20);
 
 /// The write timeout lets a slow sink hold the server back for as long as it needs to.
 constexpr std::string_view kSessionSettings =
-    "SET NAMES utf8mb4, SESSION character_set_results = NULL, time_zone = '+00:00', sql_mode = '', "
-    "autocommit = 1, net_write_timeout = 31536000, wait_timeout = 31536000, "
+    "SET NAMES utf8mb4, SESSION character_set_results = NULL, time_zone = '+00:00', "
+    "sql_mode = 'ALLOW_INVALID_DATES', autocommit = 1, net_write_timeout = 31536000, wait_timeout = "
+    "31536000, "
     "sql_select_limit = 18446744073709551615, sql_big_selects = 1";
 
 template <auto Free>
@@ -43,21 +46,50 @@ bool IsLoopback(std::string_view host) {
 
 const char* OrNull(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
 
-void Configure(MYSQL* handle, const ConnectOptions& options, bool tls) {
+bool IsLocal(const ConnectOptions& options) { return !options.socket.empty() || IsLoopback(options.host); }
+
+bool MustEncrypt(const ConnectOptions& options) {
+  return options.tls == TlsMode::kOn || !options.tls_ca.empty() || !options.tls_cert.empty();
+}
+
+int AcceptAnyCertificate(MARIADB_TLS* /*tls*/, unsigned /*checks*/) { return 0; }
+
+int CheckCertificateChain(MARIADB_TLS* tls, unsigned /*checks*/) {
+  const long verdict = SSL_get_verify_result(static_cast<SSL*>(tls->ssl));
+  if (verdict == X509_V_OK) return 0;
+  tls->pvio->set_error(tls->pvio->mysql, CR_SSL_CONNECTION_ERROR, "HY000",
+                       "the server's certificate is refused: %s", X509_verify_cert_error_string(verdict));
+  return 1;
+}
+
+void ConfigureTls(MYSQL* handle, const ConnectOptions& options, bool wanted) {
+  // Only with verification on does the connector refuse, before it logs in, a server that has no TLS.
+  const auto required = static_cast<my_bool>(MustEncrypt(options));
+  mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &required);
+  if (!wanted) return;
+  mysql_ssl_set(handle, OrNull(options.tls_key), OrNull(options.tls_cert), OrNull(options.tls_ca), nullptr,
+                nullptr);
+  if (options.tls_ca.empty()) {
+    mysql_optionsv(handle, MARIADB_OPT_TLS_VERIFICATION_CALLBACK, &AcceptAnyCertificate);
+  } else if (options.tls == TlsMode::kVerifyCa) {
+    mysql_optionsv(handle, MARIADB_OPT_TLS_VERIFICATION_CALLBACK, &CheckCertificateChain);
+  }
+}
+
+void Configure(MYSQL* handle, const ConnectOptions& options) {
   const auto seconds = static_cast<unsigned>(options.timeout.count());
   const unsigned protocol = options.socket.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
   const unsigned no_local_files = 0;
-  const auto verify = static_cast<my_bool>(!options.tls_ca.empty() && options.tls != TlsMode::kVerifyCa);
   mysql_options(handle, MYSQL_OPT_CONNECT_TIMEOUT, &seconds);
   mysql_options(handle, MYSQL_OPT_PROTOCOL, &protocol);
   mysql_options(handle, MYSQL_OPT_LOCAL_INFILE, &no_local_files);
   mysql_options(handle, MYSQL_OPT_MAX_ALLOWED_PACKET, &kLargestPacket);
   mysql_options(handle, MYSQL_SET_CHARSET_NAME, "utf8mb4");
-  mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verify);
   mysql_optionsv(handle, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "levada");
-  if (tls) {
-    mysql_ssl_set(handle, OrNull(options.tls_key), OrNull(options.tls_cert), OrNull(options.tls_ca), nullptr,
-                  nullptr);
+  if (!MustEncrypt(options) && !IsLocal(options)) {
+    // The methods left out send the password as it is.
+    mysql_optionsv(handle, MARIADB_OPT_RESTRICTED_AUTH,
+                   "mysql_native_password,caching_sha2_password,sha256_password,client_ed25519,parsec");
   }
 }
 
@@ -84,7 +116,8 @@ struct Connection::Session {
 
   Result<void> Connect(const ConnectOptions& options, bool tls) {
     handle.reset(mysql_init(nullptr));
-    Configure(handle.get(), options, tls);
+    Configure(handle.get(), options);
+    ConfigureTls(handle.get(), options, tls);
     const char* host = options.socket.empty() ? options.host.c_str() : nullptr;
     if (mysql_real_connect(handle.get(), host, options.user.c_str(), options.password.c_str(), nullptr,
                            options.port, OrNull(options.socket), 0) == nullptr) {
@@ -116,11 +149,9 @@ Result<Connection> Connection::Open(const ConnectOptions& options, const std::st
 
   auto session = std::make_unique<Session>();
   session->stop = stop;
-  const bool must_encrypt =
-      options.tls == TlsMode::kOn || !options.tls_ca.empty() || !options.tls_cert.empty();
-  const bool automatic = options.tls == TlsMode::kAuto && !must_encrypt;
-  const bool local = !options.socket.empty() || IsLoopback(options.host);
-  Result<void> connected = session->Connect(options, must_encrypt || (automatic && !local));
+  const bool automatic = options.tls == TlsMode::kAuto && !MustEncrypt(options);
+  const bool local = IsLocal(options);
+  Result<void> connected = session->Connect(options, MustEncrypt(options) || (automatic && !local));
   if (!connected && automatic && local && MayWantTls(session->error_code)) {
     const unsigned code = session->error_code;
     if (session->Connect(options, true)) {
@@ -143,10 +174,6 @@ Result<Connection> Connection::Open(const ConnectOptions& options, const std::st
   KeepAlive(socket, options.timeout);
 
   Connection connection(std::move(session));
-  if (must_encrypt && !connection.encrypted()) {
-    return Fail(ErrorKind::kConfig, "{} does not offer TLS", options.Address())
-        .Hint("give the server a certificate, or leave out the tls options");
-  }
   LEVADA_TRY(connection.Execute(
       fmt::format("{}, {} = 0", kSessionSettings,
                   connection.version().mariadb ? "max_statement_time" : "max_execution_time")));
@@ -245,7 +272,8 @@ bool Connection::HasBufferedInput() const {
   if (transport == nullptr) return true;  // Closed: reading reports that.
   if (transport->cache != nullptr && transport->cache_pos < transport->cache + transport->cache_size)
     return true;
-  return transport->ctls != nullptr && SSL_has_pending(static_cast<const SSL*>(transport->ctls->ssl)) != 0;
+  const auto* tls = static_cast<const MARIADB_TLS*>(transport->ctls);
+  return tls != nullptr && SSL_has_pending(static_cast<const SSL*>(tls->ssl)) != 0;
 }
 
 void Connection::SetReadTimeout(std::chrono::seconds timeout) {

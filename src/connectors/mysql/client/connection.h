@@ -45,7 +45,7 @@ struct ResultField {
 };
 
 /// One session with a server. Results are not converted: a column's text comes in that column's character
-/// set, and names and information_schema in UTF-8. The session's zone is UTC and its sql_mode is empty.
+/// set, and names and information_schema in UTF-8. The session's zone is UTC and it accepts any date.
 /// A lost connection is kTransient and a refused privilege is kConfig. Used by one thread at a time.
 class Connection {
  public:
