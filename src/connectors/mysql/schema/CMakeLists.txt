@@ -1,1 +1,1 @@
-levada_module(mysql_schema levada_model levada_mysql_client levada_mysql_text nlohmann_json::nlohmann_json)
+levada_module(mysql_schema levada_model levada_mysql_client levada_mysql_text nlohmann_json::nlohmann_json xxhash)

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/table_schema.h"
@@ -69,13 +70,32 @@ struct KeyDef {
   bool operator==(const KeyDef&) const = default;
 };
 
+/// An index that gives rows no identity: one that is not unique, or that has an expression among its parts.
+/// It is kept because it takes a name, which the server then does not give to an unnamed unique key.
+struct IndexDef {
+  /// The server drops an index that it made for a foreign key as soon as another one can serve that key.
+  enum class Origin : std::uint8_t {
+    kDeclared,
+    kImplied,         ///< Made for a foreign key.
+    kPerhapsImplied,  ///< It fits a foreign key, and information_schema does not say who made it.
+    kPerhapsGone,     ///< It was kPerhapsImplied, and another index can serve.
+  };
+
+  std::string name;
+  std::vector<std::string> columns;  ///< An expression is an empty name.
+  Origin origin = Origin::kDeclared;
+
+  bool operator==(const IndexDef&) const = default;
+};
+
 /// What shapes a table's rows. `columns` holds all that a SELECT can name, invisible ones included.
 struct TableDef {
   TableName name;
   std::vector<ColumnDef> columns;
-  std::vector<KeyDef> unique_keys;
-  std::vector<ForeignKey> foreign_keys;
-  std::string charset;  ///< The default for new columns; empty if it could not be known.
+  std::vector<KeyDef> unique_keys;       ///< The one that the server knows rows by comes first.
+  std::vector<ForeignKey> foreign_keys;  ///< In order of name.
+  std::string charset;                   ///< The default for new columns; empty if it could not be known.
+  std::vector<IndexDef> other_indexes;
 
   /// The primary key, else a unique key with no nullable column, else null.
   [[nodiscard]] const KeyDef* RowKey() const;
@@ -83,8 +103,19 @@ struct TableDef {
   /// Finds a column as the server does, ignoring case.
   [[nodiscard]] std::optional<std::size_t> ColumnIndex(std::string_view column) const;
 
-  bool operator==(const TableDef&) const = default;
+  /// Ignores `other_indexes` and the order of `unique_keys`, which do not shape rows.
+  bool operator==(const TableDef& other) const;
 };
+
+inline constexpr std::string_view kPrimaryKeyName = "PRIMARY";
+inline constexpr std::string_view kBinaryCharset = "binary";
+
+/// Whether columns of this type have a character set.
+bool HasCharset(SqlType type);
+
+/// The type's name in SQL, such as "varchar", for a column that is not binary; and the reverse.
+std::string_view SqlTypeName(SqlType type);
+std::optional<SqlType> SqlTypeNamed(std::string_view name);
 
 using TableDefPtr = std::shared_ptr<const TableDef>;
 
