@@ -32,9 +32,11 @@ dependencies:
   - gmock=1.17.0
   - rapidcheck=2023.4.13
   - clang-tools=21.1.8
+  - clang-21=21.1.8  # The headers that clang-tidy needs, and libFuzzer.
   - python=3.13
   - pytest=9.0.3
   - pymysql=1.1.2
   - cryptography=50.0.2
   - ruff=0.15.9
   - mypy=1.20.0
+  - types-pymysql=1.1.0.20251220

@@ -1,3 +1,5 @@
+include(${CMAKE_CURRENT_LIST_DIR}/Fuzz.cmake)
+
 # levada_module(NAME [LIBRARY...]) makes the library levada_NAME from the sources in the current folder, and
 # the program NAME_test from the *_test.cc files beside them. Programs (main.cc, *_main.cc, *_fuzz.cc) are left out.
 function(levada_module name)
@@ -9,6 +11,7 @@ function(levada_module name)
   set_target_properties(levada_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_include_directories(levada_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(levada_${name} PUBLIC ${ARGN})
+  levada_fuzzers(levada_${name})
 
   if(tests)
     add_executable(${name}_test EXCLUDE_FROM_ALL ${tests})

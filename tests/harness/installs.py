@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -56,31 +55,19 @@ def cached(name: str, fill: Callable[[Path], object]) -> Path:
 
 
 @functools.cache
-def conda(name: str, *specs: str) -> Install:
+def _provide(*arguments: str) -> Path:
+    command = [sys.executable, str(REPOSITORY / "scripts/provide"), *arguments]
+    return Path(subprocess.check_output(command, text=True).strip())
+
+
+def conda(name: str, *packages: str) -> Install:
     """An environment of conda-forge packages."""
-    command = [sys.executable, str(REPOSITORY / "scripts/conda-env"), name, *specs]
-    return Install(Path(subprocess.check_output(command, text=True).strip()))
+    return Install(_provide("conda", name, *packages))
 
 
 def debian(name: str, *packages: str) -> Install:
-    """Debian packages and those of their dependencies that the machine lacks, unpacked but not installed."""
-
-    def unpack(root: Path) -> None:
-        if shutil.which("apt-get") is None:
-            raise FileNotFoundError(f"{name} comes from Debian's packages, and this machine has no apt-get")
-        with tempfile.TemporaryDirectory() as state:
-            for directory in ("lists/partial", "archives/partial"):
-                Path(state, directory).mkdir(parents=True)
-            apt = ["apt-get", "--yes", "-o", "Debug::NoLocking=true"]
-            apt += ["-o", f"Dir::State::Lists={state}/lists", "-o", f"Dir::Cache={state}"]
-            check_output([*apt, "update"])
-            check_output(
-                [*apt, "install", "--download-only", "--reinstall", "--no-install-recommends", *packages]
-            )
-            for archive in Path(state, "archives").glob("*.deb"):
-                check_output(["dpkg", "--extract", archive, root])
-
-    root = cached(name, unpack)
+    """Debian packages, unpacked but not installed."""
+    root = _provide("debian", name, *packages)
     triplet = sysconfig.get_config_var("MULTIARCH")
     libraries = [root / "usr/lib" / triplet, root / "lib" / triplet]
     perl_modules = [root / "usr/share/perl5", *libraries[0].glob("perl5/*")]
@@ -110,7 +97,7 @@ def gh_ost() -> list[str]:
 
     def build(prefix: Path) -> None:
         variables = {"GOBIN": str(prefix / "bin"), "GOTOOLCHAIN": "local", "CGO_ENABLED": "0"}
-        go = Install(conda("go", "go-nocgo").prefix, variables).command("go")
+        go = Install(conda("go", "go-nocgo=1.26").prefix, variables).command("go")
         check_output([*go, "install", f"github.com/github/gh-ost/go/cmd/gh-ost@{GH_OST_VERSION}"])
 
     return Install(cached(f"gh-ost-{GH_OST_VERSION}", build)).command("gh-ost")

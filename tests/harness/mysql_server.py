@@ -139,9 +139,9 @@ class MySqlServer:
 
     def connect(self, database: str | None = None, **options: Any) -> Connection:
         """A new connection in autocommit mode, for the caller to close. `options` are PyMySQL's."""
-        defaults = {"user": "root", "charset": "utf8mb4", "autocommit": True, "max_allowed_packet": 1 << 30}
+        options = {"user": "root", "autocommit": True, "max_allowed_packet": 1 << 30, **options}
         connection: Connection = pymysql.connect(
-            host=HOST, port=self.port, database=database, **defaults | options
+            host=HOST, port=self.port, database=database, **options
         )
         return connection
 

@@ -1,0 +1,48 @@
+# Every target fetches what it needs into ~/.cache/levada. Python 3 and make are the only prerequisites.
+
+WITH_TOOLS := scripts/toolchain
+JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 60
+
+.PHONY: build demo test test-all unit-test lint format bench fuzz clean configure help
+.NOTPARALLEL:
+
+build: configure  ## Build the optimised build/levada
+	$(WITH_TOOLS) cmake --build build --parallel $(JOBS) --target levada
+
+demo: build  ## Watch the changes of a private MySQL server flow
+	@$(WITH_TOOLS) python scripts/demo.py
+
+test: build unit-test lint  ## Run the unit tests, the linters and the end-to-end tests
+	$(WITH_TOOLS) pytest -m "not slow"
+
+test-all: test  ## Also run the slow tests and a short fuzz
+	$(WITH_TOOLS) pytest -m slow
+	$(MAKE) fuzz FUZZ_SECONDS=10
+
+unit-test: configure  ## Run the unit tests alone
+	$(WITH_TOOLS) cmake --build build --parallel $(JOBS) --target test_programs
+	$(WITH_TOOLS) ctest --test-dir build --parallel $(JOBS) --output-on-failure
+
+lint: configure  ## Check the formatting, and run clang-tidy, ruff and mypy
+	scripts/lint
+
+format:  ## Format the C++ and the Python
+	scripts/lint --format
+
+bench: build  ## Measure levada beside its limits and peers; BENCH="copy --no-peers" narrows that
+	bench/run $(BENCH)
+
+fuzz:  ## Run each fuzzer for FUZZ_SECONDS; FUZZERS="NAME..." chooses some
+	$(WITH_TOOLS) cmake --preset fuzz --log-level=WARNING
+	$(WITH_TOOLS) cmake --build build/fuzz --parallel $(JOBS) --target fuzz_programs
+	$(WITH_TOOLS) python scripts/fuzz.py --seconds $(FUZZ_SECONDS) $(FUZZERS)
+
+clean:  ## Delete what was built; the cache of tools and servers stays
+	rm -rf build .mypy_cache .pytest_cache .ruff_cache
+
+configure:
+	$(WITH_TOOLS) cmake --preset release --log-level=WARNING
+
+help:  ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 12
