@@ -5,11 +5,13 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/result.h"
+#include "config/setting.h"
 
 namespace levada {
 
@@ -21,6 +23,14 @@ struct ByteSize {
 /// Text that is never shown. Declaring the option NAME also declares NAME_file, which reads it from a file.
 struct Secret {
   std::string text;
+};
+
+/// What the help and the reference pages say of an option.
+struct OptionDescription {
+  std::string name;
+  std::string syntax;
+  std::string default_text;  ///< Empty if there is no default.
+  std::string help;
 };
 
 /// The one place where a component's options are declared. Checking, help and the reference pages all come
@@ -48,10 +58,30 @@ class OptionSet {
   void AddParsed(std::string_view name, std::string_view syntax, std::string_view default_text,
                  std::function<Result<void>(std::string_view)> parse, std::string_view help);
 
+  /// Stores each setting in its variable, in order. Those that are unknown or do not parse go to `problems`.
+  void Apply(std::span<const Setting> settings, Problems& problems) const;
+
+  /// In the order declared.
+  [[nodiscard]] std::vector<OptionDescription> Describe() const;
+
+  /// An option that takes a value of any shape, nested lists and maps included.
+  void AddNested(std::string_view name, std::string_view syntax, std::string_view default_text,
+                 std::function<Result<void>(const Setting&)> store, std::string_view help);
+
  private:
+  struct Option {
+    OptionDescription description;
+    std::function<Result<void>(const Setting&)> store;
+    bool secret = false;
+  };
+
+  [[nodiscard]] const Option* Find(std::string_view name) const;
+  [[nodiscard]] Error Unknown(std::string_view key) const;
   void AddChoiceIndex(std::string_view name, std::size_t default_index,
                       std::function<void(std::size_t)> store,
                       std::initializer_list<std::string_view> spellings, std::string_view help);
+
+  std::vector<Option> options_;
 };
 
 }  // namespace levada

@@ -31,6 +31,7 @@ struct Url {
   std::vector<Host> hosts;
   std::string path;  ///< Starts with '/' if it follows hosts and is not empty.
   std::vector<std::pair<std::string, std::string>> query;
+  bool has_authority = false;  ///< Whether `//` follows the scheme, even with no host after it.
 };
 
 }  // namespace levada

@@ -1,0 +1,206 @@
+#include "config/yaml.h"
+
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <sstream>
+#include <utility>
+
+#include "base/file.h"
+#include "config/spelling.h"
+#include "config/variables.h"
+
+namespace levada {
+namespace {
+
+using Shape = Setting::Shape;
+
+constexpr std::size_t kMaxFileBytes = 1 << 20;
+constexpr std::size_t kMaxDepth = 32;
+/// Of all values in memory, which aliases could otherwise multiply without bound.
+constexpr std::size_t kMaxExpandedBytes = 16 << 20;
+
+std::size_t BytesOf(const Setting& setting) {
+  std::size_t bytes = sizeof setting + setting.key.size() + setting.text.size() + setting.place.name.size();
+  for (const Setting& child : setting.children) bytes += BytesOf(child);
+  return bytes;
+}
+
+std::size_t DepthOf(const Setting& setting) {
+  std::size_t depth = 0;
+  for (const Setting& child : setting.children) depth = std::max(depth, 1 + DepthOf(child));
+  return depth;
+}
+
+bool StartsWithCurlyQuote(std::string_view text) {
+  return text.starts_with("“") || text.starts_with("”") || text.starts_with("‘") || text.starts_with("’");
+}
+
+/// Builds Settings from the parser's events. Throwing is the only way to stop that parser, so a fault after
+/// which nothing can be read is thrown as the parser's own are.
+class TreeBuilder final : public YAML::EventHandler {
+ public:
+  TreeBuilder(std::string file, Problems& problems) : file_(std::move(file)), problems_(problems) {}
+
+  std::vector<Setting> TakeDocuments() { return std::move(documents_); }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    // After a stray comma the parser reports empty documents without end, never moving on.
+    if (std::exchange(document_start_, mark.pos) == mark.pos) throw YAML::ParserException(mark, "stray text");
+    anchors_.clear();
+  }
+  void OnDocumentEnd() override {}
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    Attach({.place = At(mark), .shape = Shape::kNothing}, anchor, mark);
+  }
+
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& text) override {
+    CheckTag(mark, tag);
+    if (tag == kUnquoted && StartsWithCurlyQuote(text)) {
+      problems_.Add(At(mark), Fail(ErrorKind::kConfig, "YAML does not take curly quotes as quotes")
+                                  .Hint("use straight ones: \" or '"));
+    }
+    Result<std::string> value = AwaitsKey() ? text : ExpandVariables(text);
+    if (!value) problems_.Add(At(mark), value.error());
+    Attach({.text = value.value_or(""), .place = At(mark)}, anchor, mark);
+  }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end())
+      throw YAML::ParserException(mark, "an alias is inside the value that it names");
+    CheckDepth(mark, DepthOf(found->second));
+    Spend(mark, BytesOf(found->second));
+    Attach(found->second, YAML::NullAnchor, mark);
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    Open(Shape::kList, mark, tag, anchor);
+  }
+  void OnSequenceEnd() override { Close(); }
+
+  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    Open(Shape::kMap, mark, tag, anchor);
+  }
+  void OnMapEnd() override { Close(); }
+
+ private:
+  static constexpr std::string_view kUnquoted = "?";
+  static constexpr std::string_view kQuoted = "!";
+
+  /// A list or map whose end has not come yet.
+  struct Collection {
+    Setting setting;
+    YAML::Mark mark;
+    YAML::anchor_t anchor = YAML::NullAnchor;
+    std::optional<Setting> key;  ///< The key whose value comes next.
+    std::set<std::string> keys;
+  };
+
+  [[nodiscard]] Place At(const YAML::Mark& mark) const { return {file_, mark.line + 1}; }
+
+  [[nodiscard]] bool AwaitsKey() const {
+    return !open_.empty() && open_.back().setting.shape == Shape::kMap && !open_.back().key;
+  }
+
+  void CheckTag(const YAML::Mark& mark, const std::string& tag) {
+    if (tag == kUnquoted || tag == kQuoted || tag.starts_with("tag:yaml.org,2002:")) return;
+    problems_.Add(At(mark), Fail(ErrorKind::kConfig, "YAML takes a value that starts with ! as a tag")
+                                .Hint("put the value in quotes"));
+  }
+
+  void CheckDepth(const YAML::Mark& mark, std::size_t more) const {
+    if (open_.size() + more > kMaxDepth) throw YAML::ParserException(mark, "values are nested too deeply");
+  }
+
+  void Spend(const YAML::Mark& mark, std::size_t bytes) {
+    spent_ += bytes;
+    if (spent_ > kMaxExpandedBytes) throw YAML::ParserException(mark, "the values expand to too much");
+  }
+
+  void Open(Shape shape, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor) {
+    CheckTag(mark, tag);
+    CheckDepth(mark, 1);
+    open_.push_back({{.place = At(mark), .shape = shape}, mark, anchor});
+  }
+
+  void Close() {
+    Collection closed = std::move(open_.back());
+    open_.pop_back();
+    Attach(std::move(closed.setting), closed.anchor, closed.mark);
+  }
+
+  void Attach(Setting value, YAML::anchor_t anchor, const YAML::Mark& mark) {
+    Spend(mark, sizeof value + value.text.size());
+    if (anchor != YAML::NullAnchor) {
+      Spend(mark, BytesOf(value));
+      anchors_[anchor] = value;
+    }
+    if (open_.empty()) {
+      if (value.shape != Shape::kNothing) documents_.push_back(std::move(value));
+      return;
+    }
+    Collection& parent = open_.back();
+    if (AwaitsKey()) {
+      if (value.shape != Shape::kText) throw YAML::ParserException(mark, "a key is missing, or is not text");
+      if (!parent.keys.insert(value.text).second) {
+        problems_.Add(At(mark), Fail(ErrorKind::kConfig, "'{}' is given twice", LeadingName(value.text))
+                                    .Hint("keep one; a line of --- starts another pipeline"));
+      }
+      parent.key = std::move(value);
+      return;
+    }
+    if (const std::optional<Setting> key = std::exchange(parent.key, std::nullopt)) {
+      value.key = key->text;
+      value.place = key->place;
+    }
+    parent.setting.children.push_back(std::move(value));
+  }
+
+  std::string file_;
+  Problems& problems_;
+  std::vector<Setting> documents_;
+  std::vector<Collection> open_;
+  std::map<YAML::anchor_t, Setting> anchors_;
+  std::size_t spent_ = 0;
+  int document_start_ = -1;
+};
+
+}  // namespace
+
+std::vector<Setting> ParseYaml(const std::string& text, const std::string& file, Problems& problems) {
+  std::istringstream stream(text);
+  TreeBuilder builder(file, problems);
+  try {
+    YAML::Parser parser(stream);
+    while (parser.HandleNextDocument(builder)) {
+    }
+  } catch (const YAML::Exception& exception) {
+    // After a colon the parser quotes the text, which may be a secret.
+    const std::string reason = exception.msg.substr(0, exception.msg.find(':'));
+    problems.Add(
+        {file, exception.mark.line + 1},
+        Fail(ErrorKind::kConfig, "cannot read this YAML: {}", reason)
+            .Hint("indent with spaces, not tabs, and put quotes round a lone - and round a value that "
+                  "starts with * or holds ': '"));
+  }
+  return builder.TakeDocuments();
+}
+
+std::vector<Setting> ReadYamlFile(const std::string& path, Problems& problems) {
+  const Result<std::string> text = ReadFile(path, kMaxFileBytes);
+  if (text) return ParseYaml(*text, path, problems);
+  problems.Add({"pipeline file"}, text.error());
+  return {};
+}
+
+}  // namespace levada
