@@ -1,0 +1,157 @@
+#include "engine/attempt.h"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "base/guarded.h"
+#include "base/log.h"
+#include "base/ordered_queue.h"
+#include "engine/committer.h"
+
+namespace levada {
+namespace {
+
+/// Enough to keep a core busy. More would only push batches out of the cache before they are written.
+constexpr std::size_t kWindowPerCore = 8 << 20;
+
+/// What a parcel costs even when it is empty, so that their number is bounded too.
+constexpr std::size_t kLeastWeight = 4 << 10;
+
+std::uint64_t CountRows(const ChangeBatch& batch) {
+  std::uint64_t rows = 0;
+  for (const Entry& entry : batch.entries) {
+    if (const auto* run = std::get_if<RowRun>(&entry)) rows += run->changes;
+  }
+  return rows;
+}
+
+class Attempt {
+ public:
+  Attempt(const Pipeline& pipeline, ThreadPool& pool, const std::optional<Checkpoint>& start)
+      : pipeline_(pipeline),
+        queue_(pool, std::min(kWindowPerCore * UsableCores(), pipeline.memory / 2)),
+        committer_(pipeline, start, {[this] { AskForTurn(); }, [this] { Halt(); }}) {}
+
+  AttemptEnd Run(std::optional<Checkpoint> start, const std::stop_token& stop) {
+    const std::stop_callback forward(stop, [this] { stop_source_.request_stop(); });
+    const Result<void> read = Guarded([&] {
+      return pipeline_.source->Read({.resume_from = std::move(start),
+                                     .once = pipeline_.once,
+                                     .memory = pipeline_.memory / 4,
+                                     .spill_directory = pipeline_.spill_directory,
+                                     .stop = stop_source_.get_token(),
+                                     .emit = [this](Parcel parcel) { return Emit(std::move(parcel)); }});
+    });
+    queue_.Drain();
+    Result<void> committed = committer_.Join();
+    queue_.Drain();  // The committer may have asked for one more turn.
+    if (committed && delivered_) committed = Guarded([this] { return committer_.CommitRest(); });
+
+    AttemptEnd end{.emitted = emitted_, .committed = committer_.has_committed(), .rows = rows_};
+    if (!committed || !delivered_) {
+      end.outcome = committed ? delivered_ : committed;
+      end.sink_failed = true;
+    } else {
+      end.outcome = prepared_ ? read : prepared_;
+      end.position = committer_.Position();
+      end.past_position = committer_.past_position();
+    }
+    return end;
+  }
+
+ private:
+  struct Prepared {
+    Delivery delivery;  ///< Empty if the batch is.
+    std::uint64_t rows = 0;
+  };
+
+  Result<void> Emit(Parcel parcel) {
+    const std::size_t weight = std::max(parcel.weight, kLeastWeight);
+    auto job = [this, parcel = std::move(parcel)]() mutable -> OrderedQueue::Step {
+      log::TagThread(pipeline_.label);
+      return [this, prepared = Guarded([&] { return Prepare(parcel); }),
+              checkpoint = std::move(parcel.checkpoint)]() mutable {
+        TakeTurn([&] { return Deliver(std::move(prepared), std::move(checkpoint)); });
+      };
+    };
+    if (!queue_.Push(weight, std::move(job), stop_source_.get_token())) return Stopped();
+    emitted_ = true;
+    return {};
+  }
+
+  /// Runs on the pool, beside other parcels.
+  Result<Prepared> Prepare(Parcel& parcel) const {
+    if (halted_ || !parcel.decode) return Prepared{};
+    ChangeBatch batch = LEVADA_TRY(parcel.decode());
+    for (const auto& transform : pipeline_.transforms) batch = LEVADA_TRY(transform->Apply(std::move(batch)));
+    if (batch.entries.empty()) return Prepared{};
+
+    const std::uint64_t rows = CountRows(batch);
+    Result<Delivery> delivery = pipeline_.sink->Prepare(std::move(batch));
+    if (!delivery && delivery.error().kind() == ErrorKind::kTransient) {
+      // The sink must recover from this, as from a delivery that failed.
+      return Prepared{[error = std::move(delivery).error()]() -> Result<void> { return error; }};
+    }
+    return Prepared{LEVADA_TRY(std::move(delivery)), rows};
+  }
+
+  /// Runs in the sink's turn, and returns the sink's errors.
+  Result<void> Deliver(Result<Prepared> prepared, std::move_only_function<Checkpoint()> checkpoint) {
+    if (!prepared) {
+      prepared_ = std::move(prepared).error();
+      Halt();
+      return {};
+    }
+    if (prepared->delivery) {
+      LEVADA_TRY(prepared->delivery());
+      rows_ += prepared->rows;
+      committer_.Delivered(prepared->rows);
+    }
+    if (checkpoint) committer_.Reached(std::move(checkpoint));
+    committer_.CommitIfDue();
+    return {};
+  }
+
+  template <typename Use>
+  void TakeTurn(Use use_sink) {
+    if (halted_) return;
+    delivered_ = Guarded(use_sink);
+    if (!delivered_) Halt();
+  }
+
+  /// An empty parcel gives the committer its turn.
+  void AskForTurn() {
+    const auto step = [this] { TakeTurn([this] { return Deliver(Prepared{}, nullptr); }); };
+    std::ignore = queue_.Push(0, [step] { return step; }, stop_source_.get_token());
+  }
+
+  /// Drops every parcel that is not yet delivered, and stops the source.
+  void Halt() {
+    halted_ = true;
+    stop_source_.request_stop();
+  }
+
+  const Pipeline& pipeline_;
+  std::stop_source stop_source_;
+  std::atomic<bool> halted_ = false;
+  std::atomic<bool> emitted_ = false;
+
+  // Used only in the sink's turn.
+  Result<void> prepared_;
+  Result<void> delivered_;
+  std::uint64_t rows_ = 0;
+
+  OrderedQueue queue_;
+  Committer committer_;
+};
+
+}  // namespace
+
+AttemptEnd RunAttempt(const Pipeline& pipeline, ThreadPool& pool, std::optional<Checkpoint> start,
+                      const std::stop_token& stop) {
+  Attempt attempt(pipeline, pool, start);
+  return attempt.Run(std::move(start), stop);
+}
+
+}  // namespace levada

@@ -1,0 +1,132 @@
+#include "engine/committer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/guarded.h"
+#include "base/log.h"
+
+namespace levada {
+namespace {
+
+bool SamePosition(const Checkpoint& a, const Checkpoint& b) {
+  return a.splits == b.splits && std::ranges::equal(a.blobs, b.blobs, [](const auto& x, const auto& y) {
+           return x.first == y.first && x.second->hash == y.second->hash;
+         });
+}
+
+}  // namespace
+
+Committer::Committer(const Pipeline& pipeline, std::optional<Checkpoint> start, Hooks hooks)
+    : pipeline_(pipeline),
+      hooks_(std::move(hooks)),
+      position_(start),
+      last_started_(std::move(start)),
+      watcher_([this] { Watch(); }) {}
+
+Committer::~Committer() { std::ignore = Join(); }
+
+void Committer::Delivered(std::uint64_t rows) {
+  new_rows_ += rows;
+  delivered_new_ = true;
+  past_position_ = true;
+}
+
+void Committer::Reached(std::move_only_function<Checkpoint()> checkpoint) {
+  make_position_ = std::move(checkpoint);
+  reached_new_ = true;
+  past_position_ = false;
+}
+
+void Committer::CommitIfDue() {
+  if (!MayCommit()) return;
+  const bool enough_rows = pipeline_.commits.rows != 0 && new_rows_ >= pipeline_.commits.rows;
+  const Clock::time_point due = enough_rows ? Clock::time_point() : interval_end_;
+
+  std::unique_lock lock(mutex_);
+  if (closed_) return;
+  if (flight_ || Clock::now() < due) {
+    // The source may go quiet, and then no delivery would come to ask again.
+    if (std::exchange(turn_wanted_at_, due) != due) changed_.notify_one();
+    return;
+  }
+  turn_wanted_at_.reset();
+  lock.unlock();
+
+  std::optional<Flight> flight = Start();
+  if (!flight) return;
+  lock.lock();
+  flight_ = std::move(flight);
+  changed_.notify_one();
+}
+
+Result<void> Committer::Join() {
+  {
+    const std::scoped_lock lock(mutex_);
+    closed_ = true;
+  }
+  changed_.notify_one();
+  if (watcher_.joinable()) watcher_.join();
+  return outcome_;
+}
+
+Result<void> Committer::CommitRest() {
+  // A turn that was under way during Join may have started a commit that the thread never saw.
+  if (flight_) LEVADA_TRY(Await(*flight_));
+  if (!MayCommit()) return {};
+  std::optional<Flight> flight = Start();
+  return flight ? Await(*flight) : Result<void>();
+}
+
+const std::optional<Checkpoint>& Committer::Position() {
+  if (make_position_) position_ = std::exchange(make_position_, nullptr)();
+  return position_;
+}
+
+std::optional<Committer::Flight> Committer::Start() {
+  const std::optional<Checkpoint>& position = Position();
+  LEVADA_CHECK(position.has_value());
+  interval_end_ = Clock::now() + pipeline_.commits.interval;
+  reached_new_ = false;
+  new_rows_ = 0;
+  const bool delivered = std::exchange(delivered_new_, false);
+  if (!delivered && last_started_ && SamePosition(*last_started_, *position)) return std::nullopt;
+  last_started_ = position;
+  return Flight{*position, pipeline_.sink->Commit(*position)};
+}
+
+Result<void> Committer::Await(Flight& flight) {
+  LEVADA_TRY(flight.done.get().While("committing"));
+  has_committed_ = true;
+  pipeline_.source->Acknowledge(flight.checkpoint);
+  return {};
+}
+
+void Committer::Watch() {
+  log::TagThread(pipeline_.label);
+  outcome_ = Guarded([this]() -> Result<void> {
+    std::unique_lock lock(mutex_);
+    while (flight_ || !closed_) {
+      if (flight_) {
+        Flight& flight = *flight_;
+        lock.unlock();
+        LEVADA_TRY(Await(flight));  // A failed commit stays in flight, so that no other follows it.
+        lock.lock();
+        flight_.reset();
+      } else if (!turn_wanted_at_) {
+        changed_.wait(lock);
+      } else if (const Clock::time_point due = *turn_wanted_at_; Clock::now() < due) {
+        changed_.wait_until(lock, due);
+      } else {
+        turn_wanted_at_.reset();
+        lock.unlock();
+        hooks_.ask_for_turn();
+        lock.lock();
+      }
+    }
+    return {};
+  });
+  if (!outcome_) hooks_.on_failure();
+}
+
+}  // namespace levada

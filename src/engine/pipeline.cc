@@ -1,0 +1,86 @@
+#include "engine/pipeline.h"
+
+#include <optional>
+#include <utility>
+
+#include "base/guarded.h"
+#include "base/log.h"
+#include "engine/attempt.h"
+#include "engine/backoff.h"
+
+namespace levada {
+namespace {
+
+template <typename T>
+bool FailedWith(const Result<T>& result, ErrorKind kind) {
+  return !result && result.error().kind() == kind;
+}
+
+/// Makes attempts, one after another, for as long as they end in passing faults.
+class Retrier {
+ public:
+  Retrier(const Pipeline& pipeline, ThreadPool& pool, std::stop_token stop)
+      : pipeline_(pipeline), pool_(pool), stop_(std::move(stop)) {}
+
+  Result<void> Run() {
+    std::optional<Checkpoint> position = LEVADA_TRY(Recover());
+    // Until something has worked, a fault is more likely a mistyped address than an outage.
+    bool has_worked = position.has_value();
+    while (true) {
+      AttemptEnd end = RunAttempt(pipeline_, pool_, std::move(position), stop_);
+      rows_ += end.rows;
+      has_worked = has_worked || end.emitted;
+      if (!has_worked || !FailedWith(end.outcome, ErrorKind::kTransient)) return end.outcome;
+      if (end.committed) backoff_.Reset();
+      LEVADA_TRY(backoff_.Wait(end.outcome.error(), stop_));
+      position = LEVADA_TRY(ResumePoint(std::move(end)));
+    }
+  }
+
+  [[nodiscard]] std::uint64_t rows() const { return rows_; }
+
+ private:
+  Result<std::optional<Checkpoint>> Recover() {
+    std::optional<Checkpoint> saved = LEVADA_TRY(pipeline_.sink->Recover());
+    if (saved && saved->source != pipeline_.source_scheme) {
+      return Fail(ErrorKind::kConfig, "this pipeline's saved position is of a {} source, not a {} one",
+                  saved->source, pipeline_.source_scheme)
+          .Hint("give the pipeline another name to start it afresh");
+    }
+    return saved;
+  }
+
+  Result<std::optional<Checkpoint>> ResumePoint(AttemptEnd end) {
+    // What the sink was given beyond the position will come again, so it must first have the chance to undo
+    // it.
+    if (!end.sink_failed && !end.past_position) return std::move(end.position);
+    Result<std::optional<Checkpoint>> saved = Recover();
+    while (FailedWith(saved, ErrorKind::kTransient)) {
+      LEVADA_TRY(backoff_.Wait(saved.error(), stop_));
+      saved = Recover();
+    }
+    // A sink that keeps no position has undone nothing.
+    if (saved && !*saved) return std::move(end.position);
+    return saved;
+  }
+
+  const Pipeline& pipeline_;
+  ThreadPool& pool_;
+  const std::stop_token stop_;
+  Backoff backoff_;
+  std::uint64_t rows_ = 0;
+};
+
+}  // namespace
+
+std::size_t PoolSizeFor(std::size_t pipelines) { return UsableCores() + pipelines - 1; }
+
+RunReport RunPipeline(const Pipeline& pipeline, ThreadPool& pool, const std::stop_token& stop) {
+  log::TagThread(pipeline.label);
+  Retrier retrier(pipeline, pool, stop);
+  Result<void> outcome = Guarded([&] { return retrier.Run(); });
+  if (FailedWith(outcome, ErrorKind::kStopped)) outcome = {};
+  return {std::move(outcome), retrier.rows()};
+}
+
+}  // namespace levada

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "base/thread_pool.h"
+#include "engine/sink.h"
+#include "engine/source.h"
+#include "engine/transform.h"
+
+namespace levada {
+
+/// A commit is due when either of these has passed since the last one began.
+struct CommitPolicy {
+  std::chrono::milliseconds interval{};
+  std::uint64_t rows = 0;  ///< 0 for no limit.
+};
+
+/// A pipeline that is ready to run.
+struct Pipeline {
+  std::string label;          ///< Starts its messages. Empty if it is alone in the process.
+  std::string source_scheme;  ///< A checkpoint of any other is refused.
+  std::unique_ptr<Source> source;
+  std::vector<std::unique_ptr<Transform>> transforms;
+  std::unique_ptr<Sink> sink;
+  CommitPolicy commits;
+  std::size_t memory = 0;
+  std::string spill_directory;
+  bool once = false;
+};
+
+struct RunReport {
+  Result<void> outcome;    ///< A clean stop is a success.
+  std::uint64_t rows = 0;  ///< Delivered to the sink.
+};
+
+/// How many threads a pool needs for so many pipelines: one a core, and enough more that sinks which block
+/// cannot take those from the other pipelines.
+std::size_t PoolSizeFor(std::size_t pipelines);
+
+/// Runs the source on this thread until it is done, `stop` is requested or something fails for good; then
+/// delivers what is on its way and commits. Passing faults are retried without end, once the pipeline has
+/// shown that it can work at all.
+RunReport RunPipeline(const Pipeline& pipeline, ThreadPool& pool, const std::stop_token& stop);
+
+}  // namespace levada
