@@ -1,1 +1,8 @@
+levada_module(cli levada_stdio levada_mysql CLI11::CLI11)
+set_source_files_properties(arguments.cc PROPERTIES
+  COMPILE_DEFINITIONS LEVADA_VERSION="${PROJECT_VERSION}"
+  COMPILE_OPTIONS -O1)  # CLI11 is slow to optimise, and runs once.
 
+add_executable(levada main.cc)
+target_link_libraries(levada PRIVATE levada_cli)
+set_target_properties(levada PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,128 @@
+#include "cli/arguments.h"
+
+#include <CLI/CLI.hpp>
+
+#include <utility>
+
+#include "cli/reference.h"
+#include "config/spelling.h"
+
+namespace levada::cli {
+namespace {
+
+constexpr std::string_view kOpening = R"(levada moves changes out of databases.
+
+Examples:
+  levada run --from mysql://cdc@db1/shop                  # rows, then changes, as JSON lines
+  levada run --from mysql://cdc@db1/shop --state ./state  # and go on from there next time
+  levada run --from 'mysql://cdc@db1?tables=shop.*,crm.user&start=latest'
+  levada run --from 'binlog:/backup/binlog.0*' --once
+  levada run pipeline.yaml --set source.password_file=/run/secrets/cdc
+)";
+
+/// The flags of `run` as they were typed.
+struct RunFlags {
+  RunCommand command;
+  std::optional<std::string> from;
+  std::optional<std::string> to;
+  std::optional<std::string> name;
+  std::vector<std::string> sets;
+  bool verbose = false;
+  bool quiet = false;
+};
+
+void DeclareRun(CLI::App& run, RunFlags& flags) {
+  run.add_option("FILE", flags.command.file, "A YAML file of one or more pipelines")->type_name("");
+  run.add_option("--from", flags.from, "The source")->type_name("URL");
+  run.add_option("--to", flags.to, "The sink (default: -, standard output)")->type_name("URL");
+  run.add_option("--set", flags.sets, "Set any key, such as source.tables or memory")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  run.add_flag("--once", flags.command.once, "Stop after what the source holds now");
+  run.add_option("--name", flags.name, "What the pipeline is known by")->type_name("NAME");
+  run.add_option("--state", flags.command.state, "Keep the position here, and resume from it")
+      ->type_name("DIR");
+  CLI::Option* verbose = run.add_flag("-v,--verbose", flags.verbose, "Say more");
+  run.add_flag("-q,--quiet", flags.quiet, "Say only warnings and errors")->excludes(verbose);
+}
+
+Result<Command> ToCommand(RunFlags flags) {
+  RunCommand& command = flags.command;
+  if (command.file && command.file->contains("://")) {
+    return Fail(ErrorKind::kConfig, "a URL stands where a pipeline file should").Hint("put --from before it");
+  }
+  if (!command.file && !flags.from && flags.sets.empty()) {
+    return Fail(ErrorKind::kConfig, "run needs a pipeline file or --from")
+        .Hint("try `levada run --from mysql://user@host/database`");
+  }
+  if (command.state == "") return Fail(ErrorKind::kConfig, "--state needs a directory");
+
+  if (flags.from) command.assignments.emplace_back("--from", "source.url", *flags.from);
+  if (flags.to) command.assignments.emplace_back("--to", "sink.url", *flags.to);
+  if (flags.name) command.assignments.emplace_back("--name", "name", *flags.name);
+  for (const std::string& set : flags.sets) {
+    const std::string path(LeadingName(set));
+    if (path.empty() || set[path.size()] != '=') {
+      return Fail(ErrorKind::kConfig, "--set takes KEY=VALUE").Hint("as in --set source.tables=shop.orders");
+    }
+    command.assignments.emplace_back("--set " + path, path, set.substr(path.size() + 1));
+  }
+  if (flags.verbose) command.log_level = log::Level::kDebug;
+  if (flags.quiet) command.log_level = log::Level::kWarning;
+  return std::move(command);
+}
+
+/// Names `argument` only as far as it is a flag or a command: the rest may be a secret.
+Error Unexpected(std::string_view argument, const CLI::App& app) {
+  const bool is_flag = argument.starts_with('-');
+  if (!is_flag && (app.get_parent() != nullptr || LeadingName(argument) != argument)) {
+    return Fail(ErrorKind::kConfig, "an argument belongs to no flag or command");
+  }
+  std::vector<std::string> known;
+  for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
+  for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
+
+  const std::string_view name =
+      is_flag && !argument.starts_with("--") ? argument.substr(0, 2) : LeadingName(argument);
+  Error error = Fail(ErrorKind::kConfig, "unknown {} '{}'", is_flag ? "flag" : "command", name);
+  const auto nearest = NearestSpelling(name, std::vector<std::string_view>(known.begin(), known.end()));
+  return nearest ? std::move(error).Hint("did you mean '{}'?", *nearest) : std::move(error);
+}
+
+}  // namespace
+
+Result<Command> ParseArguments(int count, const char* const* arguments) {
+  CLI::App app("", "levada");
+  app.allow_extras();  // CLI11 would quote them whole.
+  app.require_subcommand(0, 1);
+  app.set_version_flag("--version", "levada " LEVADA_VERSION);
+
+  RunFlags flags;
+  CLI::App* run = app.add_subcommand("run", "Run pipelines until they are stopped");
+  DeclareRun(*run, flags);
+  bool markdown = false;
+  CLI::App* options = app.add_subcommand("options", "List the options of pipelines, sources and sinks");
+  options->add_flag("--markdown", markdown, "As the reference page");
+
+  try {
+    app.parse(count, arguments);
+  } catch (const CLI::CallForHelp&) {
+    std::string text = std::string(kOpening) + app.help();
+    if (run->parsed()) text += "\n" + OptionsAsText();
+    return PrintCommand{text};
+  } catch (const CLI::CallForVersion& version) {
+    return PrintCommand{std::string(version.what()) + "\n"};
+  } catch (const CLI::ParseError& error) {
+    return Fail(ErrorKind::kConfig, "{}", error.what());
+  }
+  for (const CLI::App* level : {&app, run, options}) {
+    if (level->remaining_size() > 0) return Unexpected(level->remaining().front(), *level);
+  }
+
+  if (run->parsed()) return ToCommand(std::move(flags));
+  if (options->parsed()) return PrintCommand{markdown ? OptionsAsMarkdown() : OptionsAsText()};
+  return Fail(ErrorKind::kConfig,
+              "a command is needed, as in `levada run --from mysql://user@host/database`");
+}
+
+}  // namespace levada::cli

@@ -1,0 +1,64 @@
+#include <fcntl.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <variant>
+
+#include "base/guarded.h"
+#include "base/log.h"
+#include "cli/arguments.h"
+#include "cli/assembly.h"
+#include "cli/exit_status.h"
+#include "cli/supervisor.h"
+
+namespace levada::cli {
+namespace {
+
+/// Each batch takes and frees buffers of up to a few MB. By default malloc would hand those back to the
+/// kernel and fault them in again every time. Larger ones, which only giant rows need, are still handed back.
+void TuneAllocator() {
+  ::mallopt(M_MMAP_THRESHOLD, 8 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  ::mallopt(M_TOP_PAD, 1 << 20);
+  // Memory that is free in one arena is no use to another, and big buffers are taken too seldom to contend.
+  ::mallopt(M_ARENA_MAX, static_cast<int>(1 + (UsableCores() / 2)));
+}
+
+Result<ExitStatus> Execute(const PrintCommand& command) {
+  if (std::fputs(command.text.c_str(), stdout) == EOF || std::fflush(stdout) == EOF) {
+    return FailWithErrno("writing to", "standard output");
+  }
+  return ExitStatus::kDone;
+}
+
+Result<ExitStatus> Execute(const RunCommand& command) {
+  // Otherwise the next file opened would take its number, and the records.
+  if (::fcntl(STDOUT_FILENO, F_GETFD) < 0) return Fail(ErrorKind::kFailed, "standard output is not open");
+  log::SetLevel(command.log_level);
+  Problems problems;
+  const std::vector<Job> jobs = Assemble(command, problems);
+  for (const Error& problem : problems.errors()) log::Report(problem);
+  if (!problems.empty()) return ExitStatus::kBadConfig;
+  return Supervise(jobs);
+}
+
+Result<ExitStatus> Main(int count, const char* const* arguments) {
+  Result<Command> command = ParseArguments(count, arguments);
+  if (!command) {
+    Error error = std::move(command).error();
+    log::Report(error.hint().empty() ? std::move(error).Hint("see `levada run --help`") : std::move(error));
+    return ExitStatus::kUsage;
+  }
+  return std::visit([](const auto& chosen) { return Execute(chosen); }, *command);
+}
+
+}  // namespace
+}  // namespace levada::cli
+
+int main(int count, char** arguments) {
+  levada::cli::TuneAllocator();
+  const auto status = levada::Guarded([&] { return levada::cli::Main(count, arguments); });
+  if (!status) levada::log::Report(status.error());
+  return static_cast<int>(status.value_or(levada::cli::ExitStatus::kFailed));
+}

@@ -1,0 +1,96 @@
+#include "cli/reference.h"
+
+#include <fmt/format.h>
+
+#include <vector>
+
+#include "base/strings.h"
+#include "cli/connector_table.h"
+#include "config/pipeline_spec.h"
+
+namespace levada::cli {
+namespace {
+
+constexpr std::size_t kHelpColumn = 30;
+constexpr std::size_t kLineWidth = 100;
+
+struct Section {
+  std::string title;
+  std::string summary;
+  std::vector<OptionDescription> options;
+};
+
+template <typename Endpoint>
+Section Describe(std::string_view role, const ConnectorEntry<Endpoint>& entry) {
+  const auto connector = entry.make();
+  OptionSet options;
+  connector->Declare(options);
+  std::string summary(entry.summary);
+  if (!entry.alias.empty()) summary += fmt::format(" The scheme may also be `{}`.", entry.alias);
+  return {fmt::format("{} `{}`", role, entry.form), summary, options.Describe()};
+}
+
+std::vector<Section> Sections() {
+  PipelineSpec spec;
+  OptionSet options;
+  Problems unused;
+  spec.Declare(options, unused);
+  std::vector<Section> sections{
+      {"Pipeline", "The keys of a pipeline file, which `--set KEY=VALUE` also sets.", options.Describe()}};
+  for (const auto& entry : Sources()) sections.push_back(Describe("Source", entry));
+  for (const auto& entry : Sinks()) sections.push_back(Describe("Sink", entry));
+  return sections;
+}
+
+/// `label`, and beside it `help`, wrapped in its own column.
+std::string HelpEntry(std::string label, std::string_view help) {
+  std::string entry;
+  std::string line = std::move(label);
+  if (line.size() >= kHelpColumn) entry += std::exchange(line, "") + "\n";
+  for (const std::string_view word : SplitList(help, ' ')) {
+    if (line.size() > kHelpColumn && line.size() + word.size() >= kLineWidth) {
+      entry += std::exchange(line, "") + "\n";
+    }
+    line = fmt::format("{:{}} {}", line, kHelpColumn - 1, word);
+  }
+  return entry + line + "\n";
+}
+
+std::string TableCell(std::string_view text) {
+  std::string cell;
+  for (const char c : text) cell += c == '|' ? "\\|" : std::string(1, c);
+  return cell;
+}
+
+}  // namespace
+
+std::string OptionsAsText() {
+  std::string text;
+  for (const Section& section : Sections()) {
+    text += fmt::format("{}{}\n  {}\n", text.empty() ? "" : "\n", section.title, section.summary);
+    for (const auto& [name, syntax, default_text, help] : section.options) {
+      text += HelpEntry(fmt::format("  {}={}", name, syntax),
+                        default_text.empty() ? help : fmt::format("{} Default: {}", help, default_text));
+    }
+  }
+  return text;
+}
+
+std::string OptionsAsMarkdown() {
+  std::string page =
+      "# Options\n\n"
+      "<!-- Made by `levada options --markdown`. Edit the declarations, not this page. -->\n\n"
+      "An endpoint's option can be a YAML key, a URL query parameter or `--set source.KEY=VALUE`.\n"
+      "[Pipelines](pipelines.md) says how values are written.\n";
+  for (const Section& section : Sections()) {
+    page += fmt::format("\n## {}\n\n{}\n\n| Option | Value | Default | Meaning |\n|---|---|---|---|\n",
+                        section.title, section.summary);
+    for (const auto& [name, syntax, default_text, help] : section.options) {
+      page += fmt::format("| `{}` | `{}` | {} | {} |\n", name, TableCell(syntax),
+                          default_text.empty() ? "" : "`" + TableCell(default_text) + "`", TableCell(help));
+    }
+  }
+  return page;
+}
+
+}  // namespace levada::cli

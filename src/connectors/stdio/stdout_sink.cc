@@ -1,0 +1,113 @@
+#include "connectors/stdio/stdout_sink.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <mutex>
+#include <utility>
+
+#include "base/buffer_pool.h"
+#include "engine/sink.h"
+#include "engine/state_store.h"
+#include "formats/encoder.h"
+
+namespace levada::stdio {
+namespace {
+
+/// The most that Linux gives an ordinary user. It takes a batch whole, where the default of 64 kB would have
+/// the two processes wake each other many times for each.
+constexpr int kPipeBytes = 1 << 20;
+
+constexpr std::size_t kSpareBufferBytes = 16 << 20;
+
+/// Writes all of `records` before any other pipeline of this process writes.
+Result<void> WriteWhole(int descriptor, std::string_view records) {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  while (!records.empty()) {
+    const ssize_t count = ::write(descriptor, records.data(), records.size());
+    if (count >= 0) {
+      records.remove_prefix(static_cast<std::size_t>(count));
+    } else if (errno == EAGAIN) {
+      pollfd room{.fd = descriptor, .events = POLLOUT};
+      ::poll(&room, 1, -1);
+    } else if (errno == EPIPE) {
+      return Stopped();
+    } else if (errno != EINTR) {
+      return FailWithErrno("writing to", "standard output");
+    }
+  }
+  return {};
+}
+
+class StdoutSink final : public Sink {
+ public:
+  StdoutSink(int descriptor, std::unique_ptr<Encoder> encoder, PipelineContext context)
+      : descriptor_(descriptor), encoder_(std::move(encoder)), context_(std::move(context)) {}
+
+  Result<std::optional<Checkpoint>> Recover() override {
+    struct stat status{};
+    if (::fstat(descriptor_, &status) != 0) return FailWithErrno("examining", "standard output");
+    is_file_ = S_ISREG(status.st_mode);
+    // If the system refuses, the pipe is only slower.
+    if (S_ISFIFO(status.st_mode)) ::fcntl(descriptor_, F_SETPIPE_SZ, kPipeBytes);
+
+    if (!context_.keeps_state) return std::nullopt;
+    if (!store_) store_ = LEVADA_TRY(StateStore::Open(context_.state_directory));
+    return store_->Load();
+  }
+
+  Result<Delivery> Prepare(ChangeBatch batch) const override {
+    ByteBuffer records = buffers_.Take();
+    LEVADA_TRY(encoder_->Encode(batch, records));
+    return Delivery([this, records = std::move(records)]() mutable {
+      Result<void> written = WriteWhole(descriptor_, records.view());
+      buffers_.Return(std::move(records));
+      return written;
+    });
+  }
+
+  std::future<Result<void>> Commit(Checkpoint upto) override {
+    // The thread that waits for a commit is not the one that delivers, so it may as well do the work.
+    return std::async(std::launch::deferred, [this, upto = std::move(upto)]() -> Result<void> {
+      if (!store_) return {};
+      if (is_file_ && ::fdatasync(descriptor_) != 0) return FailWithErrno("syncing", "standard output");
+      return store_->Save(upto);
+    });
+  }
+
+  [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return std::chrono::seconds(1); }
+
+ private:
+  const int descriptor_;
+  const std::unique_ptr<Encoder> encoder_;
+  const PipelineContext context_;
+  mutable BufferPool buffers_{kSpareBufferBytes};
+  bool is_file_ = false;
+  std::optional<StateStore> store_;
+};
+
+class StdoutConnector final : public SinkConnector {
+ public:
+  explicit StdoutConnector(int descriptor) : descriptor_(descriptor) {}
+
+  void Declare(OptionSet& options) override { format_.Declare(options); }
+
+  Result<std::unique_ptr<Sink>> Make(const Url& /*url*/, const PipelineContext& context) override {
+    return std::make_unique<StdoutSink>(descriptor_, LEVADA_TRY(format_.MakeEncoder()), context);
+  }
+
+ private:
+  int descriptor_;
+  FormatOptions format_;
+};
+
+}  // namespace
+
+std::unique_ptr<SinkConnector> MakeStdoutConnector(int descriptor) {
+  return std::make_unique<StdoutConnector>(descriptor);
+}
+
+}  // namespace levada::stdio
