@@ -10,7 +10,8 @@
 
 namespace arrow {
 class Schema;
-}
+struct ArrayData;
+}  // namespace arrow
 
 namespace levada {
 
@@ -89,6 +90,8 @@ struct TableSchema {
   std::vector<std::size_t> key;  ///< Indexes into `columns`; empty if rows have no identity.
   std::vector<ForeignKey> foreign_keys;
   std::shared_ptr<arrow::Schema> arrow_schema;  ///< Every field is nullable: see TableRows::notes.
+  /// By column, the dictionary that all arrays of a kEnum share; null for other types.
+  std::vector<std::shared_ptr<arrow::ArrayData>> dictionaries;
 };
 
 using SchemaPtr = std::shared_ptr<const TableSchema>;
