@@ -1,10 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 
 #include "base/byte_buffer.h"
 #include "base/result.h"
 #include "config/options.h"
+#include "formats/time_zone.h"
 #include "model/change_batch.h"
 
 namespace levada {
@@ -25,6 +27,12 @@ class FormatOptions {
   void Declare(OptionSet& options);
 
   Result<std::unique_ptr<Encoder>> MakeEncoder() const;
+
+ private:
+  enum class Format : std::uint8_t { kJson };
+
+  Format format_ = Format::kJson;
+  TimeZone time_zone_;
 };
 
 }  // namespace levada

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "base/byte_buffer.h"
+#include "formats/snippet.h"
+#include "formats/time_zone.h"
+#include "formats/value_writer.h"
+#include "model/column_view.h"
+
+namespace levada {
+
+/// How the images of one schema are written as JSON objects. Immutable.
+struct RowPlan {
+  struct Field {
+    Snippet key;  ///< `,"name":`
+    ValueWriter value;
+    std::size_t room;  ///< For both.
+  };
+
+  /// `zone` must outlive the plan.
+  RowPlan(const TableSchema& schema, const TimeZone& zone);
+
+  std::vector<Field> fields;
+};
+
+/// A plan applied to the rows of one batch. It works at a cursor: see base/json_text.h.
+class RowWriter {
+ public:
+  /// `plan` is for the schema of `rows`. Both must outlive the writer.
+  RowWriter(const RowPlan& plan, const TableRows& rows);
+
+  /// Writes an image as an object, less its absent columns.
+  [[nodiscard]] char* WriteImage(ByteBuffer& out, char* at, std::size_t image) const;
+
+  /// Writes an object in which every column is null.
+  [[nodiscard]] char* WriteNulls(ByteBuffer& out, char* at) const;
+
+ private:
+  const RowPlan* plan_;
+  std::vector<ColumnView> columns_;
+  std::vector<ByteBuffer> padded_copies_;  ///< Of buffers that did not come from a RowsBuilder.
+};
+
+}  // namespace levada

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/calendar_text.h"
+#include "base/json_text.h"
+#include "base/number_text.h"
+#include "base/result.h"
+#include "formats/snippet.h"
+#include "formats/time_zone.h"
+#include "model/column_view.h"
+
+namespace levada {
+
+/// Any bytes as a JSON string, with U+FFFD for those that are not UTF-8. For names, not for values.
+std::string QuoteJson(std::string_view text);
+
+/// Writes one column's values in JSON, as SELECT shows them. It works at a cursor: see base/json_text.h.
+class ValueWriter {
+ public:
+  /// `zone` must outlive the writer.
+  ValueWriter(const Column& column, const TimeZone& zone);
+
+  /// The room that the cursor must have before each write. Longer values make their own.
+  [[nodiscard]] std::size_t room() const { return room_; }
+
+  /// Writes the value of an image that has one. `column` must be padded.
+  [[nodiscard, gnu::always_inline]] inline char* Write(ByteBuffer& out, char* at, const ColumnView& column,
+                                                       std::size_t image) const;
+
+  /// Writes null or an invalid date.
+  [[nodiscard]] char* WriteNote(char* at, Note note) const {
+    return note.is_invalid_date() ? WriteInvalidDate(at, note.invalid_date()) : Put(at, "null");
+  }
+
+ private:
+  static char* Quote(char* at) {
+    *at = '"';
+    return at + 1;
+  }
+
+  /// JSON has no way to say infinity or NaN.
+  template <typename Float>
+  static char* WriteFloat(char* at, Float value, int scale) {
+    if (!std::isfinite(value)) return Put(at, "null");
+    return scale == kNoScale ? WriteShortest(at, value) : WriteFixed(at, value, scale);
+  }
+
+  static char* WriteBase64(ByteBuffer& out, char* at, std::string_view bytes);
+  static char* WriteVector(ByteBuffer& out, char* at, std::string_view floats);
+  char* WriteWideDecimal(char* at, const ColumnView& column, std::size_t image) const;
+  char* WriteInvalidDate(char* at, const Note::Moment& moment) const;
+
+  static constexpr int kNoScale = -1;
+
+  ValueType type_;
+  int scale_;
+  std::size_t width_;
+  std::size_t room_ = kMaxNumberText;
+  const TimeZone* zone_;
+  std::vector<Snippet> labels_;  ///< Quoted, by ordinal.
+};
+
+char* ValueWriter::Write(ByteBuffer& out, char* at, const ColumnView& column, std::size_t image) const {
+  using enum ValueType;
+  switch (type_) {
+    case kInt8:
+      return WriteSigned(at, column.ValueAt<std::int8_t>(image));
+    case kInt16:
+    case kYear:
+      return WriteSigned(at, column.ValueAt<std::int16_t>(image));
+    case kInt32:
+      return WriteSigned(at, column.ValueAt<std::int32_t>(image));
+    case kInt64:
+      return WriteSigned(at, column.ValueAt<std::int64_t>(image));
+    case kUInt8:
+      return WriteUnsigned(at, column.ValueAt<std::uint8_t>(image));
+    case kUInt16:
+      return WriteUnsigned(at, column.ValueAt<std::uint16_t>(image));
+    case kUInt32:
+      return WriteUnsigned(at, column.ValueAt<std::uint32_t>(image));
+    case kUInt64:
+    case kBit:
+      return WriteUnsigned(at, column.ValueAt<std::uint64_t>(image));
+    case kFloat:
+      return WriteFloat(at, column.ValueAt<float>(image), scale_);
+    case kDouble:
+      return WriteFloat(at, column.ValueAt<double>(image), scale_);
+    case kDecimal:
+      if (width_ > sizeof(std::int64_t)) return WriteWideDecimal(at, column, image);
+      return WriteDecimal(at, column.ValueAt<std::int64_t>(image), scale_);
+    case kDate:
+      return Quote(WriteDate(Quote(at), column.ValueAt<std::int32_t>(image)));
+    case kTime:
+      return Quote(WriteDuration(Quote(at), column.ValueAt<std::int64_t>(image), scale_));
+    case kDateTime:
+      return Quote(WriteDateTime(Quote(at), column.ValueAt<std::int64_t>(image), scale_));
+    case kTimestamp:
+      return Quote(WriteDateTime(Quote(at), zone_->ToLocal(column.ValueAt<std::int64_t>(image)), scale_));
+    case kEnum: {
+      const auto ordinal = column.ValueAt<std::uint16_t>(image);
+      LEVADA_CHECK(ordinal < labels_.size());
+      return labels_[ordinal].Put(at);
+    }
+    case kSet:
+    case kText:
+      return WriteJsonString(out, at, column.BytesAt(image));
+    case kJson: {
+      const std::string_view document = column.BytesAt(image);
+      return PutPadded(MakeRoom(out, at, document.size()), document);
+    }
+    case kBytes:
+    case kGeometry:
+      return WriteBase64(out, at, column.BytesAt(image));
+    case kVector:
+      return WriteVector(out, at, column.BytesAt(image));
+  }
+  std::unreachable();
+}
+
+}  // namespace levada
