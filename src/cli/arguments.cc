@@ -46,9 +46,15 @@ void DeclareRun(CLI::App& run, RunFlags& flags) {
   run.add_flag("-q,--quiet", flags.quiet, "Say only warnings and errors")->excludes(verbose);
 }
 
+/// Or enough of one to hold a password, which an error about a missing file would repeat.
+bool IsUrl(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  return text.contains("://") || (colon != std::string_view::npos && text.substr(colon).contains('@'));
+}
+
 Result<Command> ToCommand(RunFlags flags) {
   RunCommand& command = flags.command;
-  if (command.file && command.file->contains("://")) {
+  if (command.file && IsUrl(*command.file)) {
     return Fail(ErrorKind::kConfig, "a URL stands where a pipeline file should").Hint("put --from before it");
   }
   if (!command.file && !flags.from && flags.sets.empty()) {
