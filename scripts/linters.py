@@ -60,7 +60,7 @@ class ClangTidy:
     def passes(self, files: Sequence[Path], jobs: int) -> bool:
         """Headers are checked through the sources that include them."""
         TIDY_PASSES.mkdir(parents=True, exist_ok=True)
-        unchecked = [file for file in files if file.suffix == ".cc" and not self._receipt(file).exists()]
+        unchecked = [file for file in files if not self._receipt(file).exists()]
         if unchecked:
             print(f"clang-tidy: {len(unchecked)} files to check", flush=True)
         with ThreadPoolExecutor(jobs) as pool:
@@ -106,6 +106,7 @@ def main() -> int:
 
     files = list(sources_under(args.paths or [REPOSITORY / folder for folder in SOURCE_FOLDERS]))
     cpp = [file for file in files if file.suffix in (".cc", ".h")]
+    built = [file for file in cpp if file.suffix == ".cc" and file.is_relative_to(REPOSITORY / "src")]
     python = [file for file in files if is_python(file)]
     typed = [file for file in python if any(file.is_relative_to(REPOSITORY / f) for f in TYPED_FOLDERS)]
 
@@ -121,7 +122,7 @@ def main() -> int:
             passes("ruff format --quiet --check", python),
             passes("ruff check --quiet", python),
             passes("mypy --no-error-summary", typed),
-            not cpp or ClangTidy(args.build.resolve()).passes(cpp, args.jobs),
+            not built or ClangTidy(args.build.resolve()).passes(built, args.jobs),
         ]
     return 0 if all(results) else 1
 

@@ -140,9 +140,7 @@ class MySqlServer:
     def connect(self, database: str | None = None, **options: Any) -> Connection:
         """A new connection in autocommit mode, for the caller to close. `options` are PyMySQL's."""
         options = {"user": "root", "autocommit": True, "max_allowed_packet": 1 << 30, **options}
-        connection: Connection = pymysql.connect(
-            host=HOST, port=self.port, database=database, **options
-        )
+        connection: Connection = pymysql.connect(host=HOST, port=self.port, database=database, **options)
         return connection
 
     def query(self, statement: str, parameters: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
