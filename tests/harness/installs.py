@@ -11,13 +11,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.processes import check_output
-
 REPOSITORY = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "levada"
 
 MYSQL_VERSIONS = {"5.7": "5.7.20", "8.0": "8.0.33", "8.4": "8.4.2", "9": "9.6.0"}
-GH_OST_VERSION = "v1.1.7"
 
 
 @dataclass(frozen=True)
@@ -88,16 +85,6 @@ def server(flavour: str) -> Install:
 
 def pt_online_schema_change() -> list[str]:
     """The start of a command line. The tool is told not to look for newer versions of itself."""
-    toolkit = debian("percona-toolkit", "percona-toolkit")
+    toolkit = debian("percona-toolkit", "percona-toolkit", "libmariadb3")
+    toolkit.variables["MARIADB_PLUGIN_DIR"] = str(next(toolkit.prefix.glob("lib/*/libmariadb3/plugin")))
     return [*toolkit.command("pt-online-schema-change"), "--no-version-check"]
-
-
-def gh_ost() -> list[str]:
-    """The start of a command line."""
-
-    def build(prefix: Path) -> None:
-        variables = {"GOBIN": str(prefix / "bin"), "GOTOOLCHAIN": "local", "CGO_ENABLED": "0"}
-        go = Install(conda("go", "go-nocgo=1.26").prefix, variables).command("go")
-        check_output([*go, "install", f"github.com/github/gh-ost/go/cmd/gh-ost@{GH_OST_VERSION}"])
-
-    return Install(cached(f"gh-ost-{GH_OST_VERSION}", build)).command("gh-ost")
