@@ -42,8 +42,8 @@ void DeclareRun(CLI::App& run, RunFlags& flags) {
   run.add_option("--name", flags.name, "What the pipeline is known by")->type_name("NAME");
   run.add_option("--state", flags.command.state, "Keep the position here, and resume from it")
       ->type_name("DIR");
-  CLI::Option* verbose = run.add_flag("-v,--verbose", flags.verbose, "Say more");
-  run.add_flag("-q,--quiet", flags.quiet, "Say only warnings and errors")->excludes(verbose);
+  run.add_flag("-v,--verbose", flags.verbose, "Say more");
+  run.add_flag("-q,--quiet", flags.quiet, "Say only warnings and errors");
 }
 
 /// Or enough of one to hold a password, which an error about a missing file would repeat.
@@ -113,7 +113,7 @@ Result<Command> ParseArguments(int count, const char* const* arguments) {
   try {
     app.parse(count, arguments);
   } catch (const CLI::CallForHelp&) {
-    std::string text = std::string(kOpening) + app.help();
+    std::string text = std::string(kOpening) + (run->parsed() ? "\n" : "") + app.help();
     if (run->parsed()) text += "\n" + OptionsAsText();
     return PrintCommand{text};
   } catch (const CLI::CallForVersion& version) {

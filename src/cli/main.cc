@@ -47,7 +47,8 @@ Result<ExitStatus> Main(int count, const char* const* arguments) {
   Result<Command> command = ParseArguments(count, arguments);
   if (!command) {
     Error error = std::move(command).error();
-    log::Report(error.hint().empty() ? std::move(error).Hint("see `levada run --help`") : std::move(error));
+    if (error.hint().empty()) error = std::move(error).Hint("see `levada run --help`");
+    log::Report(error);
     return ExitStatus::kUsage;
   }
   return std::visit([](const auto& chosen) { return Execute(chosen); }, *command);

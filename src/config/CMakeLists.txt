@@ -1,1 +1,1 @@
-levada_module(config levada_base yaml-cpp::yaml-cpp)
+levada_module(config levada_base simdutf::simdutf yaml-cpp::yaml-cpp)

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
-#include <rapidcheck.h>
 
 #include <cstdlib>
 
+#include "base/property_testing.h"
 #include "config/yaml.h"
 
 namespace levada {
@@ -72,6 +72,14 @@ source: binlog:/logs/*
   EXPECT_EQ(reading.specs[1].commit_interval, std::nullopt);
 }
 
+TEST(PipelineSpecTest, ReadsFilesAsWindowsSavesThem) {
+  std::string wide = "\xFF\xFE";
+  for (const char c : std::string_view("source: mysql://db?a=1\r\n")) wide += {c, '\0'};
+  EXPECT_THAT(SourceOptions(Read(wide)), ElementsAre("a=1"));
+  EXPECT_THAT(SourceOptions(Read("\xEF\xBB\xBFsource:\r\n  url: mysql://db\r\n  a: 1\r\n")),
+              ElementsAre("a=1"));
+}
+
 TEST(PipelineSpecTest, FlagsBeatTheFile) {
   EXPECT_THAT(
       SourceOptions(Read("source: mysql://db?a=file&b=file", {{"source.a", "flag"}, {"source.x.y", "1"}})),
@@ -123,6 +131,8 @@ TEST(PipelineSpecTest, NamesWhatIsWrong) {
            {"name: ${A", "neither ${NAME}"},
            {"name: “a”", "curly quotes"},
            {"source: a\nsink: -\n", "p.yaml:2: cannot read this YAML"},
+           {"name: 'a\nsource: mysql://db\n", "never closed"},
+           {"\nname: caf\xE9", "p.yaml:2: the text is not UTF-8"},
            {"a: &a [*a]", "inside the value"},
            {",", "stray text"},
            {std::string(1000, '['), "cannot read this YAML"},

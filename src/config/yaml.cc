@@ -1,5 +1,6 @@
 #include "config/yaml.h"
 
+#include <simdutf.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -39,6 +40,25 @@ std::size_t DepthOf(const Setting& setting) {
 
 bool StartsWithCurlyQuote(std::string_view text) {
   return text.starts_with("“") || text.starts_with("”") || text.starts_with("‘") || text.starts_with("’");
+}
+
+/// The parser's own messages speak of its grammar, so this looks for what people do that breaks it.
+std::string_view LikelyMend(std::string_view text) {
+  if (text.contains("\n\t") || text.contains(" \t")) return "indent with spaces, not tabs";
+  if (text.contains("\u00A0")) return "replace the file's non-breaking spaces with plain ones";
+  if (text.contains("```")) return "remove the lines of ```";
+  if (text.contains('\r') && !text.contains('\n')) return "end lines with LF or CR LF, not CR alone";
+  return "check the indentation, and put quotes round a lone - or a value that starts with * or holds ': '";
+}
+
+Error Explain(const YAML::Exception& exception, std::string_view text) {
+  if (exception.msg == YAML::ErrorMsg::DOC_IN_SCALAR) {
+    return Fail(ErrorKind::kConfig, "a quote before this line is never closed");
+  }
+  // After a colon the parser quotes the text, which may be a secret.
+  return Fail(ErrorKind::kConfig, "cannot read this YAML: {}",
+              exception.msg.substr(0, exception.msg.find(':')))
+      .Hint("{}", LikelyMend(text));
 }
 
 /// Builds Settings from the parser's events. Throwing is the only way to stop that parser, so a fault after
@@ -178,20 +198,24 @@ class TreeBuilder final : public YAML::EventHandler {
 }  // namespace
 
 std::vector<Setting> ParseYaml(const std::string& text, const std::string& file, Problems& problems) {
-  std::istringstream stream(text);
+  // Text with a NUL can only be UTF-16 or UTF-32, which the parser decodes.
+  const bool is_wide = text.contains('\0');
+  const simdutf::result utf8 = simdutf::validate_utf8_with_errors(text.data(), text.size());
+  if (!is_wide && utf8.is_err()) {
+    const auto line = 1 + std::ranges::count(text.substr(0, utf8.count), '\n');
+    problems.Add({file, static_cast<int>(line)},
+                 Fail(ErrorKind::kConfig, "the text is not UTF-8").Hint("save the file as UTF-8"));
+    return {};
+  }
+  // Without an end marker the parser lets an unclosed quote swallow the rest of the file.
+  std::istringstream stream(is_wide ? text : text + "\n...\n");
   TreeBuilder builder(file, problems);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& exception) {
-    // After a colon the parser quotes the text, which may be a secret.
-    const std::string reason = exception.msg.substr(0, exception.msg.find(':'));
-    problems.Add(
-        {file, exception.mark.line + 1},
-        Fail(ErrorKind::kConfig, "cannot read this YAML: {}", reason)
-            .Hint("indent with spaces, not tabs, and put quotes round a lone - and round a value that "
-                  "starts with * or holds ': '"));
+    problems.Add({file, exception.mark.line + 1}, Explain(exception, text));
   }
   return builder.TakeDocuments();
 }

@@ -102,7 +102,7 @@ class MemorySink final : public Sink {
   bool keeps_position = true;
 
   std::optional<Checkpoint> position;
-  std::vector<std::uint64_t> staged;
+  mutable std::vector<std::uint64_t> staged;
   std::vector<std::uint64_t> published;
   std::vector<std::uint64_t> commits;
   std::uint64_t recoveries = 0;
