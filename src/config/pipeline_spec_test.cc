@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <rapidcheck.h>
 
 #include <cstdlib>
 
-#include "base/property_testing.h"
 #include "config/yaml.h"
 
 namespace levada {

@@ -1,8 +1,8 @@
 #include "config/url.h"
 
 #include <fmt/format.h>
+#include <rapidcheck.h>
 
-#include "base/property_testing.h"
 #include "base/result_matchers.h"
 
 namespace levada {
