@@ -27,6 +27,10 @@ namespace levada {
   return at + text.size();
 }
 
+[[nodiscard]] inline char* WriteText(ByteBuffer& out, char* at, std::string_view text) {
+  return Put(MakeRoom(out, at, text.size()), text);
+}
+
 /// As Put, and quicker for text of unknown length, after which ByteBuffer::kPadding bytes are readable.
 [[nodiscard]] inline char* PutPadded(char* at, std::string_view text) {
   if (text.size() > ByteBuffer::kPadding) return Put(at, text);

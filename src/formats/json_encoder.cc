@@ -38,10 +38,6 @@ std::string_view LineEnd(Op op) {
   std::unreachable();
 }
 
-char* Write(ByteBuffer& out, char* at, std::string_view text) {
-  return Put(MakeRoom(out, at, text.size()), text);
-}
-
 struct TablePlan {
   TablePlan(const TableSchema& schema, const TimeZone& zone)
       : line_start(LineStart(schema.name)), row(schema, zone) {}
@@ -66,14 +62,14 @@ class TableWriter {
     std::size_t image = run.first_image;
     for (std::uint32_t change = 0; change < run.changes; ++change) {
       at = line_start_->Write(out, at);
-      at = has_before ? row_.WriteImage(out, at, image++) : Write(out, at, "{}");
-      at = Write(out, at, R"(,"after":)");
+      at = has_before ? row_.WriteImage(out, at, image++) : WriteText(out, at, "{}");
+      at = WriteText(out, at, R"(,"after":)");
       if (has_after) {
         at = row_.WriteImage(out, at, image++);
       } else {
-        at = run.op == Op::kCascadeSetNull ? row_.WriteNulls(out, at) : Write(out, at, "{}");
+        at = run.op == Op::kCascadeSetNull ? row_.WriteNulls(out, at) : WriteText(out, at, "{}");
       }
-      at = Write(out, at, line_end);
+      at = WriteText(out, at, line_end);
     }
     out.EndAt(at);
   }

@@ -1,1 +1,1 @@
-levada_module(mysql_rows levada_mysql_schema libdeflate::libdeflate_shared)
+levada_module(mysql_rows levada_mysql_schema libdeflate::libdeflate_shared simdutf::simdutf)

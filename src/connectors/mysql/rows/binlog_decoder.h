@@ -5,15 +5,14 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "base/result.h"
 #include "connectors/mysql/rows/table_map.h"
+#include "connectors/mysql/rows/text_form.h"
 #include "model/change_batch.h"
 
 namespace levada::mysql {
-
-/// Whether text is converted, or left as the bytes that the table stores, which keys are compared by.
-enum class TextForm : std::uint8_t { kUtf8, kStored };
 
 /// The rows of one rows event.
 struct EventRows {
@@ -37,6 +36,14 @@ class BinlogDecoder {
 
   /// A cheap, generous guess at the memory that an event's rows take once decoded and written as JSON.
   [[nodiscard]] std::size_t Weigh(const EventRows& event) const;
+
+ private:
+  struct Plan;
+  class Batch;
+
+  explicit BinlogDecoder(std::shared_ptr<const Plan> plan) : plan_(std::move(plan)) {}
+
+  std::shared_ptr<const Plan> plan_;
 };
 
 }  // namespace levada::mysql

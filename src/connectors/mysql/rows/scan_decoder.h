@@ -1,8 +1,12 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/byte_buffer.h"
 #include "base/result.h"
@@ -35,6 +39,13 @@ class ScanDecoder {
 
   /// `fields` that do not suit the table, as after DDL, are a kBadData error.
   Result<TableRows> Decode(std::span<const ResultField> fields, const ScannedRows& rows) const;
+
+ private:
+  struct Plan;
+
+  explicit ScanDecoder(std::shared_ptr<const Plan> plan) : plan_(std::move(plan)) {}
+
+  std::shared_ptr<const Plan> plan_;
 };
 
 }  // namespace levada::mysql
