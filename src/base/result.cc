@@ -1,7 +1,5 @@
 #include "base/result.h"
 
-#include <fmt/format.h>
-
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>

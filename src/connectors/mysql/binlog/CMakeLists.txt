@@ -1,1 +1,1 @@
-levada_module(mysql_binlog levada_mysql_client libdeflate::libdeflate_shared zstd::libzstd_shared)
+levada_module(mysql_binlog levada_mysql_schema libdeflate::libdeflate_shared zstd::libzstd_shared)

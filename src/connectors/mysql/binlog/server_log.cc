@@ -1,0 +1,44 @@
+#include "connectors/mysql/binlog/server_log.h"
+
+#include <fmt/format.h>
+
+#include "base/strings.h"
+
+namespace levada::mysql {
+namespace {
+
+LogPosition PositionOf(const Connection::Row& row) {
+  return {row.at(0), ParseNumber<std::uint64_t>(row.at(1)).value_or(0)};
+}
+
+}  // namespace
+
+Result<LogStatus> ReadLogStatus(Connection& connection) {
+  const bool renamed = connection.version().IsMySqlAtLeast(80200);
+  const Connection::Row row =
+      LEVADA_TRY(connection.QueryRow(renamed ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS"));
+  return LogStatus{PositionOf(row), row.at(2), row.at(3)};
+}
+
+Result<std::vector<LogPosition>> ListLogFiles(Connection& connection) {
+  std::vector<LogPosition> files;
+  for (const Connection::Row& row : LEVADA_TRY(connection.Query("SHOW BINARY LOGS")))
+    files.push_back(PositionOf(row));
+  if (files.empty()) return Fail(ErrorKind::kFailed, "the server lists no binlog file");
+  return files;
+}
+
+Result<GtidSet> ReadExecutedGtids(Connection& connection) {
+  const char* sql =
+      connection.version().mariadb ? "SELECT @@global.gtid_binlog_pos" : "SELECT @@global.gtid_executed";
+  return GtidSet::Parse(LEVADA_TRY(connection.QueryRow(sql)).front());
+}
+
+Result<std::uint64_t> ReadCounter(Connection& connection, std::string_view name) {
+  const Connection::Row row =
+      LEVADA_TRY(connection.QueryRow(fmt::format("SHOW GLOBAL STATUS LIKE '{}'", name)));
+  if (const auto count = ParseNumber<std::uint64_t>(row.at(1))) return *count;
+  return Fail(ErrorKind::kFailed, "the server gives {} as '{}'", name, row.at(1));
+}
+
+}  // namespace levada::mysql
