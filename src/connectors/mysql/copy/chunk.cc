@@ -1,0 +1,177 @@
+#include "connectors/mysql/copy/chunk.h"
+
+#include <fmt/format.h>
+
+#include "connectors/mysql/binlog/server_log.h"
+#include "connectors/mysql/client/client_errors.h"
+#include "connectors/mysql/client/sql_text.h"
+
+namespace levada::mysql {
+namespace {
+
+std::string SqlName(const ScanPlan& plan) {
+  return QuoteName(plan.table->name.database, plan.table->name.table);
+}
+
+const KeyCodec& KeyOf(const Chunk& chunk) {
+  LEVADA_CHECK(chunk.plan->key.has_value());
+  return *chunk.plan->key;
+}
+
+/// Without the hint, a server whose statistics are stale may sort the whole table for each chunk.
+std::string SqlRange(const Chunk& chunk, const std::optional<RowKey>& last) {
+  const KeyCodec& key = KeyOf(chunk);
+  return fmt::format("FORCE INDEX ({}) WHERE {} AND {} ORDER BY {}",
+                     QuoteName(chunk.plan->table->RowKey()->name),
+                     chunk.after ? key.SqlAfter(*chunk.after) : "TRUE", last ? key.SqlUpTo(*last) : "TRUE",
+                     key.SqlColumns());
+}
+
+std::string SqlExtent(const Chunk& chunk) {
+  if (chunk.extent == Chunk::Extent::kRange) return SqlRange(chunk, chunk.last);
+  return chunk.last ? "WHERE " + KeyOf(chunk).SqlEquals(*chunk.last) : "";
+}
+
+/// Appends rows until there are `bytes` of them, and says whether the scan finished.
+Result<bool> Collect(Connection& connection, std::size_t bytes, ScannedRows& rows) {
+  while (rows.packets.size() < bytes) {
+    const std::string_view packet = LEVADA_TRY(connection.NextScanRow());
+    if (packet.empty()) return true;
+    rows.Append(packet);
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<Cell> KeyedRows::Image(std::size_t image) const {
+  std::vector<Cell> cells(rows.schema->columns.size());
+  for (std::size_t column = 0; column < cells.size(); ++column) cells[column] = CellAt(rows, image, column);
+  return cells;
+}
+
+std::vector<Cell> KeyedRows::KeyCells(const KeyCodec& key, std::size_t image) const {
+  std::vector<Cell> cells;
+  for (const std::size_t column : key.columns()) cells.push_back(CellAt(stored, image, column));
+  return cells;
+}
+
+Result<std::shared_ptr<const ScanPlan>> ScanPlan::Make(TableDefPtr table, const SchemaPtr& schema) {
+  ScanDecoder decoder = LEVADA_TRY(ScanDecoder::Make(*table, schema));
+  ScanPlan plan{.table = table, .key = KeyCodec::For(*table), .decoder = std::move(decoder)};
+  if (plan.key) {
+    plan.key_decoder =
+        LEVADA_TRY(ScanDecoder::Make(plan.key->table(), MakeSchema(plan.key->table()), TextForm::kStored));
+    if (plan.key->has_converted_text())
+      plan.stored_decoder = LEVADA_TRY(ScanDecoder::Make(*table, schema, TextForm::kStored));
+  }
+  return std::make_shared<const ScanPlan>(std::move(plan));
+}
+
+Result<Scan> Scan::Begin(std::shared_ptr<const ScanPlan> plan, Connection& connection,
+                         std::string_view where) {
+  Scan scan;
+  scan.fields_ = LEVADA_TRY(connection.BeginScan(
+      fmt::format("SELECT {} FROM {} {}", plan->decoder.select_list(), SqlName(*plan), where)));
+  scan.plan_ = std::move(plan);
+  return scan;
+}
+
+Result<Scan::Piece> Scan::Read(Connection& connection, std::size_t bytes) {
+  thread_local ScannedRows scanned;  // Keeps its memory from one chunk to the next.
+  scanned.packets.Truncate(0);
+  scanned.count = 0;
+  finished_ = LEVADA_TRY(Collect(connection, bytes, scanned));
+  const TableRows rows = LEVADA_TRY(plan_->decoder.Decode(fields_, scanned));
+  Piece piece{{rows, rows}, scanned.packets.size()};
+  if (plan_->stored_decoder) piece.rows.stored = LEVADA_TRY(plan_->stored_decoder->Decode(fields_, scanned));
+  if (scanned.packets.size() > 2 * bytes) scanned = {};
+  return piece;
+}
+
+void ChunkReader::Answer(Chunk& chunk) {
+  if (chunk.abandoned) return;
+  std::optional<Connection> lock;
+  chunk.floor = chunk.known_floor;
+  if (Result<void> read = Read(chunk, lock); !read) {
+    chunk.error = std::move(read).error();
+    connection_.reset();
+  }
+
+  // A failed SELECT needs its ceiling too, since DDL that is still to be read may explain the failure.
+  Result<Connection*> free = lock ? &*lock : Connected();
+  const Result<LogStatus> status = free ? ReadLogStatus(**free) : std::move(free).error();
+  if (status) {
+    chunk.ceiling = status->end.point();
+    if (lock && chunk.piece) chunk.floor = chunk.ceiling;
+  } else {
+    chunk.error = status.error();
+  }
+  // Before the lock goes, so that the answer is seen before any later change to the table is.
+  Publish(chunk, Chunk::Stage::kRead);
+}
+
+Result<void> ChunkReader::Read(Chunk& chunk, std::optional<Connection>& lock) {
+  Connection& connection = *LEVADA_TRY(Connected());
+  if (chunk.extent == Chunk::Extent::kRange) LEVADA_TRY(Bound(chunk, connection));
+  Publish(chunk, Chunk::Stage::kBounded);
+  if (chunk.wants_collations) chunk.collations = LEVADA_TRY(KeyOf(chunk).ReadCollations(connection));
+
+  if (chunk.extent == Chunk::Extent::kWholeLocked) {
+    lock = LEVADA_TRY(connect_(stop_));
+    if (!LEVADA_TRY(Lock(chunk, *lock))) lock.reset();
+  }
+  if (!lock && chunk.floor < chunk.candidate) {
+    const auto proven = LEVADA_TRY(ProveFloor(connection, rules_, chunk.candidate, chunk.candidate_gtids));
+    chunk.floor = std::max(chunk.floor, proven.value_or(chunk.floor));
+  }
+  if (!lock && chunk.floor < chunk.needed_floor) return {};
+
+  // While writers wait on our lock, we must not wait behind DDL.
+  if (lock) LEVADA_TRY(connection.Execute("SET lock_wait_timeout = 1"));
+  Scan scan = LEVADA_TRY(Scan::Begin(chunk.plan, connection, SqlExtent(chunk)));
+  chunk.piece = LEVADA_TRY(scan.Read(connection, chunk.most_bytes));
+  if (scan.finished() && !lock) return {};
+  chunk.cut_short = chunk.extent == Chunk::Extent::kRange;
+  if (!scan.finished() && !chunk.last && !chunk.cut_short) {
+    chunk.scan = std::move(scan);
+    chunk.connection = std::move(connection);
+  }
+  connection_.reset();
+  return {};
+}
+
+Result<void> ChunkReader::Bound(Chunk& chunk, Connection& connection) {
+  const std::optional<ScanDecoder>& decoder = chunk.plan->key_decoder;
+  LEVADA_CHECK(decoder.has_value());
+  const std::vector<ResultField> fields = LEVADA_TRY(
+      connection.BeginScan(fmt::format("SELECT {} FROM {} {} LIMIT 1 OFFSET {}", decoder->select_list(),
+                                       SqlName(*chunk.plan), SqlRange(chunk, std::nullopt), chunk.rows - 1)));
+  ScannedRows found;
+  LEVADA_TRY(Collect(connection, SIZE_MAX, found));
+  if (found.count == 0) return {};
+  const KeyedRows key{.rows = LEVADA_TRY(decoder->Decode(fields, found))};
+  chunk.last = KeyOf(chunk).Encode(key.Image(0));
+  return {};
+}
+
+Result<bool> ChunkReader::Lock(const Chunk& chunk, Connection& lock) {
+  // InnoDB takes its own table lock, which waits for open writers, only outside autocommit.
+  LEVADA_TRY(lock.Execute("SET autocommit = 0, lock_wait_timeout = 1, innodb_lock_wait_timeout = 1"));
+  Result<void> locked = lock.Execute(fmt::format("LOCK TABLES {} READ", SqlName(*chunk.plan)));
+  if (locked) return true;
+  if (locked.error().kind() == ErrorKind::kConfig || lock.error_code() == kLockWaitTimeout) return false;
+  return std::move(locked).error();
+}
+
+Result<Connection*> ChunkReader::Connected() {
+  if (!connection_) connection_ = LEVADA_TRY(connect_(stop_));
+  return &*connection_;
+}
+
+void ChunkReader::Publish(Chunk& chunk, Chunk::Stage stage) {
+  chunk.stage = stage;
+  published_();
+}
+
+}  // namespace levada::mysql

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "base/byte_reader.h"
+#include "connectors/mysql/schema/table_def.h"
+#include "model/cell.h"
+
+/// One column of a RowKey. Parts delimit themselves, and all but text sort bytewise as their values do.
+namespace levada::mysql {
+
+/// `cell` is a value or an invalid date.
+void AppendKeyPart(const Column& column, const Cell& cell, std::string& key);
+
+/// Reads a part and returns it as an SQL literal. `def` and `column` describe the same column.
+std::string ReadKeyLiteral(const ColumnDef& def, const Column& column, ByteReader& key);
+
+}  // namespace levada::mysql
