@@ -5,5 +5,8 @@ add_subdirectory(schema)
 add_subdirectory(rows)
 add_subdirectory(binlog)
 add_subdirectory(copy)
+add_subdirectory(capture)
 
-levada_module(mysql levada_engine levada_mysql_copy)
+levada_module(mysql levada_mysql_capture)
+# GCC sees uninitialised members in the unwinding of nested aggregates, where there are none.
+target_compile_options(levada_mysql PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -1,0 +1,293 @@
+#include "connectors/mysql/capture/capture.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "connectors/mysql/capture/rows_handler.h"
+
+namespace levada::mysql {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A batch leaves when it is this heavy, which keeps its work within a core's cache,
+constexpr std::size_t kFullWeight = 4 << 20;
+/// or this old,
+constexpr auto kLongestWait = 2ms;
+/// or when the server pauses for this long. A server that is sending a backlog pauses for less.
+constexpr auto kLinger = 100us;
+
+/// How often an idle loop looks at the clock and at the request to stop.
+constexpr auto kIdleTick = 1s;
+constexpr auto kCopyTick = 2ms;
+
+/// Copied rows grow by about this much as they are decoded and then written as text.
+constexpr std::size_t kWeightPerCopiedByte = 4;
+
+template <typename T>
+T* FromServer(const std::optional<ServerAccess>& server, T* ServerAccess::* member) {
+  return server ? *server.*member : nullptr;
+}
+
+}  // namespace
+
+Capture::Capture(EventFeed& feed, const SourceRun& run, Options options)
+    : feed_(&feed),
+      run_(&run),
+      options_(std::move(options)),
+      reader_(feed, options_.spill),
+      tracker_(options_.start.catalog, options_.filter, FromServer(options_.server, &ServerAccess::history)),
+      plans_(tracker_),
+      stream_(tracker_, options_.on_gap),
+      statements_(tracker_, stream_, FromServer(options_.server, &ServerAccess::connection)),
+      prepared_(options_.start.prepared, FromServer(options_.server, &ServerAccess::history), options_.spill),
+      position_(options_.start.position) {
+  options_.start.selection =
+      std::make_shared<const Selection>(options_.filter.include(), options_.filter.exclude());
+  options_.start.catalog.reset();
+  reader_.DropRowsBefore(options_.bounds.drop_rows_before);
+}
+
+Result<void> Capture::Run() {
+  if (const auto& server = options_.server) {
+    CopyState copy = std::move(options_.start.copy);
+    copy.Retain([this](const TableName& name) { return tracker_.IsCaptured(name); });
+    stream_.set_copier(&copier_.emplace(server->copy, copy, static_cast<CopyHost&>(*this),
+                                        *server->connection, LEVADA_TRY(Doorbell::Make())));
+    if (options_.truncate_first)
+      std::ranges::for_each(copy.remaining(), [this](const TableName& name) { Truncate(name); });
+  }
+  Result<void> outcome = Loop();
+  const Result<void> flushed = consistent_ ? Flush() : Result<void>();
+  return outcome ? flushed : outcome;
+}
+
+Result<void> Capture::Loop() {
+  while (!run_->stop.stop_requested() && !Done()) {
+    if (LEVADA_TRY(AwaitEvent())) {
+      LEVADA_TRY(ReadOne());
+    } else if (run_->once && !options_.bounds.end) {
+      break;
+    }
+  }
+  return {};
+}
+
+Result<bool> Capture::AwaitEvent() {
+  if (LEVADA_TRY(feed_->Wait(stream_.draft().empty() ? 0us : kLinger, -1))) return true;
+  LEVADA_TRY(Flush());
+  LEVADA_TRY(StepCopy());
+  if (Done() || (run_->once && !options_.bounds.end)) return false;
+  if (copier_ && copier_->active()) return feed_->Wait(kCopyTick, copier_->wake_descriptor());
+  return feed_->Wait(kIdleTick, -1);
+}
+
+Result<void> Capture::ReadOne() {
+  const Transaction* transaction = LEVADA_TRY(reader_.Next());
+  if (transaction != nullptr) {
+    LEVADA_TRY(StepCopy());
+    LEVADA_TRY(Apply(*transaction));
+  } else {
+    position_.gtids.AddEarlier(reader_.TakeEarlierGtids());
+  }
+  if (reader_.inside_transaction()) return {};
+  LEVADA_TRY(MoveTo(reader_.point()));
+  return stream_.draft().weight() >= kFullWeight || Clock::now() >= flush_by_ ? Flush() : Result<void>();
+}
+
+Result<void> Capture::MoveTo(LogPoint point) {
+  const LogFile& file = reader_.file();
+  if (file.name != position_.file.name || file.created != position_.file.created) [[unlikely]] {
+    if (point.file == position_.point.file && position_.file.created != 0) {
+      if (file.created == 0) return {};  // Its head comes next.
+      if (file.created != position_.file.created) {
+        return Fail(ErrorKind::kPositionLost, "{} is not the file that was being read under that name",
+                    *file.name);
+      }
+    }
+    position_.file = file;
+  }
+  moved_ = moved_ || point != position_.point;
+  position_.point = point;
+  NoteStart();
+  return {};
+}
+
+Result<void> Capture::Apply(const Transaction& transaction) {
+  using Kind = Transaction::Kind;
+  CaptureBounds& bounds = options_.bounds;
+  if (bounds.skip_until_time && Instant(std::chrono::seconds(transaction.time)) >= *bounds.skip_until_time) {
+    bounds.skip_until_time.reset();
+  }
+  if (transaction.end <= bounds.skip_until || bounds.skip_until_time) {
+    position_.gtids.Add(transaction.gtid);
+    return {};
+  }
+
+  // A start inside a transaction, or at a time, is reached only now.
+  bounds.skip_until = {};
+  NoteStart();
+  if (copier_) copier_->Observe(transaction);
+  const Spool* records = &reader_.records();
+  if (transaction.kind == Kind::kXaCommit) records = LEVADA_TRY(prepared_.Find(transaction));
+  stream_.Open(transaction, reader_.file(), transaction.end <= bounds.quiet_until);
+  if (transaction.kind == Kind::kXaPrepare) {
+    LEVADA_TRY(prepared_.Hold(transaction.xa_id, reader_.TakeRecords()));
+  } else if (transaction.kind == Kind::kIncident) {
+    LEVADA_TRY(stream_.Gap(
+        {}, Fail(ErrorKind::kBadData, "the server logged an incident: {}", transaction.incident)));
+  } else if (records == nullptr) {
+    LEVADA_TRY(stream_.Gap(
+        {}, Fail(ErrorKind::kPositionLost, "XA transaction {} commits, but the file with its rows is gone",
+                 transaction.xa_id)));
+  } else {
+    LEVADA_TRY(ApplyRecords(transaction, *records));
+  }
+  stream_.Close();
+  if (transaction.kind == Kind::kXaCommit || transaction.kind == Kind::kXaRollback)
+    prepared_.Forget(transaction.xa_id);
+  position_.gtids.Add(transaction.gtid);
+  return {};
+}
+
+Result<void> Capture::ApplyRecords(const Transaction& transaction, const Spool& records) {
+  const std::uint64_t applied =
+      position_.partial ? LEVADA_TRY(RecordsAlreadyApplied(transaction, records)) : 0;
+  if (applied > 0) stream_.Resume();
+  // After a failover another transaction may come first. The bookmark has room for only one.
+  const bool may_split = !position_.partial || applied > 0;
+
+  PartialTransaction seen;
+  const auto split_here = [&] {
+    resumable_ = may_split;
+    if (may_split && seen.records > applied)
+      position_.partial = {ToString(transaction.gtid), seen.records, seen.row_bytes};
+  };
+  plans_.BeginTransaction();
+  Spool::Cursor cursor(records);
+  while (true) {
+    const Result<const Record*> next = cursor.Next();
+    if (next && *next == nullptr) break;
+    if (stream_.draft().weight() >= kFullWeight ||
+        (next && (*next)->kind == Record::Kind::kStatement && has_rows_)) {
+      split_here();
+      LEVADA_TRY(Flush());
+    }
+    Result<void> outcome = next ? Result<void>() : next.error();
+    if (next && (seen.records >= applied || (*next)->kind == Record::Kind::kTableMap))
+      outcome = ApplyRecord(**next, transaction.end);
+    if (!outcome) [[unlikely]] {
+      split_here();
+      return outcome;
+    }
+    seen.Count(**next);
+  }
+  if (may_split) position_.partial.reset();
+  resumable_ = true;
+  return {};
+}
+
+Result<std::uint64_t> Capture::RecordsAlreadyApplied(const Transaction& transaction, const Spool& records) {
+  if (!position_.partial || position_.partial->gtid != ToString(transaction.gtid)) return 0;
+  const PartialTransaction partial = *position_.partial;
+  PartialTransaction seen;
+  Spool::Cursor cursor(records);
+  while (seen.records < partial.records) {
+    const Record* record = LEVADA_TRY(cursor.Next());
+    if (record == nullptr) break;
+    seen.Count(*record);
+  }
+  if (seen.records == partial.records && seen.row_bytes == partial.row_bytes) return partial.records;
+  log::Warn("this server logged transaction {} otherwise than the last, so its first changes come again",
+            partial.gtid);
+  position_.partial.reset();
+  return 0;
+}
+
+Result<void> Capture::ApplyRecord(const Record& record, LogPoint end) {
+  if (record.kind == Record::Kind::kTableMap) {
+    plans_.Map(record.table_id, record.bytes);
+    return {};
+  }
+  if (record.kind == Record::Kind::kStatement) {
+    consistent_ = false;
+    if (LEVADA_TRY(statements_.Handle(record))) plans_.Invalidate();
+  } else {
+    const RowPlanPtr& plan = *LEVADA_TRY(plans_.Find(record.table_id, reader_.file().version, end));
+    consistent_ = !stream_.IsCopying(plan->name);
+    has_rows_ = has_rows_ || plan->captured;
+    LEVADA_TRY(HandleRows(record, plan, tracker_, stream_));
+  }
+  consistent_ = true;
+  return {};
+}
+
+Result<void> Capture::StepCopy() {
+  if (!copier_ || !started_) return {};
+  consistent_ = false;
+  LEVADA_TRY(copier_->Step(position_.point, position_.gtids));
+  consistent_ = true;
+  return {};
+}
+
+Result<void> Capture::Flush() {
+  flush_by_ = Clock::now() + kLongestWait;
+  if (!started_ || (stream_.draft().empty() && !moved_)) return {};
+  moved_ = has_rows_ = false;
+  Parcel parcel{.weight = stream_.draft().weight()};
+  parcel.decode = [draft = std::exchange(stream_.draft(), {})]() mutable {
+    return std::move(draft).Decode();
+  };
+  if (resumable_) {
+    Bookmark bookmark{position_, tracker_.Freeze(), options_.start.selection,
+                      copier_ ? copier_->state() : CopyState(), prepared_.blobs()};
+    parcel.checkpoint = [bookmark = std::move(bookmark)] { return bookmark.ToCheckpoint(); };
+  }
+  return run_->emit(std::move(parcel));
+}
+
+void Capture::NoteStart() {
+  CaptureBounds& bounds = options_.bounds;
+  if (bounds.end && position_.point >= *bounds.end) bounds.skip_until_time.reset();
+  if (started_ || reader_.file().created == 0 || bounds.skip_until_time ||
+      position_.point < std::max(bounds.skip_until, bounds.quiet_until)) {
+    return;
+  }
+  started_ = true;
+  log::Info("reading the binlog from {}:{}", *position_.file.name, position_.point.offset);
+}
+
+bool Capture::Done() const {
+  const std::optional<LogPoint>& end = options_.bounds.end;
+  return run_->once && end && started_ && position_.point >= *end && !(copier_ && copier_->busy());
+}
+
+Result<CopyHost::Table> Capture::Describe(const TableName& name) {
+  const Definition defined = LEVADA_TRY(tracker_.Define(name, position_.point));
+  if (!defined.table && !defined.absent && !defined.awaits_ddl) {
+    return Fail(ErrorKind::kConfig, "{} cannot be copied: {}", name, defined.doubt).Hint("add it to exclude");
+  }
+  return Table{defined.table, tracker_.SchemaOf(defined.table), defined.absent};
+}
+
+void Capture::Doubt(const TableName& name) {
+  tracker_.Doubt(name, "a change that was not logged");
+  plans_.Invalidate();
+}
+
+void Capture::Truncate(const TableName& name) { stream_.draft().Add(levada::Truncate{name, CopyOrigin()}); }
+
+Result<void> Capture::Deliver(ChangeBatch rows, std::size_t bytes) {
+  for (Entry& entry : rows.entries) std::get<RowRun>(entry).origin = CopyOrigin();
+  stream_.draft().AddDecoded(std::move(rows), bytes * kWeightPerCopiedByte);
+  moved_ = true;
+  return Flush();
+}
+
+Origin Capture::CopyOrigin() const {
+  return {.log = position_.file.name,
+          .offset = position_.point.offset,
+          .time = std::chrono::floor<Instant::duration>(std::chrono::system_clock::now())};
+}
+
+}  // namespace levada::mysql

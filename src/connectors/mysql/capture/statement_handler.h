@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "connectors/mysql/capture/change_stream.h"
+
+namespace levada::mysql {
+
+/// Turns a logged statement into schema changes, truncations, work for the copy, or a gap.
+class StatementHandler {
+ public:
+  /// `connection` is null if there is no server. All must outlive the handler.
+  StatementHandler(SchemaTracker& tracker, ChangeStream& stream, Connection* connection)
+      : tracker_(&tracker), stream_(&stream), connection_(connection) {}
+
+  /// Returns whether the catalog may have changed.
+  Result<bool> Handle(const Record& record);
+
+ private:
+  /// What an online schema change has done so far, on its way to replacing a table with its shadow.
+  struct OnlineChange {
+    TableDefPtr before;
+    std::vector<std::pair<std::string, std::string>> renamed_columns;
+    std::string statement;
+  };
+
+  /// The statement being handled.
+  struct Context {
+    const StatementEffects* effects = nullptr;
+    Origin origin;
+    std::set<TableName> vacated;       ///< Names that it renamed a table from.
+    std::set<TableName> were_copying;  ///< Those of them that were being copied.
+  };
+
+  Result<void> HandleWrites(const StatementEffects& effects);
+  Result<bool> MayWriteOthers(const TableName& name);
+  Result<void> HandleEffect(const TableEffect& effect, const Context& context);
+  Result<void> HandleRename(const TableEffect& effect, const Context& context);
+  void NoteShadowEffect(const TableEffect& effect, const Context& context);
+  void Announce(const TableEffect& effect, std::string statement, const Origin& origin);
+
+  SchemaTracker* tracker_;
+  ChangeStream* stream_;
+  Connection* connection_;
+  std::map<TableName, OnlineChange> online_changes_;  ///< By shadow, or by a table that has made way for one.
+  std::map<TableName, bool> may_write_others_;
+  std::set<TableName> warned_;
+};
+
+}  // namespace levada::mysql

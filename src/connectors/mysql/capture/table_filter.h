@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "model/table_schema.h"
+
+namespace levada::mysql {
+
+/// Which tables are captured: those that match a pattern of `include` and none of `exclude`. A pattern is
+/// `database.table`, each half a shell wildcard. The server's own databases never match.
+class TableFilter {
+ public:
+  /// A pattern with no dot names tables of `database`. No `include` means all of `database`, or of the
+  /// server.
+  static Result<TableFilter> Make(std::string_view database, std::vector<std::string> include,
+                                  std::vector<std::string> exclude);
+
+  /// Ignores case from now on, as a server with lower_case_table_names does.
+  void FoldCase() { folds_case_ = true; }
+
+  [[nodiscard]] bool Matches(const TableName& name) const;
+
+  /// Whether `include` has this very name, with no wildcard.
+  [[nodiscard]] bool Names(const TableName& name) const;
+
+  /// Whether any table of `database` could match.
+  [[nodiscard]] bool Touches(const std::string& database) const;
+
+  /// The databases that `include` names with no wildcard, and whether that is all that it can match.
+  [[nodiscard]] std::vector<std::string> NamedDatabases() const;
+  [[nodiscard]] bool HasDatabaseWildcard() const;
+
+  /// Those of `include` that match none of `tables`.
+  [[nodiscard]] std::vector<std::string> UnusedPatterns(const std::vector<TableName>& tables) const;
+
+  /// In the form that Make takes, with no `database`.
+  [[nodiscard]] std::vector<std::string> include() const;
+  [[nodiscard]] std::vector<std::string> exclude() const;
+
+ private:
+  using Pattern = TableName;
+
+  [[nodiscard]] bool Fits(const std::string& pattern, const std::string& name) const;
+  [[nodiscard]] bool Fits(const Pattern& pattern, const TableName& name) const;
+
+  std::vector<Pattern> include_;
+  std::vector<Pattern> exclude_;
+  bool folds_case_ = false;
+};
+
+/// The tables for which gh-ost or pt-online-schema-change would give a working copy this name.
+std::vector<TableName> OriginalsOfShadow(const TableName& name);
+
+}  // namespace levada::mysql

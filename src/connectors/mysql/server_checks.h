@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+
+#include "connectors/mysql/capture/schema_tracker.h"
+#include "connectors/mysql/server.h"
+
+/// What is checked before any data flows. Each failure is a kConfig error with the statement that mends it.
+namespace levada::mysql {
+
+/// That the server logs every change to the captured tables as rows, and lets us ask about its log.
+Result<void> CheckServer(Server& server, const TableFilter& filter);
+
+/// That the account can see the databases that `filter` names. Warns of patterns that match nothing.
+/// With `must_exist`, a named database that is missing is an error too.
+Result<void> CheckDatabases(Server& server, const TableFilter& filter, const Catalog& present,
+                            bool must_exist);
+
+/// That the account can read every column of `tables`.
+Result<void> CheckReadable(Server& server, std::span<const TableName> tables);
+
+}  // namespace levada::mysql

@@ -1,0 +1,86 @@
+#include "connectors/mysql/server_source.h"
+
+#include "base/log.h"
+#include "connectors/mysql/server_checks.h"
+
+namespace levada::mysql {
+
+Result<void> ServerSource::Read(const SourceRun& run) {
+  std::optional<Bookmark> bookmark;
+  if (run.resume_from) bookmark = LEVADA_TRY(Bookmark::FromCheckpoint(*run.resume_from));
+  Server server = LEVADA_TRY(ChooseServer(bookmark, run.stop));
+  Result<void> read = ReadServer(server, run, std::move(bookmark), false);
+  if (read || read.error().kind() != ErrorKind::kPositionLost) return read;
+
+  if (options_.on_gap == GapPolicy::kCopy) {
+    log::Warn("{}; copying all tables again, so single changes are lost", read.error().message());
+    return ReadServer(server, run, std::nullopt, true);
+  }
+  if (!read.error().hint().empty()) return read;
+  return std::move(read).error().Hint(
+      "set on_gap=copy to truncate and copy the tables again, and raise binlog_expire_logs_seconds on the "
+      "server");
+}
+
+Result<Server> ServerSource::ChooseServer(const std::optional<Bookmark>& bookmark,
+                                          const std::stop_token& stop) const {
+  const auto open = [&](const ConnectOptions& host) -> Result<Server> {
+    Server server = LEVADA_TRY(Server::Open(host, stop));
+    LEVADA_TRY(CheckServer(server, options_.filter).While("checking {}", host.Address()));
+    if (bookmark) LEVADA_TRY(CheckContinues(server, bookmark->position));
+    return server;
+  };
+
+  std::optional<Error> failure;
+  for (const ConnectOptions& host : options_.hosts) {
+    Result<Server> server = open(host);
+    if (server || server.error().kind() == ErrorKind::kStopped) return server;
+    if (options_.hosts.size() > 1) log::Warn("{}", server.error().message());
+    // While any host may come back, the pipeline should wait for it.
+    if (!failure || failure->kind() != ErrorKind::kTransient) failure = std::move(server).error();
+  }
+  LEVADA_CHECK(failure.has_value());
+  return std::move(*failure);
+}
+
+Result<void> ServerSource::ReadServer(Server& server, const SourceRun& run, std::optional<Bookmark> bookmark,
+                                      bool afresh) const {
+  const SpillOptions spill = SpillOptionsOf(run);
+  History history(
+      server.connection(), [&](const LogPosition& from) { return server.OpenFeed(from, 0, run.stop); },
+      spill);
+  TableFilter filter = options_.filter;
+  if (server.Setting("lower_case_table_names") != "0") filter.FoldCase();
+
+  const StartPoint start = afresh ? NamedStart::kSnapshot : options_.start;
+  const bool copies = start == StartPoint(NamedStart::kSnapshot);
+  const bool resumes = bookmark.has_value();
+  const LaunchSite site{server, history, filter, run.stop};
+  Launch launch =
+      LEVADA_TRY(bookmark ? LaunchFrom(std::move(*bookmark), copies, site) : LaunchAt(start, site));
+  const History::Present& present = history.present();
+  launch.bookmark.position.server = server.identity();
+  launch.bookmark.copy.Retain([&](const TableName& name) { return filter.Matches(name); });
+  launch.bounds.end = present.until.point();
+  if (!resumes) LEVADA_TRY(CheckDatabases(server, filter, present.catalog, copies && run.once));
+  LEVADA_TRY(CheckReadable(server, launch.bookmark.copy.remaining()));
+
+  ServerFeed feed = LEVADA_TRY(server.OpenFeed(std::move(launch.dump_from), options_.server_id, run.stop));
+  const CopyOptions copy{.connect = [&server](const std::stop_token& stop) { return server.Connect(stop); },
+                         .rules = server.commit_rules(),
+                         .connections = options_.copy_connections,
+                         .spill = spill,
+                         .floor = launch.floor,
+                         .sifted_from = launch.sifted_from};
+  return Capture(feed, run,
+                 {.start = std::move(launch.bookmark),
+                  .bounds = launch.bounds,
+                  .filter = filter,
+                  .on_gap = options_.on_gap,
+                  .spill = spill,
+                  .truncate_first = afresh,
+                  .server = ServerAccess{&server.connection(), &history, copy}})
+      .Run();
+}
+
+}  // namespace levada::mysql

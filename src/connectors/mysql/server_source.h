@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "connectors/mysql/capture_options.h"
+#include "connectors/mysql/launch.h"
+#include "engine/source.h"
+
+namespace levada::mysql {
+
+/// A server's rows and then its binlog.
+class ServerSource final : public Source {
+ public:
+  struct Options {
+    std::vector<ConnectOptions> hosts;  ///< Tried in order.
+    TableFilter filter;
+    StartPoint start;
+    GapPolicy on_gap = GapPolicy::kStop;
+    std::size_t copy_connections = 1;
+    std::uint32_t server_id = 0;
+  };
+
+  explicit ServerSource(Options options) : options_(std::move(options)) {}
+
+  Result<void> Read(const SourceRun& run) override;
+
+ private:
+  /// The first host that is set up right and can carry on from `bookmark`.
+  Result<Server> ChooseServer(const std::optional<Bookmark>& bookmark, const std::stop_token& stop) const;
+
+  /// With `afresh`, all is truncated and copied again whatever the start was.
+  Result<void> ReadServer(Server& server, const SourceRun& run, std::optional<Bookmark> bookmark,
+                          bool afresh) const;
+
+  Options options_;
+};
+
+}  // namespace levada::mysql
