@@ -1,1 +1,6 @@
 levada_module(mysql_schema levada_model levada_mysql_client levada_mysql_text nlohmann_json::nlohmann_json xxhash)
+
+add_executable(track_ddl EXCLUDE_FROM_ALL track_ddl_main.cc)
+target_link_libraries(track_ddl PRIVATE levada_mysql_schema)
+set_target_properties(track_ddl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(test_programs track_ddl)

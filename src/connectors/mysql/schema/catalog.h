@@ -14,6 +14,10 @@
 
 namespace levada::mysql {
 
+/// Why a MariaDB table WITH SYSTEM VERSIONING is always uncertain.
+inline constexpr std::string_view kSystemVersionedDoubt =
+    "it is system-versioned, so its history is logged among its rows and its deletes as updates";
+
 /// What is known of a server's databases and tables at one point of its binlog. A table is known, known to be
 /// absent, or uncertain; nothing in here is a guess. Copies share their definitions.
 class Catalog {

@@ -22,6 +22,7 @@ namespace levada::mysql {
 namespace {
 
 using Json = nlohmann::json;
+using Lengths = std::vector<std::uint32_t>;
 using Names = std::array<std::string_view, 4>;
 
 constexpr int kVersion = 1;
@@ -70,14 +71,20 @@ ColumnDef ColumnFromJson(const Json& json) {
 
 void AddDefinition(const TableDef& table, Json& json) {
   json["charset"] = table.charset;
+  json["engine"] = table.engine;
   Json& columns = json["columns"] = Json::array();
   for (const ColumnDef& column : table.columns) columns.push_back(ColumnToJson(column));
   for (const KeyDef& key : table.unique_keys) {
-    json["keys"].push_back({{"name", key.name}, {"columns", key.columns}, {"prefix", key.is_prefix}});
+    json["keys"].push_back({{"name", key.name},
+                            {"columns", key.columns},
+                            {"prefix", key.is_prefix},
+                            {"lengths", key.prefix_lengths}});
   }
   for (const IndexDef& index : table.other_indexes) {
-    json["indexes"].push_back(
-        {{"name", index.name}, {"columns", index.columns}, {"origin", NameOf(index.origin, kOrigins)}});
+    json["indexes"].push_back({{"name", index.name},
+                               {"columns", index.columns},
+                               {"origin", NameOf(index.origin, kOrigins)},
+                               {"lengths", index.prefix_lengths}});
   }
   for (const ForeignKey& key : table.foreign_keys) {
     json["foreign_keys"].push_back({{"name", key.name},
@@ -91,7 +98,7 @@ void AddDefinition(const TableDef& table, Json& json) {
 }
 
 TableDefPtr DefinitionFromJson(const TableName& name, const Json& json) {
-  TableDef table{.name = name, .charset = json.at("charset")};
+  TableDef table{.name = name, .charset = json.at("charset"), .engine = json.at("engine")};
   table.columns.reserve(json.at("columns").size());
   for (const Json& column : json.at("columns")) table.columns.push_back(ColumnFromJson(column));
 
@@ -103,11 +110,13 @@ TableDefPtr DefinitionFromJson(const TableName& name, const Json& json) {
     return columns;
   };
   for (const Json& key : json.value("keys", Json::array())) {
-    table.unique_keys.push_back({key.at("name"), own_columns(key), key.at("prefix")});
+    table.unique_keys.push_back(
+        {key.at("name"), own_columns(key), key.at("prefix"), key.at("lengths").get<Lengths>()});
   }
   for (const Json& index : json.value("indexes", Json::array())) {
     table.other_indexes.push_back({index.at("name"), index.at("columns").get<std::vector<std::string>>(),
-                                   Named<IndexDef::Origin>(index.at("origin"), kOrigins)});
+                                   Named<IndexDef::Origin>(index.at("origin"), kOrigins),
+                                   index.at("lengths").get<Lengths>()});
   }
   for (const Json& key : json.value("foreign_keys", Json::array())) {
     table.foreign_keys.push_back({.name = key.at("name"),

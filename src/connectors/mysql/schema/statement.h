@@ -21,7 +21,9 @@ struct Statement {
   unsigned client_collation = 0;  ///< Gives the character set of `sql`; 0 means UTF-8.
   unsigned server_collation = 0;  ///< Gives the default of a new database; 0 if not logged.
   std::optional<bool> explicit_defaults_for_timestamp;
-  bool has_xid = false;  ///< MySQL 8 logged it with a DDL transaction id.
+  bool has_xid = false;               ///< MySQL 8 logged it with a DDL transaction id.
+  unsigned connection_collation = 0;  ///< Strings pass through its character set; 0 means the client's.
+  std::uint32_t session = 0;          ///< The event's thread id, which temporary tables belong to.
 };
 
 /// What a statement did to one table.
@@ -49,8 +51,10 @@ struct TableEffect {
 };
 
 struct StatementEffects {
-  std::string text;  ///< The statement in UTF-8, if it has any effect below. Never one that holds a password.
-  std::vector<TableEffect> tables;
+  /// The statement in UTF-8, if it has any effect below. Never one that holds a password: those among a
+  /// table's options are masked, and a statement that writes rows is cut at its first literal.
+  std::string text;
+  std::vector<TableEffect> tables;  ///< Includes, as altered, children whose foreign keys followed a parent.
   std::vector<std::string> altered_databases;  ///< Created, or given another default character set.
   std::vector<std::string> dropped_databases;  ///< Their known tables are in `tables` too.
 

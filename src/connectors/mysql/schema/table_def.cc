@@ -107,6 +107,8 @@ Column MakeColumn(const ColumnDef& column) {
 
 bool HasCharset(SqlType type) { return type >= SqlType::kChar && type <= SqlType::kSet; }
 
+bool IsTextOrBlob(SqlType type) { return type >= SqlType::kTinyText && type <= SqlType::kLongText; }
+
 std::string_view SqlTypeName(SqlType type) { return FactsOf(type).name; }
 
 std::optional<SqlType> SqlTypeNamed(std::string_view name) {
@@ -136,8 +138,12 @@ std::optional<std::size_t> TableDef::ColumnIndex(std::string_view column) const 
 }
 
 bool TableDef::operator==(const TableDef& other) const {
+  const auto same_key = [](const KeyDef& a, const KeyDef& b) {
+    return a.name == b.name && a.columns == b.columns;
+  };
   return name == other.name && columns == other.columns && charset == other.charset &&
-         foreign_keys == other.foreign_keys && std::ranges::is_permutation(unique_keys, other.unique_keys);
+         foreign_keys == other.foreign_keys &&
+         std::ranges::is_permutation(unique_keys, other.unique_keys, same_key);
 }
 
 SchemaPtr MakeSchema(const TableDef& table) {

@@ -12,6 +12,11 @@
 
 namespace levada::mysql {
 
+inline constexpr std::string_view kPrimaryKeyName = "PRIMARY";
+inline constexpr std::string_view kBinaryCharset = "binary";
+inline constexpr std::string_view kDefaultEngine = "innodb";
+inline constexpr std::string_view kMemoryEngine = "memory";
+
 /// A column's type as information_schema names it, with synonyms resolved. The string types are binary
 /// (BINARY, VARBINARY, BLOB) when the column's character set is "binary".
 enum class SqlType : std::uint8_t {
@@ -66,6 +71,8 @@ struct KeyDef {
   std::string name;  ///< "PRIMARY" for the primary key.
   std::vector<std::string> columns;
   bool is_prefix = false;  ///< Indexes only the start of some column, or a hash, so gives no order.
+  /// For each column, the characters of it that are indexed, or 0 for all. May be empty if all are 0.
+  std::vector<std::uint32_t> prefix_lengths;
 
   bool operator==(const KeyDef&) const = default;
 };
@@ -84,6 +91,7 @@ struct IndexDef {
   std::string name;
   std::vector<std::string> columns;  ///< An expression is an empty name.
   Origin origin = Origin::kDeclared;
+  std::vector<std::uint32_t> prefix_lengths;  ///< As in KeyDef.
 
   bool operator==(const IndexDef&) const = default;
 };
@@ -96,6 +104,8 @@ struct TableDef {
   std::vector<ForeignKey> foreign_keys;  ///< In order of name.
   std::string charset;                   ///< The default for new columns; empty if it could not be known.
   std::vector<IndexDef> other_indexes;
+  /// In lower case. The log does not hold a session's default engine, so that is taken to be InnoDB.
+  std::string engine{kDefaultEngine};
 
   /// The primary key, else a unique key with no nullable column, else null.
   [[nodiscard]] const KeyDef* RowKey() const;
@@ -103,15 +113,15 @@ struct TableDef {
   /// Finds a column as the server does, ignoring case.
   [[nodiscard]] std::optional<std::size_t> ColumnIndex(std::string_view column) const;
 
-  /// Ignores `other_indexes` and the order of `unique_keys`, which do not shape rows.
+  /// Ignores what does not shape rows: `other_indexes`, `engine`, the order of keys and how they are stored.
   bool operator==(const TableDef& other) const;
 };
 
-inline constexpr std::string_view kPrimaryKeyName = "PRIMARY";
-inline constexpr std::string_view kBinaryCharset = "binary";
-
 /// Whether columns of this type have a character set.
 bool HasCharset(SqlType type);
+
+/// Whether it is one of the four sizes of TEXT or BLOB.
+bool IsTextOrBlob(SqlType type);
 
 /// The type's name in SQL, such as "varchar", for a column that is not binary; and the reverse.
 std::string_view SqlTypeName(SqlType type);

@@ -74,7 +74,7 @@ CodePage::CodePage(std::size_t offset, std::size_t size, unsigned max_bytes) : m
   }
 }
 
-inline CodePage::Character CodePage::Read(std::string_view bytes) const {
+CodePage::Character CodePage::Read(std::string_view bytes) const {
   const auto byte = [bytes](std::size_t i) -> unsigned {
     return i < bytes.size() ? static_cast<unsigned char>(bytes[i]) : 0;
   };

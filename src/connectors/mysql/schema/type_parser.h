@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/result.h"
+#include "connectors/mysql/schema/table_change.h"
+#include "connectors/mysql/schema/token_stream.h"
+
+namespace levada::mysql {
+
+/// Reads a column's type with its arguments, its sign and its character set, and resolves synonyms.
+Result<ColumnSpec> ParseType(TokenStream& in);
+
+/// Reads one CHARACTER SET or COLLATE clause into `choice`, and says whether one was next.
+Result<bool> AcceptCharset(TokenStream& in, CharsetChoice& choice);
+
+}  // namespace levada::mysql
