@@ -50,6 +50,15 @@ def test_replay_counts_the_copies_of_a_keyless_row():
         replay.assert_rows("d", "t", [ONE])
 
 
+def test_replay_compares_with_the_server(mysql, database):
+    mysql.execute("CREATE TABLE t (id INT PRIMARY KEY, v TEXT)", "INSERT INTO t VALUES (1, 'a')")
+    replay = Replay(mysql).apply([change("READ", after=ONE) | {"db": database}])
+    replay.assert_equals_select(database, "t")
+    mysql.execute("UPDATE t SET v = 'b'")
+    with pytest.raises(AssertionError, match="lacks 1 rows"):
+        replay.assert_equals_select(database, "t")
+
+
 def test_a_child_dies_with_a_parent_that_is_killed():
     script = (
         "from harness.processes import Child; c = Child(['sleep', '600']); print('up', flush=True); c.wait()"

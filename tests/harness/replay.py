@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from harness.levada import Record
 from harness.mysql_server import MySqlServer
+from harness.values import select_rows
 
 type Row = dict[str, Any]
 
@@ -85,6 +86,11 @@ class Replay:
                 f"the replay of {database}.{table} lacks {(-surplus).total()} rows, such as {missing[:3]}, "
                 f"and has {(+surplus).total()} too many, such as {extra[:3]}"
             )
+
+    def assert_equals_select(self, database: str, table: str) -> None:
+        """Asserts that the table holds what the server's does now."""
+        assert self._server is not None, "this replay was given no server"
+        self.assert_rows(database, table, select_rows(self._server, database, table))
 
     def _table(self, database: str, table: str) -> _Table:
         if (database, table) not in self._tables:
