@@ -27,6 +27,7 @@ dependencies:
   - libdeflate=1.25
   - libsqlite=3.54.1
   - openssl=3.6.5
+  - librdkafka=2.14.1
   # Tests and lint
   - gtest=1.17.0
   - gmock=1.17.0
@@ -36,6 +37,7 @@ dependencies:
   - python=3.13
   - pytest=9.0.3
   - pymysql=1.1.2
+  - python-confluent-kafka=2.14.0
   - cryptography=50.0.2
   - ruff=0.15.9
   - mypy=1.20.0
