@@ -27,6 +27,9 @@ dependencies:
   - libdeflate=1.25
   - libsqlite=3.54.1
   - openssl=3.6.5
+  - re2=2025.11.05
+  - libduckdb=1.5.1  # Loaded only when a transform needs it.
+  - libadbc-driver-manager=1.10.0
   - librdkafka=2.14.1
   # Tests and lint
   - gtest=1.17.0
@@ -37,6 +40,7 @@ dependencies:
   - python=3.13
   - pytest=9.0.3
   - pymysql=1.1.2
+  - pyarrow-core=25.0.0
   - python-confluent-kafka=2.14.0
   - cryptography=50.0.2
   - ruff=0.15.9
