@@ -29,7 +29,7 @@ def ids(records):
 def test_version_and_help(levada):
     assert levada.run("--version").check().stdout.startswith("levada 0.")
     text = levada.run("run", "--help").check().stdout
-    assert text.index("Examples:") < text.index("--from URL") < text.index("tables=")
+    assert text.index("Examples:") < text.index("--from URL") < text.index("tables=LIST")
 
 
 def test_the_options_page_is_current(levada):
