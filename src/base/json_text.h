@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -44,6 +43,7 @@ namespace levada {
 /// Writes `text` as a JSON string, with its quotes. ByteBuffer::kPadding bytes after `text` must be readable.
 [[nodiscard]] inline char* WriteJsonString(ByteBuffer& out, char* at, std::string_view text) {
   using Block [[gnu::vector_size(16)]] = std::uint8_t;
+  using Halves [[gnu::vector_size(16)]] = std::uint64_t;
   constexpr Block kLanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
   at = MakeRoom(out, at, text.size() + 2);
@@ -56,7 +56,8 @@ namespace levada {
     const bool last = text.size() <= sizeof block;
     if (last) special &= kLanes < static_cast<std::uint8_t>(text.size());
 
-    const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(special);
+    const std::uint64_t low = std::bit_cast<Halves>(special)[0];
+    const std::uint64_t high = std::bit_cast<Halves>(special)[1];
     if ((low | high) == 0) [[likely]] {
       if (last) break;
       at += sizeof block;

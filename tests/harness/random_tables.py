@@ -107,6 +107,8 @@ class RandomColumns:
         length = self._between(0, 255)
         name = self._random.choice([f"CHAR({length})", f"VARCHAR({length})", self._large("TEXT")])
         charset = self._random.choice(_CHARSETS)
+        if name == "TINYTEXT":
+            length //= 4  # MySQL 5.7 would cut a longer value inside a character.
         # Converted first, since servers differ in what they make of a character that a column lacks.
         return RandomColumn(
             f"{name} CHARACTER SET {charset}",

@@ -59,7 +59,7 @@ JsonValue JsonValue::Root(std::string_view document) {
   return {static_cast<Type>(document.front()), document.substr(1)};
 }
 
-char* JsonPrinter::Print(char* at, JsonValue value, int depth) {
+[[gnu::flatten]] char* JsonPrinter::Print(char* at, JsonValue value, int depth) {
   if (!value.is_container()) return PrintScalar(at, value);
   const std::optional<JsonContainer> container = Open(value);
   if (!container || depth >= kMaxJsonDepth) return nullptr;
@@ -112,7 +112,7 @@ char* JsonPrinter::PrintScalar(char* at, JsonValue value) {
   }
 }
 
-char* JsonPrinter::PrintDouble(char* at, double value) const {
+[[gnu::noinline]] char* JsonPrinter::PrintDouble(char* at, double value) const {
   if (!std::isfinite(value)) return nullptr;
   char* end = WriteShortest(at, value);
   const bool looks_whole = std::none_of(at, end, [](char c) { return c == '.' || c == 'e'; });
@@ -120,7 +120,7 @@ char* JsonPrinter::PrintDouble(char* at, double value) const {
 }
 
 /// A value of an SQL type that JSON lacks: the type's code, then its counted bytes.
-char* JsonPrinter::PrintOpaque(char* at, std::string_view bytes) {
+[[gnu::noinline]] char* JsonPrinter::PrintOpaque(char* at, std::string_view bytes) {
   if (bytes.empty()) return nullptr;
   const auto type = static_cast<std::uint8_t>(bytes.front());
   const std::optional<std::string_view> data = Counted(bytes.substr(1));

@@ -245,8 +245,8 @@ Result<BinlogDecoder> BinlogDecoder::Make(const TableMap& map, const TableDef& t
             .weight_per_image = kEnvelope + table.name.database.size() + table.name.table.size(),
             .weight_per_byte = kUsualGrowth};
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
-    const LoggedCell& cell =
-        plan.cells.emplace_back(LoggedCell::Plan(map.columns[i], table.columns[i], plan.schema->columns[i]));
+    const LoggedCell& cell = plan.cells.emplace_back(
+        LoggedCell::Plan(map.columns[i], table.columns[i], plan.schema->columns[i], map.version));
     if (cell.kind == Kind::kJson) plan.json_columns.push_back(i);
     if (cell.kind == Kind::kCompressed) plan.weight_per_byte = kCompressedGrowth;
     plan.weight_per_image += Overhead(cell);

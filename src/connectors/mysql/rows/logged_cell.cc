@@ -104,10 +104,13 @@ LoggedCell PlanLayout(const MappedColumn& logged, const ColumnDef& defined, cons
 
 }  // namespace
 
-LoggedCell LoggedCell::Plan(const MappedColumn& logged, const ColumnDef& defined, const Column& column) {
+LoggedCell LoggedCell::Plan(const MappedColumn& logged, const ColumnDef& defined, const Column& column,
+                            ServerVersion version) {
   // Only times use it. It comes from the definition because the event lacks it for MariaDB's old formats.
   const auto scale = std::min(static_cast<unsigned>(defined.scale.value_or(0)), kMaxTimeScale);
   LoggedCell cell = PlanLayout(logged, defined, column, scale);
+  if (version.mariadb && logged.type == WireType::kFloat) cell.kind = Kind::kMariaDbFloat;
+  if (version.mariadb && logged.type == WireType::kDouble) cell.kind = Kind::kMariaDbDouble;
   cell.scale = static_cast<std::uint8_t>(scale);
   cell.column = &column;
   return cell;

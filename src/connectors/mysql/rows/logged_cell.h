@@ -21,6 +21,8 @@ struct LoggedCell {
     kCopy2,
     kCopy4,
     kCopy8,
+    kMariaDbFloat,
+    kMariaDbDouble,
     kInt24,
     kUInt24,
     kDecimal,
@@ -48,7 +50,8 @@ struct LoggedCell {
 
   /// `defined` has been confirmed against `logged`. `column` is its part of the schema, and must outlive the
   /// plan.
-  static LoggedCell Plan(const MappedColumn& logged, const ColumnDef& defined, const Column& column);
+  static LoggedCell Plan(const MappedColumn& logged, const ColumnDef& defined, const Column& column,
+                         ServerVersion version);
 
   /// The value that starts at `at`, in padded input. The caller must check that it ends within that input.
   [[nodiscard]] std::string_view Frame(const char* at) const {
@@ -94,6 +97,11 @@ bool LoggedCell::Decode(std::string_view value, ColumnBuilder& out, std::size_t 
       return set(Load<std::uint32_t>(bytes));
     case Kind::kCopy8:
       return set(Load<std::uint64_t>(bytes));
+    // MariaDB can store a negative zero, but never shows one. Adding zero makes it positive.
+    case Kind::kMariaDbFloat:
+      return set(Load<float>(bytes) + 0.0F);
+    case Kind::kMariaDbDouble:
+      return set(Load<double>(bytes) + 0.0);
     case Kind::kInt24:
       return set(static_cast<std::int32_t>(SignedLittleEndian(bytes, 3)));
     case Kind::kUInt24:

@@ -23,12 +23,27 @@ struct ScannedCell {
   std::size_t width;  ///< Of Arrow's.
 };
 
+/// What to select so as to get the value that the binlog has.
+std::string Selection(const ColumnDef& column) {
+  std::string name = QuoteName(column.name);
+  switch (column.type) {
+    case SqlType::kEnum:
+    case SqlType::kSet:
+      // As numbers, so that labels always come from the definition.
+      return fmt::format("CAST({} AS UNSIGNED)", name);
+    case SqlType::kYear:
+      // MariaDB's YEAR(2) stores the century but does not show it.
+      return fmt::format("CAST(IF(LENGTH({0}) = 2, YEAR({0}), {0}) AS UNSIGNED)", name);
+    default:
+      return name;
+  }
+}
+
 std::size_t FieldSize(WireType type) {
   switch (type) {
     case WireType::kTiny:
       return 1;
     case WireType::kShort:
-    case WireType::kYear:
       return 2;
     case WireType::kInt24:
     case WireType::kLong:
@@ -68,8 +83,6 @@ bool Suits(const ResultField& field, const ColumnDef& column) {
       return type == kDecimal;
     case SqlType::kBit:
       return type == kBit;
-    case SqlType::kYear:
-      return type == kYear;
     case SqlType::kDate:
       return type == kDate;
     case SqlType::kTime:
@@ -78,6 +91,7 @@ bool Suits(const ResultField& field, const ColumnDef& column) {
       return type == kDateTime;
     case SqlType::kTimestamp:
       return type == kTimestamp;
+    case SqlType::kYear:
     case SqlType::kEnum:
     case SqlType::kSet:
       return type == kLong || type == kLongLong;
@@ -260,10 +274,7 @@ Result<ScanDecoder> ScanDecoder::Make(const TableDef& table, SchemaPtr schema, T
   Plan plan{table.columns, std::move(schema), LEVADA_TRY(TextConverter::Make(table, text))};
   for (const ColumnDef& column : table.columns) {
     if (!plan.select_list.empty()) plan.select_list += ", ";
-    // Read as numbers, as the binlog has them, so that labels always come from the definition.
-    const bool labelled = column.type == SqlType::kEnum || column.type == SqlType::kSet;
-    plan.select_list +=
-        labelled ? "CAST(" + QuoteName(column.name) + " AS UNSIGNED)" : QuoteName(column.name);
+    plan.select_list += Selection(column);
   }
   return ScanDecoder(std::make_shared<const Plan>(std::move(plan)));
 }
