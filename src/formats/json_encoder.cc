@@ -1,11 +1,13 @@
 #include "formats/json_encoder.h"
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "formats/plan_cache.h"
+#include "formats/row_key.h"
 #include "formats/row_writer.h"
 
 namespace levada {
@@ -38,6 +40,10 @@ std::string_view LineEnd(Op op) {
   std::unreachable();
 }
 
+std::string TruncateRecord(const Truncate& truncate) {
+  return LineStart(truncate.table) + R"({},"after":{},"op":"TRUNCATE"})";
+}
+
 struct TablePlan {
   TablePlan(const TableSchema& schema, const TimeZone& zone)
       : line_start(LineStart(schema.name)), row(schema, zone) {}
@@ -54,27 +60,56 @@ class TableWriter {
 
   void WriteRun(const RowRun& run, ByteBuffer& out) const {
     LEVADA_CHECK(run.first_image + (std::size_t{run.changes} * ImagesPerChange(run.op)) <= images_);
-    const bool has_before = run.op != Op::kRead && run.op != Op::kCreate;
-    const bool has_after = !has_before || ImagesPerChange(run.op) == 2;
-    const std::string_view line_end = LineEnd(run.op);
-
     char* at = out.Reserve(0);
-    std::size_t image = run.first_image;
     for (std::uint32_t change = 0; change < run.changes; ++change) {
-      at = line_start_->Write(out, at);
-      at = has_before ? row_.WriteImage(out, at, image++) : WriteText(out, at, "{}");
-      at = WriteText(out, at, R"(,"after":)");
-      if (has_after) {
-        at = row_.WriteImage(out, at, image++);
-      } else {
-        at = run.op == Op::kCascadeSetNull ? row_.WriteNulls(out, at) : WriteText(out, at, "{}");
-      }
-      at = WriteText(out, at, line_end);
+      at = WriteLine(out, at, run.op, run.first_image + (change * ImagesPerChange(run.op)));
     }
     out.EndAt(at);
   }
 
+  void WriteMessages(const RowRun& run, std::uint32_t entry, std::span<const std::size_t> key,
+                     bool tombstones, Messages& out) const {
+    LEVADA_CHECK(run.first_image + (std::size_t{run.changes} * ImagesPerChange(run.op)) <= images_);
+    ByteBuffer& bytes = out.bytes;
+    const auto add = [&](Op op, std::uint32_t image, std::uint32_t key_image, std::uint32_t fallback) {
+      Messages::Message message{.entry = entry, .image = key_image};
+      if (!key.empty()) {
+        const std::size_t start = bytes.size();
+        bytes.EndAt(row_.WriteColumns(bytes, bytes.Reserve(0), key, key_image, fallback));
+        message.key = {start, bytes.size() - start};
+      }
+      const std::size_t start = bytes.size();
+      bytes.EndAt(WriteLine(bytes, bytes.Reserve(0), op, image) - 1);
+      message.value = {start, bytes.size() - start};
+      out.messages.push_back(message);
+      if (op == Op::kDelete && tombstones && message.key) out.messages.emplace_back(message).value.reset();
+    };
+    for (std::uint32_t change = 0; change < run.changes; ++change) {
+      const std::uint32_t image = run.first_image + (change * ImagesPerChange(run.op));
+      const auto changed = [&](std::size_t column) { return row_.Changed(column, image, image + 1); };
+      if (run.op == Op::kUpdate && std::ranges::any_of(key, changed)) {
+        add(Op::kDelete, image, image, image);
+        add(Op::kCreate, image + 1, image + 1, image);
+      } else {
+        add(run.op, image, image, image);
+      }
+    }
+  }
+
  private:
+  char* WriteLine(ByteBuffer& out, char* at, Op op, std::size_t image) const {
+    const bool has_before = op != Op::kRead && op != Op::kCreate;
+    at = line_start_->Write(out, at);
+    at = has_before ? row_.WriteImage(out, at, image++) : WriteText(out, at, "{}");
+    at = WriteText(out, at, R"(,"after":)");
+    if (!has_before || ImagesPerChange(op) == 2) {
+      at = row_.WriteImage(out, at, image);
+    } else {
+      at = op == Op::kCascadeSetNull ? row_.WriteNulls(out, at) : WriteText(out, at, "{}");
+    }
+    return WriteText(out, at, LineEnd(op));
+  }
+
   const Snippet* line_start_;
   RowWriter row_;
   std::size_t images_;
@@ -94,12 +129,38 @@ class JsonEncoder final : public Encoder {
         if (!writer) writer.emplace(plans_.Get(rows.schema, zone_), rows);
         writer->WriteRun(*run, out);
       } else if (const auto* truncate = std::get_if<Truncate>(&entry)) {
-        out.Append(LineStart(truncate->table));
-        out.Append("{},\"after\":{},\"op\":\"TRUNCATE\"}\n");
+        out.Append(TruncateRecord(*truncate) + "\n");
       }
     }
     return {};
   }
+
+  Result<void> EncodeMessages(const ChangeBatch& batch, const MessageOptions& options,
+                              Messages& out) const override {
+    std::vector<std::optional<TableWriter>> writers(batch.tables.size());
+    std::vector<std::vector<std::size_t>> keys(batch.tables.size());
+    for (std::uint32_t entry = 0; entry < batch.entries.size(); ++entry) {
+      if (const auto* run = std::get_if<RowRun>(&batch.entries[entry])) {
+        LEVADA_CHECK(run->table < batch.tables.size());
+        const TableRows& rows = batch.tables[run->table];
+        std::optional<TableWriter>& writer = writers[run->table];
+        if (!writer) {
+          writer.emplace(plans_.Get(rows.schema, zone_), rows);
+          if (run->op < Op::kCascadeDelete)
+            keys[run->table] = LEVADA_TRY(KeyColumns(*rows.schema, options.key));
+        }
+        writer->WriteMessages(*run, entry, keys[run->table], options.tombstones, out);
+      } else if (const auto* truncate = std::get_if<Truncate>(&batch.entries[entry])) {
+        const std::string record = TruncateRecord(*truncate);
+        out.messages.push_back({.entry = entry, .value = Messages::Slice{out.bytes.size(), record.size()}});
+        out.bytes.Append(record);
+      }
+    }
+    return {};
+  }
+
+  [[nodiscard]] bool uses_tombstones() const override { return false; }
+  [[nodiscard]] bool says_cascades() const override { return true; }
 
  private:
   TimeZone zone_;

@@ -27,7 +27,7 @@ RowPlan::RowPlan(const TableSchema& schema, const TimeZone& zone) {
     Snippet key("," + QuoteJson(column.name) + ":");
     ValueWriter value(column, zone);
     const std::size_t room = key.size() + value.room();
-    fields.emplace_back(std::move(key), std::move(value), room);
+    fields.emplace_back(std::move(key), std::move(value), room, FixedWidth(column));
   }
 }
 
@@ -55,6 +55,34 @@ RowWriter::RowWriter(const RowPlan& plan, const TableRows& rows) : plan_(&plan) 
     ++column;
   }
   return EndObject(out, at, separator);
+}
+
+char* RowWriter::WriteColumns(ByteBuffer& out, char* at, std::span<const std::size_t> columns,
+                              std::size_t image, std::size_t fallback) const {
+  char separator = '{';
+  for (const std::size_t index : columns) {
+    const RowPlan::Field& field = plan_->fields[index];
+    const ColumnView& column = columns_[index];
+    const std::size_t from = column.NoteAt(image).is_absent() ? fallback : image;
+    if (column.HasValue(from)) {
+      at = field.value.Write(out, WriteKey(out, at, field, separator), column, from);
+    } else if (const Note note = column.NoteAt(from); !note.is_absent()) {
+      at = field.value.WriteNote(WriteKey(out, at, field, separator), note);
+    }
+  }
+  return EndObject(out, at, separator);
+}
+
+bool RowWriter::Changed(std::size_t column, std::size_t before, std::size_t after) const {
+  const ColumnView& view = columns_[column];
+  if (!view.HasValue(after)) {
+    const Note note = view.NoteAt(after);
+    return !note.is_absent() && (view.HasValue(before) || view.NoteAt(before) != note);
+  }
+  if (!view.HasValue(before)) return true;
+  const std::size_t width = plan_->fields[column].width;
+  if (width == 0) return view.BytesAt(before) != view.BytesAt(after);
+  return std::memcmp(view.values + (before * width), view.values + (after * width), width) != 0;
 }
 
 char* RowWriter::WriteNulls(ByteBuffer& out, char* at) const {

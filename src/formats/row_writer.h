@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "base/byte_buffer.h"
@@ -17,6 +18,7 @@ struct RowPlan {
     Snippet key;  ///< `,"name":`
     ValueWriter value;
     std::size_t room;  ///< For both.
+    std::size_t width;
   };
 
   /// `zone` must outlive the plan.
@@ -33,6 +35,13 @@ class RowWriter {
 
   /// Writes an image as an object, less its absent columns.
   [[nodiscard]] char* WriteImage(ByteBuffer& out, char* at, std::size_t image) const;
+
+  /// Writes some columns as an object. One that `image` lacks is taken from `fallback`.
+  [[nodiscard]] char* WriteColumns(ByteBuffer& out, char* at, std::span<const std::size_t> columns,
+                                   std::size_t image, std::size_t fallback) const;
+
+  /// Whether `after` has a value for the column that `before` lacks or has otherwise.
+  [[nodiscard]] bool Changed(std::size_t column, std::size_t before, std::size_t after) const;
 
   /// Writes an object in which every column is null.
   [[nodiscard]] char* WriteNulls(ByteBuffer& out, char* at) const;
