@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -13,14 +14,22 @@ namespace levada {
 
 using Instant = std::chrono::sys_time<std::chrono::microseconds>;
 
+struct SourceTransaction {
+  std::string gtid;  ///< Empty if the source gives none.
+  std::uint32_t thread_id = 0;
+  std::uint64_t id = 0;                ///< The source's own number for it; 0 if it has none.
+  std::optional<Instant> commit_time;  ///< To the microsecond. MySQL 8 logs it with the GTID.
+};
+
 /// Where in its source a change was found.
 struct Origin {
   std::shared_ptr<const std::string> log;  ///< The log file or partition.
   std::uint64_t offset = 0;                ///< Of the event's first byte.
   std::uint32_t length = 0;                ///< Of the event; 0 for copied rows.
   std::uint32_t server_id = 0;
-  std::uint64_t table_id = 0;  ///< The log's own number for the table.
-  Instant time;
+  std::uint64_t table_id = 0;                            ///< The log's own number for the table.
+  Instant time;                                          ///< When its statement began, or when it was copied.
+  std::shared_ptr<const SourceTransaction> transaction;  ///< Null for copied rows.
 };
 
 enum class Op : std::uint8_t {
@@ -47,17 +56,16 @@ struct RowRun {
   std::uint32_t first_image = 0;
   std::uint32_t changes = 0;
   Origin origin;
+  std::uint32_t first_row = 0;    ///< The place of its first change among those of the event.
+  bool ends_transaction = false;  ///< Its last change is the last of its transaction.
 };
 
 /// Opens a source transaction, which may end in a later batch.
 struct Begin {
-  std::string gtid;  ///< Empty if the source gives none.
-  std::uint32_t thread_id = 0;
   Origin origin;
 };
 
 struct Commit {
-  std::uint64_t transaction_id = 0;
   Origin origin;
 };
 

@@ -4,7 +4,8 @@ namespace levada::mysql {
 
 void CaptureOptions::Declare(OptionSet& options) {
   options.Add("tables", &tables,
-              "The tables to capture, as DATABASE.TABLE with shell wildcards. A name with no dot is in the "
+              "The tables to capture, as DATABASE.TABLE with shell wildcards, or as /REGEX/. A name with no "
+              "dot is in the "
               "URL's database. "
               "By default all of that database, or of the server.");
   options.Add("exclude", &exclude, "Tables to leave out, in the same form.");

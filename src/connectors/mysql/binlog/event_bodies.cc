@@ -35,21 +35,29 @@ GtidEvent ReadMariaDbGtid(ByteReader& in, std::uint32_t server_id) {
   if ((flags & kHasCommitId) != 0) in.Skip(8);
   if ((flags & kHasXid) != 0) ReadXid(in, 1);
   const std::uint8_t more_flags = in.empty() ? 0 : in.U8();
-  return {MariaDbGtid{domain, server_id, sequence}, (flags & kStandalone) == 0,
-          (more_flags & kStartsOrUndoesAlter) != 0};
+  return {.gtid = MariaDbGtid{domain, server_id, sequence},
+          .begins = (flags & kStandalone) == 0,
+          .is_tentative = (more_flags & kStartsOrUndoesAlter) != 0};
 }
 
-MySqlGtid ReadPlainGtid(ByteReader& in) {
+MySqlGtid ReadPlainGtid(ByteReader& in, std::uint64_t& commit_time) {
+  constexpr std::size_t kLogicalClockSize = 17;
+  constexpr std::size_t kTimeSize = 7;
+  constexpr std::uint64_t kOriginalTimeFollows = std::uint64_t{1} << 55;
   MySqlGtid gtid;
   in.Skip(1);
   std::ranges::copy(in.Bytes(gtid.origin.uuid.size()), gtid.origin.uuid.begin());
   gtid.number = in.U64();
+  if (in.rest().size() >= kLogicalClockSize + kTimeSize) {
+    in.Skip(kLogicalClockSize);
+    commit_time = in.UInt(kTimeSize) & ~kOriginalTimeFollows;
+  }
   return gtid;
 }
 
-/// A tagged GTID is a message of numbered fields in rising order. Those after the tag do not concern us.
-MySqlGtid ReadTaggedGtid(ByteReader& in) {
-  enum Field : std::uint8_t { kFlags, kUuid, kNumber, kTag };
+/// A tagged GTID is a message of numbered fields in rising order. Those after the time do not concern us.
+MySqlGtid ReadTaggedGtid(ByteReader& in, std::uint64_t& commit_time) {
+  enum Field : std::uint8_t { kFlags, kUuid, kNumber, kTag, kLastCommitted, kSequence, kTime };
   ReadVarint(in);  // The format's version,
   ReadVarint(in);  // the message's size,
   ReadVarint(in);  // and the last field that a replica must know.
@@ -57,8 +65,9 @@ MySqlGtid ReadTaggedGtid(ByteReader& in) {
   MySqlGtid gtid;
   while (!in.empty()) {
     const std::uint64_t field = ReadVarint(in);
-    if (field > kTag) break;
-    if (field == kFlags) ReadVarint(in);
+    if (field > kTime) break;
+    if (field == kFlags || field == kLastCommitted || field == kSequence) ReadVarint(in);
+    if (field == kTime) commit_time = ReadVarint(in);
     if (field == kUuid)
       std::ranges::generate(gtid.origin.uuid, [&] { return static_cast<char>(ReadVarint(in)); });
     if (field == kNumber) gtid.number = ReadVarint(in) >> 1;  // The low bit is the sign.
@@ -116,7 +125,8 @@ Result<GtidEvent> GtidEvent::Parse(const Event& event) {
   if (event.type == EventType::kMariaDbGtid) {
     parsed = ReadMariaDbGtid(in, event.server_id);
   } else if (event.type != EventType::kAnonymousGtid) {
-    const MySqlGtid gtid = event.type == EventType::kGtid ? ReadPlainGtid(in) : ReadTaggedGtid(in);
+    const MySqlGtid gtid = event.type == EventType::kGtid ? ReadPlainGtid(in, parsed.commit_time)
+                                                          : ReadTaggedGtid(in, parsed.commit_time);
     if (gtid.number == 0 || gtid.number >= std::numeric_limits<std::int64_t>::max()) return Damaged("a GTID");
     parsed.gtid = gtid;
   }

@@ -107,6 +107,7 @@ Result<void> TransactionReader::TakeGtid(const Event& event) {
   GtidEvent parsed = LEVADA_TRY(GtidEvent::Parse(event));
   Open(event);
   transaction_.gtid = std::move(parsed.gtid);
+  transaction_.commit_time = parsed.commit_time;
   tentative_ = parsed.is_tentative;
   if (parsed.begins) state_ = State::kAfterBegin;
   return {};

@@ -31,6 +31,7 @@ struct Transaction {
   std::uint32_t first_length = 0;  ///< Of the event that began it.
   std::uint32_t last_length = 0;   ///< Of the event that ended it.
   std::uint32_t time = 0;          ///< Of that last event.
+  std::uint64_t commit_time = 0;   ///< In microseconds, if its GTID event says.
   std::uint32_t server_id = 0;
   std::uint32_t thread_id = 0;
   std::uint64_t xid = 0;  ///< Not 0 if a storage engine with transactions committed it.

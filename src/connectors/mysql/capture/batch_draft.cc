@@ -1,6 +1,7 @@
 #include "connectors/mysql/capture/batch_draft.h"
 
 #include <map>
+#include <ranges>
 
 namespace levada::mysql {
 namespace {
@@ -44,6 +45,19 @@ void BatchDraft::AddDecoded(ChangeBatch decoded, std::size_t weight) {
   }
   std::ranges::move(decoded.tables, std::back_inserter(batch_.tables));
   weight_ += weight;
+}
+
+void BatchDraft::EndTransaction() {
+  const auto is_change = [](const Entry& entry) {
+    return std::holds_alternative<RowRun>(entry) && std::get<RowRun>(entry).op < Op::kCascadeDelete;
+  };
+  for (Entry& entry : std::views::reverse(batch_.entries)) {
+    if (std::holds_alternative<Begin>(entry)) return;
+    if (is_change(entry)) {
+      std::get<RowRun>(entry).ends_transaction = true;
+      return;
+    }
+  }
 }
 
 Result<ChangeBatch> BatchDraft::Decode() && {

@@ -28,6 +28,9 @@ class BatchDraft {
   /// Adds changes that are decoded already.
   void AddDecoded(ChangeBatch decoded, std::size_t weight);
 
+  /// Marks the last change as the last of its transaction.
+  void EndTransaction();
+
   Result<ChangeBatch> Decode() &&;
 
  private:

@@ -151,39 +151,23 @@ Result<void> Capture::Apply(const Transaction& transaction) {
 }
 
 Result<void> Capture::ApplyRecords(const Transaction& transaction, const Spool& records) {
-  const std::uint64_t applied =
-      position_.partial ? LEVADA_TRY(RecordsAlreadyApplied(transaction, records)) : 0;
+  const std::uint64_t applied = LEVADA_TRY(RecordsAlreadyApplied(transaction, records));
   if (applied > 0) stream_.Resume();
-  // After a failover another transaction may come first. The bookmark has room for only one.
-  const bool may_split = !position_.partial || applied > 0;
-
-  PartialTransaction seen;
-  const auto split_here = [&] {
-    resumable_ = may_split;
-    if (may_split && seen.records > applied)
-      position_.partial = {ToString(transaction.gtid), seen.records, seen.row_bytes};
-  };
+  // After a failover another transaction may come first, and a bookmark has room for only one.
+  resumable_ = !position_.partial || applied > 0;
   plans_.BeginTransaction();
+  progress_ = {};
   Spool::Cursor cursor(records);
-  while (true) {
-    const Result<const Record*> next = cursor.Next();
-    if (next && *next == nullptr) break;
-    if (stream_.draft().weight() >= kFullWeight ||
-        (next && (*next)->kind == Record::Kind::kStatement && has_rows_)) {
-      split_here();
-      LEVADA_TRY(Flush());
+  while (const Record* record = LEVADA_TRY(cursor.Next())) {
+    if (record->kind == Record::Kind::kTableMap) {
+      plans_.Map(record->table_id, record->bytes);
+    } else if (progress_.records >= applied) {
+      LEVADA_TRY(record->kind == Record::Kind::kStatement ? ApplyStatement(*record) : ApplyRows(*record));
     }
-    Result<void> outcome = next ? Result<void>() : next.error();
-    if (next && (seen.records >= applied || (*next)->kind == Record::Kind::kTableMap))
-      outcome = ApplyRecord(**next, transaction.end);
-    if (!outcome) [[unlikely]] {
-      split_here();
-      return outcome;
-    }
-    seen.Count(**next);
+    progress_.Count(*record);
   }
-  if (may_split) position_.partial.reset();
-  resumable_ = true;
+  progress_ = {};
+  if (std::exchange(resumable_, true)) position_.partial.reset();
   return {};
 }
 
@@ -204,20 +188,23 @@ Result<std::uint64_t> Capture::RecordsAlreadyApplied(const Transaction& transact
   return 0;
 }
 
-Result<void> Capture::ApplyRecord(const Record& record, LogPoint end) {
-  if (record.kind == Record::Kind::kTableMap) {
-    plans_.Map(record.table_id, record.bytes);
-    return {};
-  }
-  if (record.kind == Record::Kind::kStatement) {
-    consistent_ = false;
-    if (LEVADA_TRY(statements_.Handle(record))) plans_.Invalidate();
-  } else {
-    const RowPlanPtr& plan = *LEVADA_TRY(plans_.Find(record.table_id, reader_.file().version, end));
-    consistent_ = !stream_.IsCopying(plan->name);
-    has_rows_ = has_rows_ || plan->captured;
-    LEVADA_TRY(HandleRows(record, plan, tracker_, stream_));
-  }
+Result<void> Capture::ApplyStatement(const Record& record) {
+  // A statement that fails leaves no checkpoint to be made, so the rows before it leave first.
+  if (has_rows_) LEVADA_TRY(Flush());
+  consistent_ = false;
+  if (LEVADA_TRY(statements_.Handle(record))) plans_.Invalidate();
+  consistent_ = true;
+  return {};
+}
+
+Result<void> Capture::ApplyRows(const Record& record) {
+  const RowPlanPtr& plan =
+      *LEVADA_TRY(plans_.Find(record.table_id, reader_.file().version, stream_.transaction().end));
+  if (!plan->captured && !plan->may_cascade) return {};
+  if (stream_.draft().weight() >= kFullWeight) LEVADA_TRY(Flush());
+  has_rows_ = true;
+  consistent_ = !stream_.IsCopying(plan->name);
+  LEVADA_TRY(HandleRows(record, plan, tracker_, stream_));
   consistent_ = true;
   return {};
 }
@@ -239,6 +226,9 @@ Result<void> Capture::Flush() {
     return std::move(draft).Decode();
   };
   if (resumable_) {
+    if (progress_.records > (position_.partial ? position_.partial->records : 0)) {
+      position_.partial = {ToString(stream_.transaction().gtid), progress_.records, progress_.row_bytes};
+    }
     Bookmark bookmark{position_, tracker_.Freeze(), options_.start.selection,
                       copier_ ? copier_->state() : CopyState(), prepared_.blobs()};
     parcel.checkpoint = [bookmark = std::move(bookmark)] { return bookmark.ToCheckpoint(); };

@@ -70,7 +70,8 @@ class Capture final : private CopyHost {
   Result<void> MoveTo(LogPoint point);
   Result<void> Apply(const Transaction& transaction);
   Result<void> ApplyRecords(const Transaction& transaction, const Spool& records);
-  Result<void> ApplyRecord(const Record& record, LogPoint end);
+  Result<void> ApplyStatement(const Record& record);
+  Result<void> ApplyRows(const Record& record);
   Result<std::uint64_t> RecordsAlreadyApplied(const Transaction& transaction, const Spool& records);
   Result<void> StepCopy();
   Result<void> Flush();
@@ -95,8 +96,9 @@ class Capture final : private CopyHost {
   std::optional<Copier> copier_;
 
   StreamPosition position_;
-  bool started_ = false;    ///< All that is passed over or quiet has been read.
-  bool has_rows_ = false;   ///< The batch has rows, which must leave before a statement can fail.
+  PartialTransaction progress_;  ///< Through the transaction being applied, which follows `position_`.
+  bool started_ = false;         ///< All that is passed over or quiet has been read.
+  bool has_rows_ = false;
   bool moved_ = true;       ///< The last parcel's checkpoint is out of date.
   bool consistent_ = true;  ///< The batch, the catalog and the position agree, so a checkpoint can be made.
   bool resumable_ = true;   ///< `position_` accounts for every change in the batch.

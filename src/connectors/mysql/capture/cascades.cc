@@ -167,7 +167,9 @@ Result<std::vector<bool>> AppendWithCascades(const RowRun& parent, std::span<con
       RowRun head = run;
       head.changes = std::min(run.changes, (image - run.first_image) / ImagesPerChange(run.op));
       run.first_image += head.changes * ImagesPerChange(run.op);
+      run.first_row += head.changes;
       run.changes -= head.changes;
+      head.ends_transaction = run.ends_transaction && run.changes == 0;
       batch.entries.emplace_back(std::move(head));
       if (run.changes == 0) waiting.pop_back();
     }

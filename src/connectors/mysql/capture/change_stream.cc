@@ -11,19 +11,26 @@ void ChangeStream::Open(const Transaction& transaction, const LogFile& file, boo
   file_ = &file;
   quiet_ = quiet;
   begun_ = false;
+  described_.reset();
 }
 
 void ChangeStream::Close() {
   const Transaction& transaction = *transaction_;
   if (std::exchange(begun_, false) && transaction.kind != Transaction::Kind::kStatement) {
-    draft_.Add(
-        Commit{transaction.xid, OriginOf({.time = transaction.time,
-                                          .length = transaction.last_length,
-                                          .offset = transaction.end.offset - transaction.last_length})});
+    draft_.EndTransaction();
+    draft_.Add(Commit{OriginOf({.time = transaction.time,
+                                .length = transaction.last_length,
+                                .offset = transaction.end.offset - transaction.last_length})});
   }
 }
 
-Origin ChangeStream::OriginOf(const Record& record) const {
+Origin ChangeStream::OriginOf(const Record& record) {
+  if (!described_) {
+    SourceTransaction described{ToString(transaction_->gtid), transaction_->thread_id, transaction_->xid};
+    if (transaction_->commit_time != 0)
+      described.commit_time = Instant(Instant::duration(transaction_->commit_time));
+    described_ = std::make_shared<const SourceTransaction>(std::move(described));
+  }
   // An XA transaction's rows were logged earlier, perhaps in another file, and take effect here.
   const bool moved = transaction_->kind == Transaction::Kind::kXaCommit;
   return {.log = file_->name,
@@ -31,16 +38,15 @@ Origin ChangeStream::OriginOf(const Record& record) const {
           .length = record.length,
           .server_id = transaction_->server_id,
           .table_id = record.table_id,
-          .time = Instant(std::chrono::seconds(record.time))};
+          .time = Instant(std::chrono::seconds(record.time)),
+          .transaction = described_};
 }
 
 BatchDraft& ChangeStream::Changes() {
   const Transaction& transaction = *transaction_;
   if (!std::exchange(begun_, true) && transaction.kind != Transaction::Kind::kStatement) {
-    draft_.Add(Begin{ToString(transaction.gtid), transaction.thread_id,
-                     OriginOf({.time = transaction.time,
-                               .length = transaction.first_length,
-                               .offset = transaction.begin.offset})});
+    draft_.Add(Begin{OriginOf(
+        {.time = transaction.time, .length = transaction.first_length, .offset = transaction.begin.offset})});
   }
   return draft_;
 }

@@ -40,7 +40,7 @@ class ChangeStream {
   [[nodiscard]] bool quiet() const { return quiet_; }
   [[nodiscard]] const Transaction& transaction() const { return *transaction_; }
   [[nodiscard]] const LogFile& file() const { return *file_; }
-  [[nodiscard]] Origin OriginOf(const Record& record) const;
+  Origin OriginOf(const Record& record);
 
   /// The batch, to add a change of the current transaction to.
   BatchDraft& Changes();
@@ -60,6 +60,7 @@ class ChangeStream {
 
   const Transaction* transaction_ = nullptr;
   const LogFile* file_ = nullptr;
+  std::shared_ptr<const SourceTransaction> described_;  ///< `transaction_`, once any change needs it.
   bool quiet_ = false;
   bool begun_ = false;  ///< The batch, or an earlier one, has the transaction's Begin.
   std::set<std::string> warned_;

@@ -41,9 +41,11 @@ class RowsEvent {
   Result<void> Handle() {
     if (!plan_->captured && !cascades_) return {};
     if (!plan_->decoder) {
-      return stream_.Gap(Affected(), Fail(ErrorKind::kBadData, "the columns of {} are not known: {}",
-                                          plan_->name, plan_->doubt)
-                                         .Hint("with binlog_row_metadata = FULL the binlog names them"));
+      return stream_.Gap(
+          Affected(),
+          Fail(ErrorKind::kBadData, "the columns of {} are not known: {}", plan_->name, plan_->doubt)
+              .Hint("{}with binlog_row_metadata = FULL the binlog names them",
+                    stream_.copier() == nullptr ? "give its CREATE TABLE in the schema option; " : ""));
     }
     if (cascades_) LEVADA_TRY(ReportUnknownChildren());
     if (NeedsValues()) return HandleDecoded(*plan_->decoder);

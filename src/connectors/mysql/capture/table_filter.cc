@@ -1,9 +1,11 @@
 #include "connectors/mysql/capture/table_filter.h"
 
 #include <fnmatch.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 
 #include "base/strings.h"
 #include "connectors/mysql/schema/catalog_loader.h"
@@ -16,7 +18,7 @@ constexpr std::string_view kWildcards = "*?[";
 std::string Escape(std::string_view name) {
   std::string pattern;
   for (const char c : name) {
-    if (kWildcards.contains(c) || c == '.' || c == '\\') pattern += '\\';
+    if (kWildcards.contains(c) || c == '.' || c == '`' || c == '\\') pattern += '\\';
     pattern += c;
   }
   return pattern;
@@ -53,39 +55,47 @@ std::vector<std::string> SplitAtDots(std::string_view text) {
   return parts;
 }
 
-Result<std::vector<TableName>> ParsePatterns(std::string_view database,
-                                             const std::vector<std::string>& texts) {
-  std::vector<TableName> patterns;
+Result<std::shared_ptr<const RE2>> CompileRegex(std::string_view text) {
+  auto regex = std::make_shared<const RE2>(text, RE2::Quiet);
+  if (!regex->ok())
+    return Fail(ErrorKind::kConfig, "/{}/ is not a regular expression: {}", text, regex->error());
+  return regex;
+}
+
+}  // namespace
+
+Result<std::vector<TableFilter::Pattern>> TableFilter::Parse(std::string_view database,
+                                                             const std::vector<std::string>& texts) {
+  std::vector<Pattern> patterns;
   for (const std::string& text : texts) {
+    if (text.size() > 2 && text.starts_with('/') && text.ends_with('/')) {
+      std::shared_ptr<const RE2> regex =
+          LEVADA_TRY(CompileRegex(std::string_view(text).substr(1, text.size() - 2)));
+      patterns.push_back({text, {"*", "*"}, std::move(regex)});
+      continue;
+    }
     std::vector<std::string> parts = SplitAtDots(text);
-    if (parts.size() == 1 && !database.empty()) parts.insert(parts.begin(), Escape(database));
+    const bool bare = parts.size() == 1 && !database.empty();
+    if (bare) parts.insert(parts.begin(), Escape(database));
     if (parts.size() != 2 || parts[0].empty() || parts[1].empty()) {
       return Fail(ErrorKind::kConfig, "'{}' is not of the form DATABASE.TABLE", text)
-          .Hint("write shop.orders, shop.* or *.orders; these are shell wildcards, not regular expressions");
+          .Hint("write shop.orders, shop.* or *.orders, or a regular expression between slashes");
     }
-    patterns.push_back({std::move(parts[0]), std::move(parts[1])});
+    patterns.push_back({bare ? parts[0] + "." + text : text, {parts[0], parts[1]}});
   }
   return patterns;
 }
 
-std::vector<std::string> PatternTexts(const std::vector<TableName>& patterns) {
-  std::vector<std::string> texts;
-  for (const TableName& pattern : patterns) {
-    std::string& text = texts.emplace_back();
-    for (const char c : format_as(pattern))
-      text += c == '`' && !text.ends_with('\\') ? "\\`" : std::string(1, c);
-  }
-  return texts;
+std::vector<std::string> TableFilter::Texts(const std::vector<Pattern>& patterns) {
+  return {std::from_range, patterns | std::views::transform(&Pattern::text)};
 }
-
-}  // namespace
 
 Result<TableFilter> TableFilter::Make(std::string_view database, std::vector<std::string> include,
                                       std::vector<std::string> exclude) {
   if (include.empty()) include.emplace_back(database.empty() ? "*.*" : "*");
   TableFilter filter;
-  filter.include_ = LEVADA_TRY(ParsePatterns(database, include).While("tables"));
-  filter.exclude_ = LEVADA_TRY(ParsePatterns(database, exclude).While("exclude"));
+  filter.include_ = LEVADA_TRY(Parse(database, include).While("tables"));
+  filter.exclude_ = LEVADA_TRY(Parse(database, exclude).While("exclude"));
   for (const std::string& named : filter.NamedDatabases()) {
     if (IsSystemDatabase(named))
       return Fail(ErrorKind::kConfig, "the server's own database {} cannot be captured", named);
@@ -98,7 +108,8 @@ bool TableFilter::Fits(const std::string& pattern, const std::string& name) cons
 }
 
 bool TableFilter::Fits(const Pattern& pattern, const TableName& name) const {
-  return Fits(pattern.database, name.database) && Fits(pattern.table, name.table);
+  if (pattern.regex) return RE2::FullMatch(format_as(name), *pattern.regex);
+  return Fits(pattern.wildcards.database, name.database) && Fits(pattern.wildcards.table, name.table);
 }
 
 bool TableFilter::Matches(const TableName& name) const {
@@ -108,13 +119,16 @@ bool TableFilter::Matches(const TableName& name) const {
 }
 
 bool TableFilter::Names(const TableName& name) const {
-  return std::ranges::any_of(
-      include_, [&](const Pattern& pattern) { return Literal(pattern.table) && Fits(pattern, name); });
+  return std::ranges::any_of(include_, [&](const Pattern& pattern) {
+    return Literal(pattern.wildcards.table) && Fits(pattern, name);
+  });
 }
 
 bool TableFilter::Touches(const std::string& database) const {
-  const auto fits = [&](const Pattern& pattern) { return Fits(pattern.database, database); };
-  const auto covers = [&](const Pattern& pattern) { return pattern.table == "*" && fits(pattern); };
+  const auto fits = [&](const Pattern& pattern) { return Fits(pattern.wildcards.database, database); };
+  const auto covers = [&](const Pattern& pattern) {
+    return !pattern.regex && pattern.wildcards.table == "*" && fits(pattern);
+  };
   return !IsSystemDatabase(database) && std::ranges::any_of(include_, fits) &&
          std::ranges::none_of(exclude_, covers);
 }
@@ -122,14 +136,15 @@ bool TableFilter::Touches(const std::string& database) const {
 std::vector<std::string> TableFilter::NamedDatabases() const {
   std::vector<std::string> names;
   for (const Pattern& pattern : include_) {
-    const std::optional<std::string> name = Literal(pattern.database);
+    const std::optional<std::string> name = Literal(pattern.wildcards.database);
     if (name && !std::ranges::contains(names, *name)) names.push_back(*name);
   }
   return names;
 }
 
 bool TableFilter::HasDatabaseWildcard() const {
-  return std::ranges::any_of(include_, [](const Pattern& pattern) { return !Literal(pattern.database); });
+  return std::ranges::any_of(include_,
+                             [](const Pattern& pattern) { return !Literal(pattern.wildcards.database); });
 }
 
 std::vector<std::string> TableFilter::UnusedPatterns(const std::vector<TableName>& tables) const {
@@ -137,11 +152,11 @@ std::vector<std::string> TableFilter::UnusedPatterns(const std::vector<TableName
   std::erase_if(unused, [&](const Pattern& pattern) {
     return std::ranges::any_of(tables, [&](const TableName& name) { return Fits(pattern, name); });
   });
-  return PatternTexts(unused);
+  return Texts(unused);
 }
 
-std::vector<std::string> TableFilter::include() const { return PatternTexts(include_); }
-std::vector<std::string> TableFilter::exclude() const { return PatternTexts(exclude_); }
+std::vector<std::string> TableFilter::include() const { return Texts(include_); }
+std::vector<std::string> TableFilter::exclude() const { return Texts(exclude_); }
 
 std::vector<TableName> OriginalsOfShadow(const TableName& name) {
   constexpr std::array<std::string_view, 6> kSuffixes{"_gho", "_ghc", "_ghk", "_del", "_new", "_old"};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -7,10 +8,15 @@
 #include "base/result.h"
 #include "model/table_schema.h"
 
+namespace re2 {
+class RE2;
+}
+
 namespace levada::mysql {
 
 /// Which tables are captured: those that match a pattern of `include` and none of `exclude`. A pattern is
-/// `database.table`, each half a shell wildcard. The server's own databases never match.
+/// `database.table`, each half a shell wildcard, or `/REGEX/` for the whole of that. The server's own
+/// databases never match.
 class TableFilter {
  public:
   /// A pattern with no dot names tables of `database`. No `include` means all of `database`, or of the
@@ -29,7 +35,7 @@ class TableFilter {
   /// Whether any table of `database` could match.
   [[nodiscard]] bool Touches(const std::string& database) const;
 
-  /// The databases that `include` names with no wildcard, and whether that is all that it can match.
+  /// The databases that `include` names with no wildcard, and whether it can match others.
   [[nodiscard]] std::vector<std::string> NamedDatabases() const;
   [[nodiscard]] bool HasDatabaseWildcard() const;
 
@@ -41,7 +47,14 @@ class TableFilter {
   [[nodiscard]] std::vector<std::string> exclude() const;
 
  private:
-  using Pattern = TableName;
+  struct Pattern {
+    std::string text;
+    TableName wildcards;  ///< Any name, if there is a regex.
+    std::shared_ptr<const re2::RE2> regex;
+  };
+
+  static Result<std::vector<Pattern>> Parse(std::string_view database, const std::vector<std::string>& texts);
+  static std::vector<std::string> Texts(const std::vector<Pattern>& patterns);
 
   [[nodiscard]] bool Fits(const std::string& pattern, const std::string& name) const;
   [[nodiscard]] bool Fits(const Pattern& pattern, const TableName& name) const;

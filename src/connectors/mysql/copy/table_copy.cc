@@ -5,14 +5,17 @@
 namespace levada::mysql {
 namespace {
 
-/// Adds one change to `runs`, extending the last run if it can.
-void AddChange(std::vector<RowRun>& runs, Op op, std::size_t image, const Origin& origin = {}) {
+/// Adds one change of `from` to `runs`, extending the last run if it can.
+void AddChange(std::vector<RowRun>& runs, Op op, std::size_t image, const RowRun& from = {}) {
   if (!runs.empty() && runs.back().op == op &&
       runs.back().first_image + (runs.back().changes * ImagesPerChange(op)) == image) {
     ++runs.back().changes;
   } else {
-    runs.push_back(
-        {.op = op, .first_image = static_cast<std::uint32_t>(image), .changes = 1, .origin = origin});
+    runs.push_back({.op = op,
+                    .first_image = static_cast<std::uint32_t>(image),
+                    .changes = 1,
+                    .origin = from.origin,
+                    .first_row = static_cast<std::uint32_t>(image / ImagesPerChange(from.op))});
   }
 }
 
@@ -83,13 +86,13 @@ Result<std::optional<std::vector<RowRun>>> TableCopy::Sift(const KeyedRows& imag
     const bool before_copied = is_copied(before);
     const bool after_copied = is_copied(after);
     if (before_copied && after_copied) {
-      AddChange(passed, run.op, before, run.origin);
+      AddChange(passed, run.op, before, run);
       continue;
     }
 
     const bool moves = (*keys)[before] != (*keys)[after];
     if (before_copied) {
-      AddChange(passed, Op::kDelete, before, run.origin);
+      AddChange(passed, Op::kDelete, before, run);
     } else if (run.op == Op::kDelete || moves) {
       LEVADA_TRY(overlay_->Put(id_, {.key = (*keys)[before], .changed = point}));
     }
@@ -97,7 +100,7 @@ Result<std::optional<std::vector<RowRun>>> TableCopy::Sift(const KeyedRows& imag
 
     std::vector<Cell> image = images.Image(after);
     if (after_copied && !IsPartial(image)) {
-      AddChange(passed, Op::kCreate, after, run.origin);
+      AddChange(passed, Op::kCreate, after, run);
       continue;
     }
     if (after_copied) progress_->holes.insert((*keys)[after]);
