@@ -59,19 +59,19 @@ JsonValue JsonValue::Root(std::string_view document) {
   return {static_cast<Type>(document.front()), document.substr(1)};
 }
 
-[[gnu::flatten]] char* JsonPrinter::Print(char* at, JsonValue value, int depth) {
+[[gnu::flatten]] char* JsonPrinter::Print(char* at, const JsonValue& value, int depth) {
   if (!value.is_container()) return PrintScalar(at, value);
-  const std::optional<JsonContainer> container = Open(value);
-  if (!container || depth >= kMaxJsonDepth) return nullptr;
+  JsonContainer container(value);
+  if (!Admit(container) || depth >= kMaxJsonDepth) return nullptr;
   return PrintMembers(
-      at, container->is_object(), container->count(), [&](std::size_t i) { return container->Key(i); },
+      at, container.is_object(), container.count(), [&](std::size_t i) { return container.Key(i); },
       [&](char* to, std::size_t i) {
-        const JsonValue member = container->Value(i);
+        JsonValue member = container.Value(i);
         return member.is_container() ? Print(to, member, depth + 1) : PrintScalar(to, member);
       });
 }
 
-char* JsonPrinter::PrintScalar(char* at, JsonValue value) {
+char* JsonPrinter::PrintScalar(char* at, const JsonValue& value) {
   using enum JsonValue::Type;
   const char* bytes = value.bytes.data();
   const auto integer = [&]<typename T>(T number) -> char* {
@@ -102,7 +102,7 @@ char* JsonPrinter::PrintScalar(char* at, JsonValue value) {
     case kDouble:
       return value.bytes.size() < sizeof(double) ? nullptr : PrintDouble(at, Load<double>(bytes));
     case kString: {
-      const std::optional<std::string_view> text = Counted(value.bytes);
+      std::optional<std::string_view> text = Counted(value.bytes);
       return text ? WriteJsonString(*out_, at, *text) : nullptr;
     }
     case kOpaque:

@@ -59,19 +59,18 @@ struct JsonValue {
 /// at.
 class JsonContainer {
  public:
-  /// Nothing if the entries do not fit.
-  static std::optional<JsonContainer> Open(JsonValue value) {
-    JsonContainer container;
-    const auto type = static_cast<unsigned>(value.type);
-    container.is_object_ = type < 2;
-    const std::size_t width = container.width_ = type % 2 == 0 ? 2 : 4;
-    container.count_ = LittleEndian(value.bytes.data(), width);
-    const std::size_t size = LittleEndian(value.bytes.data() + width, width);
-    container.values_at_ = (2 * width) + (container.is_object_ ? container.count_ * (width + 2) : 0);
-    if (size > value.bytes.size() || container.header_size() > size) return std::nullopt;
-    container.bytes_ = {value.bytes.data(), size};
-    return container;
+  /// Nothing but fits() may be asked of one that does not fit.
+  explicit JsonContainer(const JsonValue& value)
+      : is_object_(value.type <= JsonValue::Type::kLargeObject),
+        width_(static_cast<unsigned>(value.type) % 2 == 0 ? 2 : 4),
+        count_(LittleEndian(value.bytes.data(), width_)),
+        values_at_((2 * width_) + (is_object_ ? count_ * (width_ + 2) : 0)) {
+    const std::size_t size = LittleEndian(value.bytes.data() + width_, width_);
+    if (size <= value.bytes.size()) bytes_ = {value.bytes.data(), size};
   }
+
+  /// Whether it lies within its value, and its entries within it.
+  [[nodiscard]] bool fits() const { return header_size() <= bytes_.size(); }
 
   [[nodiscard]] bool is_object() const { return is_object_; }
   [[nodiscard]] std::size_t count() const { return count_; }
@@ -97,11 +96,11 @@ class JsonContainer {
   }
 
  private:
+  bool is_object_;
+  std::size_t width_;  ///< Of counts, sizes and offsets.
+  std::size_t count_;
+  std::size_t values_at_;
   std::string_view bytes_;
-  std::size_t width_ = 0;  ///< Of counts, sizes and offsets.
-  std::size_t count_ = 0;
-  std::size_t values_at_ = 0;
-  bool is_object_ = false;
 };
 
 /// Prints values at a cursor (see base/json_text.h). A null cursor is returned if they are damaged.
@@ -112,7 +111,7 @@ class JsonPrinter {
   JsonPrinter(JsonDialect dialect, std::size_t input_size, ByteBuffer& out)
       : dialect_(dialect), allowance_(input_size), out_(&out) {}
 
-  [[nodiscard]] char* Print(char* at, JsonValue value, int depth);
+  [[nodiscard]] char* Print(char* at, const JsonValue& value, int depth);
 
   /// Prints an object or array of `count` members, given each one's key and a way to print its value.
   template <typename KeyAt, typename PrintAt>
@@ -122,7 +121,7 @@ class JsonPrinter {
     for (std::size_t i = 0; i < count; ++i) {
       if (i > 0) at = Write(at, ", ");
       if (is_object) {
-        const std::optional<std::string_view> key = key_at(i);
+        std::optional<std::string_view> key = key_at(i);
         if (!key || !Spend(key->size())) return nullptr;
         at = Write(WriteJsonString(*out_, at, *key), ": ");
       }
@@ -132,17 +131,14 @@ class JsonPrinter {
     return Write(at, is_object ? "}" : "]");
   }
 
-  /// JsonContainer::Open, within the allowance.
-  std::optional<JsonContainer> Open(JsonValue value) {
-    const std::optional<JsonContainer> container = JsonContainer::Open(value);
-    return container && Spend(container->header_size()) ? container : std::nullopt;
-  }
+  /// Whether a container may be read, which spends some of the allowance.
+  bool Admit(const JsonContainer& container) { return container.fits() && Spend(container.header_size()); }
 
  private:
   bool Spend(std::size_t bytes) { return !__builtin_sub_overflow(allowance_, bytes, &allowance_); }
   char* Write(char* at, std::string_view text) { return WriteText(*out_, at, text); }
 
-  char* PrintScalar(char* at, JsonValue value);
+  char* PrintScalar(char* at, const JsonValue& value);
   char* PrintDouble(char* at, double value) const;
   char* PrintOpaque(char* at, std::string_view bytes);
   std::optional<std::string_view> Counted(std::string_view bytes);

@@ -171,7 +171,7 @@ class BinlogDecoder::Batch {
       } else if (BitAt(nulls, present++)) {
         out->SetNull(image);
       } else {
-        const std::string_view value = cell.Frame(at);
+        std::string_view value = cell.Frame(at);
         if (std::cmp_greater(value.size(), end - value.data())) return nullptr;
         at = value.data() + value.size();
         if (!(cell.kind == Kind::kJson ? StoreJson(value, column, image) : cell.Decode(value, *out, image))) {

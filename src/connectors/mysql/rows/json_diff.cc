@@ -127,15 +127,15 @@ class PatchedDocument {
   /// Lists the members of a container. False if it is damaged.
   bool Open(Node& node) {
     if (node.opened || !node.stored.is_container()) return true;
-    const std::optional<JsonContainer> container = printer_->Open(node.stored);
-    if (!container) return false;
+    const JsonContainer container(node.stored);
+    if (!printer_->Admit(container)) return false;
     node.opened = true;
-    node.is_object = container->is_object();
-    node.members.reserve(container->count());
-    for (std::size_t i = 0; i < container->count(); ++i) {
-      const std::optional<std::string_view> key = node.is_object ? container->Key(i) : "";
+    node.is_object = container.is_object();
+    node.members.reserve(container.count());
+    for (std::size_t i = 0; i < container.count(); ++i) {
+      const std::optional<std::string_view> key = node.is_object ? container.Key(i) : "";
       if (!key) return false;
-      node.members.push_back({.key = *key, .stored = container->Value(i)});
+      node.members.push_back({.key = *key, .stored = container.Value(i)});
     }
     return true;
   }
