@@ -101,7 +101,8 @@ std::optional<Job> MakeJob(PipelineSpec spec, const RunCommand& command, std::se
                     .sink = Make(*sink, *spec.sink, context, problems),
                     .memory = spec.memory.bytes,
                     .spill_directory = context.state_directory + "/spill",
-                    .once = command.once};
+                    .once = command.once,
+                    .schema_changes = spec.schema_changes};
   if (!problems.empty()) return std::nullopt;
   pipeline.commits = {.interval = spec.commit_interval.value_or(pipeline.sink->commit_interval()),
                       .rows = static_cast<std::uint64_t>(spec.commit_rows)};

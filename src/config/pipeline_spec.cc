@@ -119,6 +119,7 @@ void PipelineSpec::Declare(OptionSet& options, Problems& problems) {
                     "How often the position is saved. Default: what suits the sink.");
   options.AddInteger("commit_rows", &commit_rows, 1, kMostCommitRows,
                      "Save the position after this many rows, without waiting for the interval.");
+  schema_changes.Declare(options);
 }
 
 void Override(Setting& document, std::string_view path, std::string text, Place place) {

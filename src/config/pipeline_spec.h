@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "config/options.h"
+#include "config/schema_change_policy.h"
 #include "config/setting.h"
 #include "config/url.h"
 
@@ -32,6 +33,7 @@ struct PipelineSpec {
   ByteSize memory{256'000'000};
   std::optional<std::chrono::milliseconds> commit_interval;
   std::int64_t commit_rows = 0;  ///< 0 for no limit.
+  SchemaChangePolicy schema_changes;
 };
 
 /// Sets the key at a dotted `path`, such as `source.tables`, in a pipeline's document, over what was there.

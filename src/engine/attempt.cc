@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
 #include <utility>
 
 #include "base/guarded.h"
 #include "base/log.h"
 #include "base/ordered_queue.h"
 #include "engine/committer.h"
+#include "engine/schema_gate.h"
 
 namespace levada {
 namespace {
@@ -28,8 +30,10 @@ std::uint64_t CountRows(const ChangeBatch& batch) {
 
 class Attempt {
  public:
-  Attempt(const Pipeline& pipeline, ThreadPool& pool, const std::optional<Checkpoint>& start)
+  Attempt(const Pipeline& pipeline, ThreadPool& pool, const std::optional<Checkpoint>& start,
+          std::optional<SchemaGate> gate)
       : pipeline_(pipeline),
+        gate_(std::move(gate)),
         queue_(pool, std::min(kWindowPerCore * UsableCores(), pipeline.memory / 2)),
         committer_(pipeline, start, {[this] { AskForTurn(); }, [this] { Halt(); }}) {}
 
@@ -66,11 +70,19 @@ class Attempt {
     std::uint64_t rows = 0;
   };
 
+  /// A parcel's place in the line for the gate.
+  struct Ticket {
+    std::future<void> previous;  ///< Ready once the parcel before has passed. Not valid for the first.
+    std::promise<void> passed;
+  };
+
   Result<void> Emit(Parcel parcel) {
     const std::size_t weight = std::max(parcel.weight, kLeastWeight);
-    auto job = [this, parcel = std::move(parcel)]() mutable -> OrderedQueue::Step {
+    auto job = [this, parcel = std::move(parcel), ticket = NextTicket()]() mutable -> OrderedQueue::Step {
       log::TagThread(pipeline_.label);
-      return [this, prepared = Guarded([&] { return Prepare(parcel); }),
+      Result<ChangeBatch> batch = Guarded([&] { return Decode(parcel); });
+      if (ticket) batch = PassGate(std::move(batch), parcel, *std::move(ticket));
+      return [this, prepared = Guarded([&] { return Prepare(std::move(batch)); }),
               checkpoint = std::move(parcel.checkpoint)]() mutable {
         TakeTurn([&] { return Deliver(std::move(prepared), std::move(checkpoint)); });
       };
@@ -80,11 +92,42 @@ class Attempt {
     return {};
   }
 
+  std::optional<Ticket> NextTicket() {
+    if (!gate_) return std::nullopt;
+    Ticket ticket;
+    ticket.previous = std::exchange(last_passed_, ticket.passed.get_future());
+    return ticket;
+  }
+
   /// Runs on the pool, beside other parcels.
-  Result<Prepared> Prepare(Parcel& parcel) const {
-    if (halted_ || !parcel.decode) return Prepared{};
+  Result<ChangeBatch> Decode(Parcel& parcel) const {
+    if (halted_ || !parcel.decode) return ChangeBatch{};
     ChangeBatch batch = LEVADA_TRY(parcel.decode());
     for (const auto& transform : pipeline_.transforms) batch = LEVADA_TRY(transform->Apply(std::move(batch)));
+    return batch;
+  }
+
+  /// Runs on the pool, one parcel at a time. The pool starts jobs in order, so the one that this waits for is
+  /// already running. What the gate then remembers joins the parcel's checkpoint.
+  Result<ChangeBatch> PassGate(Result<ChangeBatch> batch, Parcel& parcel, Ticket ticket) {
+    if (ticket.previous.valid()) ticket.previous.wait();
+    Result<ChangeBatch> passed = Guarded([&]() -> Result<ChangeBatch> {
+      ChangeBatch admitted = LEVADA_TRY(gate_->Pass(LEVADA_TRY(std::move(batch))));
+      if (!parcel.checkpoint) return admitted;
+      parcel.checkpoint = [of_source = std::move(parcel.checkpoint), memory = gate_->Memory()]() mutable {
+        Checkpoint checkpoint = of_source();
+        checkpoint.blobs[std::string(ShapeMemory::kBlobName)] = memory->blob();
+        return checkpoint;
+      };
+      return admitted;
+    });
+    ticket.passed.set_value();
+    return passed;
+  }
+
+  /// Runs on the pool, beside other parcels.
+  Result<Prepared> Prepare(Result<ChangeBatch> decoded) const {
+    ChangeBatch batch = LEVADA_TRY(std::move(decoded));
     if (batch.entries.empty()) return Prepared{};
 
     const std::uint64_t rows = CountRows(batch);
@@ -133,6 +176,8 @@ class Attempt {
   }
 
   const Pipeline& pipeline_;
+  std::optional<SchemaGate> gate_;  ///< Absent if the policy follows every change.
+  std::future<void> last_passed_;   ///< Of the last ticket. Used only by the source.
   std::stop_source stop_source_;
   std::atomic<bool> halted_ = false;
   std::atomic<bool> emitted_ = false;
@@ -150,7 +195,13 @@ class Attempt {
 
 AttemptEnd RunAttempt(const Pipeline& pipeline, ThreadPool& pool, std::optional<Checkpoint> start,
                       const std::stop_token& stop) {
-  Attempt attempt(pipeline, pool, start);
+  std::optional<SchemaGate> gate;
+  if (!pipeline.schema_changes.follows_all()) {
+    Result<SchemaGate> opened = SchemaGate::Open(pipeline.schema_changes, start);
+    if (!opened) return {.outcome = std::move(opened).error(), .position = std::move(start)};
+    gate = *std::move(opened);
+  }
+  Attempt attempt(pipeline, pool, start, std::move(gate));
   return attempt.Run(std::move(start), stop);
 }
 

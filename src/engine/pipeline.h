@@ -10,6 +10,7 @@
 
 #include "base/result.h"
 #include "base/thread_pool.h"
+#include "config/schema_change_policy.h"
 #include "engine/sink.h"
 #include "engine/source.h"
 #include "engine/transform.h"
@@ -33,6 +34,7 @@ struct Pipeline {
   std::size_t memory = 0;
   std::string spill_directory;
   bool once = false;
+  SchemaChangePolicy schema_changes;
 };
 
 struct RunReport {
