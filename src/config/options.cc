@@ -50,6 +50,11 @@ Result<std::string> ReadSecret(std::string_view path) {
   return text;
 }
 
+/// For the keys of a family, which are not declared one by one.
+bool NamesSecret(std::string_view key) {
+  return key.ends_with("password") || key.ends_with("passphrase") || key.ends_with("secret");
+}
+
 /// A function that stores what `parse` makes of its argument.
 template <typename T, typename Parse>
 auto Into(T* variable, Parse parse) {
@@ -132,11 +137,21 @@ void OptionSet::AddNested(std::string_view name, std::string_view syntax, std::s
                       std::move(store)});
 }
 
+void OptionSet::AddFamily(std::string_view name, std::function<bool(std::string_view)> includes,
+                          std::function<Result<void>(std::string_view, std::string_view)> store,
+                          std::string_view help) {
+  const auto store_text = [store = std::move(store)](const Setting& setting) -> Result<void> {
+    return store(setting.key, LEVADA_TRY(TextOf(setting)));
+  };
+  AddNested(name, "TEXT", "", store_text, help);
+  options_.back().includes = std::move(includes);
+}
+
 void OptionSet::Apply(std::span<const Setting> settings, Problems& problems) const {
   const Setting* last_secret = nullptr;
   for (const Setting& setting : settings) {
     if (const Option* option = Find(setting.key)) {
-      last_secret = option->secret ? &setting : nullptr;
+      last_secret = option->secret || (option->includes && NamesSecret(setting.key)) ? &setting : nullptr;
       if (auto stored = option->store(setting).While("{}", setting.key); !stored) {
         problems.Add(setting.place, std::move(stored).error());
       }
@@ -157,8 +172,12 @@ std::vector<OptionDescription> OptionSet::Describe() const {
 }
 
 const OptionSet::Option* OptionSet::Find(std::string_view name) const {
-  const auto found =
-      std::ranges::find_if(options_, [&](const Option& option) { return option.description.name == name; });
+  auto found = std::ranges::find_if(
+      options_, [&](const Option& option) { return !option.includes && option.description.name == name; });
+  if (found == options_.end()) {
+    found = std::ranges::find_if(
+        options_, [&](const Option& option) { return option.includes && option.includes(name); });
+  }
   return found == options_.end() ? nullptr : &*found;
 }
 

@@ -68,11 +68,18 @@ class OptionSet {
   void AddNested(std::string_view name, std::string_view syntax, std::string_view default_text,
                  std::function<Result<void>(const Setting&)> store, std::string_view help);
 
+  /// Options that a library defines: every other key for which `includes` holds. The help lists them as
+  /// `name`.
+  void AddFamily(std::string_view name, std::function<bool(std::string_view key)> includes,
+                 std::function<Result<void>(std::string_view key, std::string_view text)> store,
+                 std::string_view help);
+
  private:
   struct Option {
     OptionDescription description;
     std::function<Result<void>(const Setting&)> store;
     bool secret = false;
+    std::function<bool(std::string_view)> includes;  ///< Set only for a family.
   };
 
   [[nodiscard]] const Option* Find(std::string_view name) const;
