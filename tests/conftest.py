@@ -9,6 +9,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness.kafka_server import KafkaServer  # noqa: E402
 from harness.levada import Levada  # noqa: E402
 from harness.mysql_server import FLAVOURS, MySqlServer  # noqa: E402
 
@@ -28,6 +29,13 @@ def any_server(request: pytest.FixtureRequest) -> Iterator[MySqlServer]:
     else:
         with MySqlServer(request.param) as server:
             yield server
+
+
+@pytest.fixture(scope="session")
+def kafka() -> Iterator[KafkaServer]:
+    """A broker. It is shared, so a test uses topics of its own, and leaves it running."""
+    with KafkaServer() as server:
+        yield server
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ status 0 once it has written `rows` rows. Flink CDC and Canal need MySQL 8.0 or 
 """
 
 import hashlib
-import os
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,7 +18,6 @@ from harness.processes import check_output
 type Mode = Literal["stream", "snapshot"]
 
 _HERE = Path(__file__).parent
-_SYSTEM_TRUST_STORE = Path("/etc/ssl/certs/java/cacerts")
 _JVM_OPTIONS = [
     "-Xms2g",
     "-Xmx3g",
@@ -71,11 +69,7 @@ def _assignments(values: Mapping[str, object] | None, prefix: str = "") -> list[
 
 def _java(peer: str, properties: Mapping[str, object]) -> list[str]:
     """A java command line, up to the name of the main class."""
-    prefix = installs.conda("java", "openjdk=17", "maven=3.9").prefix
-    jdk = installs.Install(prefix, {"JAVA_HOME": f"{prefix}/lib/jvm"})
-    if _SYSTEM_TRUST_STORE.exists() and "MAVEN_OPTS" not in os.environ:
-        # This JDK has its own list of authorities, which lacks any that the machine's owner added.
-        jdk.variables["MAVEN_OPTS"] = f"-Djavax.net.ssl.trustStore={_SYSTEM_TRUST_STORE}"
+    jdk = installs.jdk()
     pom = _HERE / peer / "pom.xml"
     sources = sorted([*(_HERE / peer).glob("*.java"), *(_HERE / "common").glob("*.java")])
 

@@ -16,6 +16,8 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "leva
 
 MYSQL_VERSIONS = {"5.7": "5.7.20", "8.0": "8.0.33", "8.4": "8.4.2", "9": "9.6.0"}
 
+_SYSTEM_TRUST_STORE = Path("/etc/ssl/certs/java/cacerts")
+
 
 @dataclass(frozen=True)
 class Install:
@@ -81,6 +83,16 @@ def server(flavour: str) -> Install:
     version = MYSQL_VERSIONS[flavour]
     packages = ["mysql"] if flavour == "5.7" else ["mysql-server", "mysql-client"]
     return conda(f"mysql-{version}", *(f"{package}={version}" for package in packages))
+
+
+def jdk() -> Install:
+    """Java and Maven."""
+    prefix = conda("java", "openjdk=17", "maven=3.9").prefix
+    variables = {"JAVA_HOME": f"{prefix}/lib/jvm"}
+    if _SYSTEM_TRUST_STORE.exists() and "MAVEN_OPTS" not in os.environ:
+        # This JDK has its own list of authorities, which lacks any that the machine's owner added.
+        variables["MAVEN_OPTS"] = f"-Djavax.net.ssl.trustStore={_SYSTEM_TRUST_STORE}"
+    return Install(prefix, variables)
 
 
 def pt_online_schema_change() -> list[str]:
