@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "connectors/kafka/sink_connector.h"
 #include "connectors/mysql/connectors.h"
 #include "connectors/stdio/stdout_sink.h"
 
@@ -28,6 +29,10 @@ std::span<const ConnectorEntry<Sink>> Sinks() {
        .form = "-",
        .summary = "Standard output, one record a line.",
        .make = [] { return stdio::MakeStdoutConnector(); }},
+      {.scheme = "kafka",
+       .form = "kafka://host:port/TOPIC",
+       .summary = "Kafka topics, exactly once. TOPIC is a template, by default `{database}.{table}`.",
+       .make = kafka::MakeSinkConnector},
   });
   return kSinks;
 }

@@ -1,0 +1,84 @@
+#include "connectors/kafka/client.h"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+#include <utility>
+
+#include "base/log.h"
+#include "connectors/kafka/errors.h"
+
+namespace levada::kafka {
+namespace {
+
+constexpr int kFirstWaitMs = 250;
+
+/// librdkafka logs each step of its own retries. What matters comes back from a call as well.
+void Log(const rd_kafka_t* /*client*/, int /*level*/, const char* facility, const char* text) {
+  // `debug=conf` lists the properties, and does not hide every secret.
+  if (std::string_view(facility) != "CONF") log::Debug("librdkafka: {}", text);
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Client>> Client::Connect(rd_kafka_type_t type, const Cluster& cluster,
+                                                const Properties& overrides, ReportHandler on_report) {
+  ConfigHandle config = LEVADA_TRY(cluster.properties.With(overrides).ToConfig());
+  rd_kafka_conf_set_log_cb(config.get(), Log);
+  rd_kafka_conf_set_events(config.get(), RD_KAFKA_EVENT_ERROR | (on_report ? RD_KAFKA_EVENT_DR : 0));
+  std::array<char, 512> reason{};
+  rd_kafka_t* handle = rd_kafka_new(type, config.get(), reason.data(), reason.size());
+  if (handle == nullptr) return Fail(ErrorKind::kConfig, "setting up the Kafka client: {}", reason.data());
+  std::ignore = config.release();  // The handle has taken it.
+
+  std::unique_ptr<Client> client(new Client(handle, cluster, std::move(on_report)));
+  LEVADA_TRY(client->AwaitBroker().While("connecting to Kafka at {}", cluster.address));
+  return client;
+}
+
+Client::Client(rd_kafka_t* handle, Cluster cluster, ReportHandler on_report)
+    : handle_(handle),
+      cluster_(std::move(cluster)),
+      on_report_(std::move(on_report)),
+      listener_([this](const std::stop_token& stop) { TakeEvents(stop); }) {}
+
+Result<TopicHandle> Client::OpenTopic(const std::string& name) const {
+  TopicHandle topic(rd_kafka_topic_new(handle(), name.c_str(), nullptr));
+  if (!topic) return ErrorOf(rd_kafka_last_error());
+  return topic;
+}
+
+Result<void> Client::AwaitBroker() {
+  // The waits start short, so that a wrong password need not take the whole timeout to show.
+  for (int wait_ms = kFirstWaitMs, left_ms = cluster_.timeout_ms();; wait_ms *= 2) {
+    const rd_kafka_metadata_t* answer = nullptr;
+    const rd_kafka_resp_err_t code =
+        rd_kafka_metadata(handle(), 0, nullptr, &answer, std::min(wait_ms, left_ms));
+    const MetadataHandle metadata(answer);
+    if (metadata) return {};
+
+    left_ms -= wait_ms;
+    const std::scoped_lock lock(mutex_);
+    Error fault = connection_fault_.value_or(ErrorOf(code));
+    if (fault.kind() != ErrorKind::kTransient) return fault;
+    if (left_ms <= 0)
+      return std::move(fault).Hint("check the address, and whether that port expects TLS or SASL");
+  }
+}
+
+void Client::TakeEvents(const std::stop_token& stop) {
+  const QueueHandle events(rd_kafka_queue_get_main(handle()));
+  const std::stop_callback wake(stop, [&] { rd_kafka_queue_yield(events.get()); });
+  while (!stop.stop_requested()) {
+    const EventHandle event(rd_kafka_queue_poll(events.get(), -1));
+    const rd_kafka_event_type_t type = rd_kafka_event_type(event.get());
+    if (type == RD_KAFKA_EVENT_DR) on_report_(*event);
+    if (type != RD_KAFKA_EVENT_ERROR) continue;
+    const rd_kafka_resp_err_t code = rd_kafka_event_error(event.get());
+    if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) continue;  // The event before it said why.
+    const std::scoped_lock lock(mutex_);
+    connection_fault_ = ErrorOf(code, rd_kafka_event_error_string(event.get()));
+  }
+}
+
+}  // namespace levada::kafka

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "base/result.h"
+#include "connectors/kafka/cluster_options.h"
+#include "connectors/kafka/handles.h"
+
+namespace levada::kafka {
+
+/// One instance of librdkafka, with a thread that takes its events. Safe to call from any thread. Whatever is
+/// made from handle() must be destroyed first.
+class Client {
+ public:
+  /// Is given each event that reports the fate of produced records, on the client's thread.
+  using ReportHandler = std::function<void(rd_kafka_event_t& report)>;
+
+  /// Returns once a broker has answered. `overrides` win over the cluster's properties.
+  static Result<std::unique_ptr<Client>> Connect(rd_kafka_type_t type, const Cluster& cluster,
+                                                 const Properties& overrides, ReportHandler on_report = {});
+
+  [[nodiscard]] rd_kafka_t* handle() const { return handle_.get(); }
+  [[nodiscard]] const Cluster& cluster() const { return cluster_; }
+
+  Result<TopicHandle> OpenTopic(const std::string& name) const;
+
+  /// Returns once the report handler has been called for the last time.
+  void StopListening() { listener_ = {}; }
+
+ private:
+  Client(rd_kafka_t* handle, Cluster cluster, ReportHandler on_report);
+
+  Result<void> AwaitBroker();
+  void TakeEvents(const std::stop_token& stop);
+
+  const Owned<rd_kafka_t, rd_kafka_destroy> handle_;
+  const Cluster cluster_;
+  const ReportHandler on_report_;
+  std::mutex mutex_;
+  std::optional<Error> connection_fault_;  ///< The last, which says more than a request's timeout does.
+  std::jthread listener_;
+};
+
+}  // namespace levada::kafka

@@ -1,0 +1,61 @@
+#include "connectors/kafka/errors.h"
+
+#include "connectors/kafka/handles.h"
+
+namespace levada::kafka {
+namespace {
+
+ErrorKind KindOf(rd_kafka_resp_err_t code) {
+  switch (code) {
+    case RD_KAFKA_RESP_ERR__AUTHENTICATION:
+    case RD_KAFKA_RESP_ERR__INVALID_ARG:
+    case RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE:
+    case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_INVALID_CONFIG:
+    case RD_KAFKA_RESP_ERR_INVALID_PARTITIONS:
+    case RD_KAFKA_RESP_ERR_INVALID_REPLICATION_FACTOR:
+    case RD_KAFKA_RESP_ERR_INVALID_REQUEST:
+    case RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT:
+    case RD_KAFKA_RESP_ERR_POLICY_VIOLATION:
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION:
+    case RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_UNSUPPORTED_COMPRESSION_TYPE:
+    case RD_KAFKA_RESP_ERR_UNSUPPORTED_FOR_MESSAGE_FORMAT:
+    case RD_KAFKA_RESP_ERR_UNSUPPORTED_VERSION:
+      return ErrorKind::kConfig;
+    case RD_KAFKA_RESP_ERR_INVALID_RECORD:
+    case RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP:
+    case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
+    case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
+      return ErrorKind::kFailed;
+    default:
+      return ErrorKind::kTransient;
+  }
+}
+
+}  // namespace
+
+Error ErrorOf(rd_kafka_resp_err_t code, std::string_view detail) {
+  Error error = Fail(KindOf(code), "{}", detail.empty() ? rd_kafka_err2str(code) : detail);
+  switch (code) {
+    case RD_KAFKA_RESP_ERR__AUTHENTICATION:
+      return std::move(error).Hint("check the user, the password and the mechanism that `sasl` names");
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+      return std::move(error).Hint(
+          "the account needs Write on each topic, Create on any that is missing, and Read on "
+          "checkpoint_topic");
+    case RD_KAFKA_RESP_ERR_INVALID_RECORD:
+      return std::move(error).Hint("a compacted topic takes only records with a key, which `key` can give");
+    default:
+      return error;
+  }
+}
+
+Result<void> Outcome(rd_kafka_error_t* returned) {
+  const ErrorHandle error(returned);
+  if (!error) return {};
+  return ErrorOf(rd_kafka_error_code(returned), rd_kafka_error_string(returned));
+}
+
+}  // namespace levada::kafka

@@ -1,0 +1,174 @@
+#include "connectors/kafka/kafka_sink.h"
+
+#include <array>
+#include <utility>
+
+#include "connectors/kafka/checkpoint_topic.h"
+#include "connectors/kafka/producer.h"
+#include "connectors/kafka/routing.h"
+#include "connectors/kafka/table_topics.h"
+
+namespace levada::kafka {
+namespace {
+
+constexpr std::chrono::milliseconds kCommitInterval{200};
+constexpr std::size_t kSpareBufferBytes = 16 << 20;
+
+/// The sink's work from one Recover to the next: one producer, with one epoch.
+class Session {
+ public:
+  /// `claim` is this process's, which it must have made already. Fences every other producer of the pipeline.
+  static Result<std::unique_ptr<Session>> Start(const SinkSettings& settings, CheckpointTopic checkpoints,
+                                                const std::string& claim, BufferPool& buffers) {
+    Producer::Options options{.room = settings.buffer_bytes, .buffers = &buffers};
+    const std::string& id = settings.transactional_id;
+    if (!id.empty()) options.properties.Set("transactional.id", id);
+    std::unique_ptr<Producer> producer = LEVADA_TRY(Producer::Connect(settings.cluster, options));
+    if (Result<void> started = id.empty() ? Result<void>() : producer->StartTransactions(); !started) {
+      return std::move(started)
+          .error()
+          .While("starting transactions as {}", id)
+          .Hint(
+              "the account needs Write on that transactional id, and the cluster as many brokers as its "
+              "transaction.state.log.replication.factor; where transactions are forbidden, use "
+              "delivery=at-least-once");
+    }
+    return std::make_unique<Session>(settings, std::move(checkpoints), claim, std::move(producer));
+  }
+
+  Session(const SinkSettings& settings, CheckpointTopic checkpoints, const std::string& claim,
+          std::unique_ptr<Producer> producer)
+      : settings_(settings),
+        claim_(claim),
+        checkpoints_(std::move(checkpoints)),
+        producer_(std::move(producer)),
+        router_(settings, producer_->topics()) {}
+
+  Result<std::optional<Checkpoint>> Load() {
+    std::optional<Checkpoint> saved = LEVADA_TRY(checkpoints_.Load());
+    if (saved) table_topics_ = LEVADA_TRY(TableTopics::TakeFrom(*saved));
+    return saved;
+  }
+
+  Result<Delivery> Prepare(ChangeBatch batch, Messages records) {
+    Shipment shipment = LEVADA_TRY(router_.Route(std::move(batch), std::move(records)));
+    return Delivery(
+        [this, shipment = std::move(shipment)]() mutable { return Explained(Ship(std::move(shipment))); });
+  }
+
+  Result<void> Commit(Checkpoint upto) {
+    // With no transaction, the brokers fence nobody.
+    if (settings_.transactional_id.empty()) LEVADA_TRY(checkpoints_.CheckClaim(claim_));
+    table_topics_.AddTo(upto);
+    return Explained(checkpoints_.Commit(upto, *producer_));
+  }
+
+ private:
+  Result<void> Ship(Shipment shipment) {
+    Producer::Load& load = *LEVADA_TRY(producer_->Admit(std::move(shipment.cargo)));
+    for (const Shipment::Leg& leg : shipment.legs) {
+      for (const auto& [table, topic] : leg.named_by_rows) table_topics_.Note(table, topic->name);
+      for (const auto& [topic, lanes] : leg.rows) {
+        for (std::int32_t partition = 0; partition < topic->partitions; ++partition) {
+          LEVADA_TRY(producer_->Send(load, lanes[partition], *topic, partition));
+        }
+      }
+      if (leg.broadcast) LEVADA_TRY(Broadcast(load, *leg.broadcast));
+    }
+    return {};
+  }
+
+  Result<void> Broadcast(Producer::Load& load, std::uint32_t index) {
+    Messages::Message& record = load.cargo.records.messages[index];
+    for (const Topic* topic : LEVADA_TRY(TopicsOf(load.cargo.TableOf(record)))) {
+      // A compacted topic refuses a record without a key. With this one, only its like can replace it.
+      if (!record.key && topic->cleanup_policy.contains("compact")) record.key = record.value;
+      for (std::int32_t partition = 0; partition < topic->partitions; ++partition) {
+        LEVADA_TRY(producer_->Send(load, std::array{index}, *topic, partition));
+      }
+    }
+    return {};
+  }
+
+  /// Those that may hold rows of `table`.
+  Result<std::vector<const Topic*>> TopicsOf(const TableName& table) {
+    if (!settings_.topic.has_columns()) return std::vector{LEVADA_TRY(router_.TopicOf(table))};
+    std::vector<const Topic*> topics;
+    for (const std::string& name : table_topics_.Of(table)) {
+      if (const Topic* topic = LEVADA_TRY(producer_->topics().Find(name))) topics.push_back(topic);
+    }
+    return topics;
+  }
+
+  /// Says who fenced the producer, if that is why it failed.
+  Result<void> Explained(Result<void> outcome) {
+    if (outcome || !producer_->fenced()) return outcome;
+    LEVADA_TRY(checkpoints_.CheckClaim(claim_));
+    return Fail(ErrorKind::kTransient, "Kafka aborted a transaction that outlasted transaction.timeout.ms");
+  }
+
+  const SinkSettings& settings_;
+  const std::string& claim_;
+  CheckpointTopic checkpoints_;
+  const std::unique_ptr<Producer> producer_;
+  Router router_;
+  TableTopics table_topics_;
+};
+
+class KafkaSink final : public Sink {
+ public:
+  KafkaSink(SinkSettings settings, std::unique_ptr<Encoder> encoder)
+      : settings_(std::move(settings)), encoder_(std::move(encoder)) {}
+
+  Result<std::optional<Checkpoint>> Recover() override {
+    session_.reset();
+    Result<std::optional<Checkpoint>> saved = StartSession();
+    // A broker that is starting or stopping may refuse a login that has worked before.
+    if (!saved && has_recovered_ && saved.error().kind() == ErrorKind::kConfig) {
+      return std::move(saved).error().As(ErrorKind::kTransient);
+    }
+    has_recovered_ = true;
+    return saved;
+  }
+
+  Result<Delivery> Prepare(ChangeBatch batch) const override {
+    Messages records{.bytes = buffers_.Take()};
+    LEVADA_TRY(encoder_->EncodeMessages(batch, settings_.messages, records));
+    return session_->Prepare(std::move(batch), std::move(records));
+  }
+
+  /// Blocks, since a producer takes no record of the next transaction until this one has ended.
+  std::future<Result<void>> Commit(Checkpoint upto) override {
+    std::promise<Result<void>> committed;
+    committed.set_value(session_->Commit(std::move(upto)));
+    return committed.get_future();
+  }
+
+  [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return kCommitInterval; }
+
+ private:
+  Result<std::optional<Checkpoint>> StartSession() {
+    CheckpointTopic checkpoints = LEVADA_TRY(CheckpointTopic::Open(settings_));
+    LEVADA_TRY(has_recovered_ ? checkpoints.CheckClaim(claim_) : checkpoints.Claim(claim_));
+    std::unique_ptr<Session> session =
+        LEVADA_TRY(Session::Start(settings_, std::move(checkpoints), claim_, buffers_));
+    std::optional<Checkpoint> saved = LEVADA_TRY(session->Load());
+    session_ = std::move(session);
+    return saved;
+  }
+
+  const SinkSettings settings_;
+  const std::unique_ptr<Encoder> encoder_;
+  const std::string claim_ = CheckpointTopic::NewClaim();
+  mutable BufferPool buffers_{kSpareBufferBytes};
+  bool has_recovered_ = false;
+  std::unique_ptr<Session> session_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> MakeSink(SinkSettings settings, std::unique_ptr<Encoder> encoder) {
+  return std::make_unique<KafkaSink>(std::move(settings), std::move(encoder));
+}
+
+}  // namespace levada::kafka

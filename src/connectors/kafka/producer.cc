@@ -1,0 +1,214 @@
+#include "connectors/kafka/producer.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "connectors/kafka/errors.h"
+
+namespace levada::kafka {
+namespace {
+
+/// About what librdkafka allocates for each record that it holds.
+constexpr std::size_t kBookkeepingPerRecord = 300;
+
+constexpr int kLastWordsMs = 2000;
+
+/// Where a slice starts. librdkafka only reads it, and takes null for none.
+char* StartOf(const Cargo& cargo, const std::optional<Messages::Slice>& slice) {
+  return slice ? const_cast<char*>(cargo.records[*slice].data()) : nullptr;
+}
+
+std::size_t SizeOf(const std::optional<Messages::Slice>& slice) { return slice ? slice->size : 0; }
+
+/// Why the brokers refused the request whose largest record is `largest`.
+Error Refusal(const rd_kafka_message_t& largest, const Topics& topics) {
+  const char* topic = rd_kafka_topic_name(largest.rkt);
+  Error error = ErrorOf(largest.err);
+  if (error.kind() != ErrorKind::kFailed) return std::move(error).While("writing to the topic {}", topic);
+
+  const Cargo& cargo = static_cast<const Producer::Load*>(largest._private)->cargo;
+  const auto record =
+      std::ranges::find(cargo.records.messages, largest.payload,
+                        [&](const auto& sent) -> void* { return StartOf(cargo, sent.value); });
+  if (largest.err == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) {
+    const std::string& limit = topics.Known(topic)->max_message_bytes;
+    error =
+        Fail(ErrorKind::kFailed, "too large for the topic's max.message.bytes{}{}",
+             limit.empty() ? "" : " of ", limit)
+            .Hint("raise that setting of the topic; or, if each record is smaller, set batch.size below it");
+  }
+  return std::move(error).While("the topic {} refused a request whose largest part, at {} bytes, is {}",
+                                topic, cargo.SizeOf(*record), cargo.Describe(*record));
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Producer>> Producer::Connect(const Cluster& cluster, const Options& options) {
+  // Admit bounds the queue, and knows what the records really take.
+  const Properties properties = options.properties.With(
+      {{"queue.buffering.max.messages", "0"},
+       {"queue.buffering.max.kbytes", std::to_string(std::numeric_limits<int>::max())}});
+  std::unique_ptr<Producer> producer(new Producer(options));
+  producer->patience_ms_ = LEVADA_TRY(cluster.properties.GetNumber("transaction.timeout.ms"));
+  producer->client_ = LEVADA_TRY(Client::Connect(RD_KAFKA_PRODUCER, cluster, properties,
+                                                 std::bind_front(&Producer::TakeReport, producer.get())));
+  producer->topics_ = std::make_unique<Topics>(*producer->client_);
+  return producer;
+}
+
+Producer::~Producer() {
+  if (in_transaction_) std::ignore = Outcome(rd_kafka_abort_transaction(client_->handle(), kLastWordsMs));
+  if (client_) client_->StopListening();  // Reports refer to the topics, which go before the client.
+}
+
+Result<void> Producer::StartTransactions() {
+  LEVADA_TRY(Outcome(rd_kafka_init_transactions(client_->handle(), client_->cluster().timeout_ms())));
+  transactional_ = true;
+  return {};
+}
+
+Result<Producer::Load*> Producer::Admit(Cargo cargo) {
+  if (transactional_ && !in_transaction_) {
+    LEVADA_TRY(Outcome(rd_kafka_begin_transaction(client_->handle())));
+    in_transaction_ = true;
+  }
+  const std::size_t weight =
+      cargo.records.bytes.capacity() + (cargo.records.messages.size() * kBookkeepingPerRecord);
+  std::unique_lock lock(mutex_);
+  answered_.wait(lock, [&] {
+    Unload();
+    return failure_ || loads_.empty() || weight_ + weight <= room_;
+  });
+  if (failure_) {
+    Error failure = *failure_;
+    lock.unlock();
+    return RootCause(std::move(failure));
+  }
+  weight_ += weight;
+  return &loads_.emplace_back(std::move(cargo), weight);
+}
+
+Result<void> Producer::Send(Load& load, std::span<const std::uint32_t> indexes, const Topic& topic,
+                            std::int32_t partition) {
+  {
+    const std::scoped_lock lock(mutex_);
+    load.unanswered += indexes.size();
+  }
+  // The call that takes many records at once, which is far cheaper, takes no headers.
+  const auto has_headers = [&](std::uint32_t index) {
+    return load.cargo.records.messages[index].header_count > 0;
+  };
+  while (!indexes.empty()) {
+    const std::size_t bare = std::ranges::find_if(indexes, has_headers) - indexes.begin();
+    Result<void> sent = bare > 0 ? SendBare(load, indexes.first(bare), topic, partition)
+                                 : SendWithHeaders(load, indexes.front(), topic, partition);
+    if (!sent) return RootCause(std::move(sent).error().While("writing to the topic {}", topic.name));
+    indexes = indexes.subspan(std::max<std::size_t>(bare, 1));
+  }
+  return {};
+}
+
+Result<void> Producer::SendAll(Cargo cargo, const Topic& topic, std::int32_t partition) {
+  std::vector<std::uint32_t> indexes(cargo.records.messages.size());
+  std::ranges::iota(indexes, 0);
+  return Send(*LEVADA_TRY(Admit(std::move(cargo))), indexes, topic, partition);
+}
+
+Result<void> Producer::Commit() {
+  if (in_transaction_) {
+    Result<void> committed = Outcome(rd_kafka_commit_transaction(client_->handle(), patience_ms_));
+    if (!committed) return RootCause(std::move(committed).error());
+    in_transaction_ = false;
+  } else if (const rd_kafka_resp_err_t code = rd_kafka_flush(client_->handle(), patience_ms_)) {
+    return RootCause(ErrorOf(code).While("waiting for Kafka at {}", client_->cluster().address));
+  }
+  const std::scoped_lock lock(mutex_);
+  if (failure_) return *failure_;
+  Unload();
+  return {};
+}
+
+bool Producer::fenced() const {
+  return rd_kafka_fatal_error(client_->handle(), nullptr, 0) == RD_KAFKA_RESP_ERR__FENCED;
+}
+
+Result<void> Producer::SendBare(Load& load, std::span<const std::uint32_t> indexes, const Topic& topic,
+                                std::int32_t partition) {
+  batch_.clear();
+  for (const std::uint32_t index : indexes) {
+    const Messages::Message& record = load.cargo.records.messages[index];
+    batch_.push_back({.payload = StartOf(load.cargo, record.value),
+                      .len = SizeOf(record.value),
+                      .key = StartOf(load.cargo, record.key),
+                      .key_len = SizeOf(record.key),
+                      ._private = &load});
+  }
+  const auto count = static_cast<int>(batch_.size());
+  if (rd_kafka_produce_batch(topic.handle.get(), partition, 0, batch_.data(), count) == count) return {};
+  return ErrorOf(std::ranges::find_if(batch_, &rd_kafka_message_t::err)->err);
+}
+
+Result<void> Producer::SendWithHeaders(Load& load, std::uint32_t index, const Topic& topic,
+                                       std::int32_t partition) {
+  const Messages& records = load.cargo.records;
+  const Messages::Message& record = records.messages[index];
+  Owned<rd_kafka_headers_t, rd_kafka_headers_destroy> headers(rd_kafka_headers_new(record.header_count));
+  for (const auto& [name, value] :
+       std::span(records.headers).subspan(record.first_header, record.header_count)) {
+    rd_kafka_header_add(headers.get(), name.data(), std::ssize(name), records[value].data(),
+                        std::ssize(records[value]));
+  }
+  const auto fields = std::to_array<rd_kafka_vu_t>({
+      {RD_KAFKA_VTYPE_RKT, {.rkt = topic.handle.get()}},
+      {RD_KAFKA_VTYPE_PARTITION, {.i32 = partition}},
+      {RD_KAFKA_VTYPE_KEY, {.mem = {StartOf(load.cargo, record.key), SizeOf(record.key)}}},
+      {RD_KAFKA_VTYPE_VALUE, {.mem = {StartOf(load.cargo, record.value), SizeOf(record.value)}}},
+      {RD_KAFKA_VTYPE_HEADERS, {.headers = headers.get()}},
+      {RD_KAFKA_VTYPE_OPAQUE, {.ptr = &load}},
+  });
+  LEVADA_TRY(Outcome(rd_kafka_produceva(client_->handle(), fields.data(), fields.size())));
+  std::ignore = headers.release();  // The record has taken them.
+  return {};
+}
+
+void Producer::TakeReport(rd_kafka_event_t& report) {
+  const std::scoped_lock lock(mutex_);
+  const rd_kafka_message_t* largest_refused = nullptr;
+  while (const rd_kafka_message_t* record = rd_kafka_event_message_next(&report)) {
+    --static_cast<Load*>(record->_private)->unanswered;
+    if (record->err && (largest_refused == nullptr || record->len > largest_refused->len))
+      largest_refused = record;
+  }
+  // One refusal fails the records behind it too, and their reports may come first.
+  if (largest_refused != nullptr && (!failure_ || failure_->kind() == ErrorKind::kTransient)) {
+    Error refusal = Refusal(*largest_refused, *topics_);
+    if (!failure_ || refusal.kind() != ErrorKind::kTransient) failure_ = std::move(refusal);
+  }
+  answered_.notify_one();
+}
+
+void Producer::Unload() {
+  std::erase_if(loads_, [this](Load& load) {
+    if (load.unanswered > 0) return false;
+    weight_ -= load.weight;
+    if (buffers_ != nullptr) buffers_->Return(std::move(load.cargo.records.bytes));
+    return true;
+  });
+}
+
+/// Once a record is refused, calls fail saying only that the transaction has. Its report tells why.
+Error Producer::RootCause(Error symptom) {
+  rd_kafka_flush(client_->handle(), kLastWordsMs);
+  std::array<char, 512> reason{};
+  const rd_kafka_resp_err_t fatal = rd_kafka_fatal_error(client_->handle(), reason.data(), reason.size());
+  const std::scoped_lock lock(mutex_);
+  if (failure_ && failure_->kind() != ErrorKind::kTransient) return *failure_;
+  if (fatal != RD_KAFKA_RESP_ERR_NO_ERROR) return ErrorOf(fatal, reason.data());
+  return symptom.kind() == ErrorKind::kTransient ? failure_.value_or(std::move(symptom)) : std::move(symptom);
+}
+
+}  // namespace levada::kafka

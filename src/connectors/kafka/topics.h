@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+#include "connectors/kafka/client.h"
+
+namespace levada::kafka {
+
+/// A topic as it was when first looked up.
+struct Topic {
+  /// The partition in which Java's producer puts `key`.
+  [[nodiscard]] std::int32_t PartitionOf(std::string_view key) const;
+
+  std::string name;
+  TopicHandle handle;
+  std::int32_t partitions = 0;
+  std::string cleanup_policy;  ///< Empty, like the next, if the account may not see the topic's settings.
+  std::string max_message_bytes;
+};
+
+/// What a topic is created with.
+struct TopicShape {
+  static constexpr std::int64_t kBrokersChoice = -1;
+
+  std::int64_t partitions = kBrokersChoice;
+  std::int64_t replication_factor = kBrokersChoice;
+  std::map<std::string, std::string> config;
+};
+
+/// The topics that one client has asked for. Safe to call from any thread.
+class Topics {
+ public:
+  /// `client` must outlive this object, and this object the topics that it gives.
+  explicit Topics(const Client& client) : client_(client) {}
+
+  /// Null unless the topic was found before. Asks no broker.
+  [[nodiscard]] const Topic* Known(const std::string& name) const;
+
+  /// Null if there is no such topic.
+  Result<const Topic*> Find(const std::string& name);
+
+  Result<const Topic*> FindOrCreate(const std::string& name, const TopicShape& shape);
+
+ private:
+  const Client& client_;
+  mutable std::mutex mutex_;
+  std::map<std::string, Topic> known_;
+};
+
+}  // namespace levada::kafka
