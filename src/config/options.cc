@@ -30,18 +30,6 @@ Result<bool> ParseBool(std::string_view text) {
   return Fail(ErrorKind::kConfig, "'{}' is neither true nor false", text);
 }
 
-Result<std::vector<std::string>> ListOf(const Setting& setting) {
-  std::vector<std::string> items;
-  if (setting.shape == Setting::Shape::kMap) return Fail(ErrorKind::kConfig, "takes a list, not a map");
-  if (setting.shape == Setting::Shape::kList) {
-    for (const Setting& item : setting.children)
-      items.emplace_back(LEVADA_TRY(TextOf(item).While("an item")));
-  } else {
-    for (const std::string_view item : SplitList(LEVADA_TRY(TextOf(setting)), ',')) items.emplace_back(item);
-  }
-  return items;
-}
-
 /// The file's contents, less the line end that editors and `echo` add.
 Result<std::string> ReadSecret(std::string_view path) {
   std::string text = LEVADA_TRY(ReadFile(std::string(path), kMaxSecretBytes));
@@ -65,6 +53,18 @@ auto Into(T* variable, Parse parse) {
 }
 
 }  // namespace
+
+Result<std::vector<std::string>> ListOf(const Setting& setting) {
+  std::vector<std::string> items;
+  if (setting.shape == Setting::Shape::kMap) return Fail(ErrorKind::kConfig, "takes a list, not a map");
+  if (setting.shape == Setting::Shape::kList) {
+    for (const Setting& item : setting.children)
+      items.emplace_back(LEVADA_TRY(TextOf(item).While("an item")));
+  } else {
+    for (const std::string_view item : SplitList(LEVADA_TRY(TextOf(setting)), ',')) items.emplace_back(item);
+  }
+  return items;
+}
 
 void OptionSet::Add(std::string_view name, std::string* value, std::string_view help) {
   AddNested(name, "TEXT", *value, Into(value, TextOf), help);

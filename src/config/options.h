@@ -25,6 +25,9 @@ struct Secret {
   std::string text;
 };
 
+/// The items of a YAML list, or of text with commas between them.
+Result<std::vector<std::string>> ListOf(const Setting& setting);
+
 /// What the help and the reference pages say of an option.
 struct OptionDescription {
   std::string name;
