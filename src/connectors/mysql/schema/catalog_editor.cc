@@ -198,6 +198,13 @@ void CatalogEditor::Drop(const TableName& name) {
   effects_.tables.push_back({.kind = Kind::kDropped, .name = name, .before = entry.table, .reshapes = true});
 }
 
+void CatalogEditor::DropPerhaps(const TableName& name) {
+  const Catalog::Entry entry = catalog_.Lookup(name);
+  if (entry.presence == Presence::kAbsent) return;
+  catalog_.Doubt(name, fmt::format("{} (it failed, perhaps after dropping this table)", excerpt_));
+  effects_.tables.push_back({.name = name, .before = entry.table, .reshapes = true});
+}
+
 void CatalogEditor::DropDatabase(const std::string& database) {
   for (const auto& [name, entry] : catalog_.DropDatabase(database)) {
     effects_.tables.push_back(

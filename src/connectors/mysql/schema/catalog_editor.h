@@ -37,6 +37,9 @@ class CatalogEditor {
 
   void Truncate(const TableName& name);
   void Drop(const TableName& name);
+  /// For a statement that failed, perhaps after dropping the table.
+  void DropPerhaps(const TableName& name);
+
   void DropDatabase(const std::string& database);
 
   /// Why the statement left a table that it defines uncertain, if it did.

@@ -73,7 +73,6 @@ struct Attributes {
   std::optional<bool> nullable;
   bool primary = false;
   bool unique = false;
-  bool auto_increment = false;
   bool generated = false;
   CharsetChoice charset;
   ForeignKey reference;
@@ -101,14 +100,12 @@ bool SkipHarmlessAttribute(TokenStream& in) {
 }
 
 Result<void> ParseAttribute(TokenStream& in, Attributes& attributes, TableChange& change) {
-  if (in.Accept("NOT NULL")) {
+  if (in.AcceptAny({"NOT NULL", "AUTO_INCREMENT"})) {
     attributes.nullable = false;
   } else if (in.Accept("NULL")) {
     attributes.nullable = true;
-  } else if (in.At("AUTO_INCREMENT") || in.At("SERIAL DEFAULT VALUE")) {
-    attributes.unique |= in.Accept("SERIAL DEFAULT VALUE");
-    in.Accept("AUTO_INCREMENT");
-    attributes.auto_increment = true;
+  } else if (in.Accept("SERIAL DEFAULT VALUE")) {
+    attributes.unique = true;
     attributes.nullable = false;
   } else if (in.AcceptAny({"UNIQUE KEY", "UNIQUE"})) {
     attributes.unique = true;
@@ -131,7 +128,6 @@ Result<void> ParseAttribute(TokenStream& in, Attributes& attributes, TableChange
 }
 
 bool IsNullable(const Attributes& attributes, SqlType type, const Dialect& dialect) {
-  if (attributes.auto_increment && dialect.version.mariadb) return false;
   return attributes.nullable.value_or(type != SqlType::kTimestamp || attributes.generated ||
                                       dialect.explicit_defaults_for_timestamp);
 }
@@ -188,7 +184,7 @@ Result<void> ParseColumn(TokenStream& in, ColumnChange column, TableChange& chan
   Attributes attributes;
   if (in.Accept("SERIAL")) {
     column.spec.column = {.type = SqlType::kBigInt, .is_unsigned = true};
-    attributes = {.nullable = false, .unique = true, .auto_increment = true};
+    attributes = {.nullable = false, .unique = true};
   } else {
     column.spec = LEVADA_TRY(ParseType(in));
   }

@@ -79,12 +79,6 @@ Result<void> FollowColumns(const EditedColumns& edited, bool is_own_parent, Fore
   return {};
 }
 
-/// MariaDB, and MySQL before 8.0.16, may name a constraint after its index.
-bool TakesIndexName(ServerVersion version, bool creates, const TableChange& change) {
-  if (version.mariadb) return true;
-  return version.number < 80016 && !creates && !change.asks_for_copy;
-}
-
 }  // namespace
 
 Result<void> EditForeignKeys(const TableDef& before, const TableChange& change, const EditedColumns& edited,
@@ -100,8 +94,7 @@ Result<void> EditForeignKeys(const TableDef& before, const TableChange& change, 
   for (const ForeignKeySpec& spec : change.foreign_keys) {
     ForeignKey key = spec.key;
     LEVADA_TRY(Resolve(key, version, catalog, after));
-    if (key.name.empty() && TakesIndexName(version, before.columns.empty(), change))
-      key.name = spec.index_name;
+    if (key.name.empty() && version.mariadb) key.name = spec.index_name;
     if (key.name.empty()) key.name = fmt::format("{}{}", GeneratedPrefix(after.name), ++number);
     after.foreign_keys.push_back(std::move(key));
   }

@@ -175,12 +175,19 @@ Result<void> NameKeys(Keys& keys) {
   return {};
 }
 
+/// Whether some value is too large for any engine to index whole.
+bool HasLargeValue(const KeySpec& key, const TableDef& table) {
+  return std::ranges::any_of(key.parts, [&](const KeyPart& part) {
+    const SqlType type = table.columns[table.ColumnIndex(part.column).value()].type;
+    return IsTextOrBlob(type) || type == SqlType::kGeometry;
+  });
+}
+
 /// MariaDB keeps a key unique through a hidden column of hashes when its engine cannot index the values.
 bool NeedsHash(const KeySpec& key, const TableDef& table) {
   std::uint64_t bytes = 0;
   for (const KeyPart& part : key.parts) {
     const ColumnDef& column = table.columns[table.ColumnIndex(part.column).value()];
-    if (part.prefix_length == 0 && IsTextOrBlob(column.type)) return true;
     if (const Charset* charset = Charset::Named(column.charset)) {
       bytes += std::uint64_t{charset->max_bytes_per_character()} *
                (part.prefix_length == 0 ? column.length : part.prefix_length);
@@ -213,7 +220,7 @@ void Store(const Keys& keys, ServerVersion version, TableDef& table) {
       continue;
     }
     KeyDef& unique = table.unique_keys.emplace_back(DefinitionOf<KeyDef>(key));
-    unique.is_prefix = HasPrefix(key) || IsHashed(key, table, version);
+    unique.is_prefix = HasPrefix(key) || HasLargeValue(key, table) || IsHashed(key, table, version);
     if (key.kind != Kind::kPrimary) continue;
     for (const std::string& column : unique.columns) {
       table.columns[table.ColumnIndex(column).value()].nullable = false;

@@ -21,7 +21,9 @@ struct Statement {
   unsigned client_collation = 0;  ///< Gives the character set of `sql`; 0 means UTF-8.
   unsigned server_collation = 0;  ///< Gives the default of a new database; 0 if not logged.
   std::optional<bool> explicit_defaults_for_timestamp;
-  bool has_xid = false;               ///< MySQL 8 logged it with a DDL transaction id.
+  bool has_xid = false;  ///< MySQL 8 logged it with a DDL transaction id.
+  bool foreign_key_checks = true;
+  bool failed = false;  ///< It was logged with an error code, having done only part of its work.
   unsigned connection_collation = 0;  ///< Strings pass through its character set; 0 means the client's.
   std::uint32_t session = 0;          ///< The event's thread id, which temporary tables belong to.
 };

@@ -97,7 +97,6 @@ struct TableChange {
   std::optional<TableName> new_name;
   std::optional<PartitionPartner> partner;
   bool changes_rows = false;
-  bool asks_for_copy = false;  ///< ALGORITHM=COPY.
   bool system_versioned = false;
   bool has_period = false;  ///< An application-time period of MariaDB, which changes columns and keys.
   bool is_sequence = false;

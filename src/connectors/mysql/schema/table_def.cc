@@ -141,8 +141,13 @@ bool TableDef::operator==(const TableDef& other) const {
   const auto same_key = [](const KeyDef& a, const KeyDef& b) {
     return a.name == b.name && a.columns == b.columns;
   };
+  // Some servers spell a parent's columns as the foreign key's statement did.
+  const auto same_foreign_key = [](ForeignKey a, const ForeignKey& b) {
+    if (std::ranges::equal(a.parent_columns, b.parent_columns, SameName)) a.parent_columns = b.parent_columns;
+    return a == b;
+  };
   return name == other.name && columns == other.columns && charset == other.charset &&
-         foreign_keys == other.foreign_keys &&
+         std::ranges::equal(foreign_keys, other.foreign_keys, same_foreign_key) &&
          std::ranges::is_permutation(unique_keys, other.unique_keys, same_key);
 }
 

@@ -27,12 +27,19 @@ bool IsPlausible(const TableChange& change) {
 }
 
 /// DROP CONSTRAINT names a foreign key, a unique key, or else a check.
-void ResolveConstraints(const TableDef& table, TableChange& change) {
+void ResolveConstraints(const TableDef& table, ServerVersion version, TableChange& change) {
+  const auto is_constraint = [&](const std::string& name) {
+    return std::ranges::any_of(table.unique_keys, [&](const KeyDef& key) {
+      const bool is_hidden_hash =
+          version.mariadb && key.is_prefix && key.prefix_lengths.empty() && table.engine != kMemoryEngine;
+      return SameName(key.name, name) && !is_hidden_hash;
+    });
+  };
   for (Removal& removal : change.removals) {
     if (removal.kind != Removal::Kind::kConstraint) continue;
     if (HasNamed(table.foreign_keys, removal.name)) {
       removal.kind = Removal::Kind::kForeignKey;
-    } else if (HasNamed(table.unique_keys, removal.name)) {
+    } else if (is_constraint(removal.name)) {
       removal.kind = Removal::Kind::kIndex;
     }
   }
@@ -61,28 +68,41 @@ std::string_view SoughtName(const KeySpec& key) {
 }
 
 void DropUnmetKeys(const TableDef& table, TableChange& change) {
-  const auto is_dropped = [&](Removal::Kind kind, std::string_view name) {
-    return std::ranges::any_of(change.removals,
-                               [&](const Removal& r) { return r.kind == kind && SameName(r.name, name); });
+  const auto drops_foreign_key = [&](std::string_view name) {
+    return std::ranges::any_of(change.removals, [&](const Removal& r) {
+      return r.kind == Removal::Kind::kForeignKey && SameName(r.name, name);
+    });
   };
   std::vector<KeySpec> keys;
   std::vector<ForeignKeySpec> foreign_keys;
   auto foreign_key = change.foreign_keys.begin();
   for (KeySpec& key : change.keys) {
     const std::string name(SoughtName(key));
-    const auto has_name = [&](const KeySpec& earlier) { return SameName(SoughtName(earlier), name); };
+    const auto has_name = [&](const KeySpec& earlier) {
+      return earlier.origin != IndexDef::Origin::kImplied && SameName(SoughtName(earlier), name);
+    };
     if (key.origin == IndexDef::Origin::kImplied) {
       ForeignKeySpec& spec = *foreign_key++;
-      const bool exists = HasNamed(table.foreign_keys, name) && !is_dropped(Removal::Kind::kForeignKey, name);
+      const bool exists = HasNamed(table.foreign_keys, name) && !drops_foreign_key(name);
       if (key.conditional && exists) continue;
       foreign_keys.push_back(std::move(spec));
     }
-    const bool exists = (HasNamed(table.unique_keys, name) || HasNamed(table.other_indexes, name)) &&
-                        !is_dropped(Removal::Kind::kIndex, name);
+    const bool exists = HasNamed(table.unique_keys, name) || HasNamed(table.other_indexes, name);
     if (!key.conditional || !(exists || std::ranges::any_of(keys, has_name))) keys.push_back(std::move(key));
   }
   change.keys = std::move(keys);
   change.foreign_keys = std::move(foreign_keys);
+}
+
+/// The hidden column behind an index of an expression comes last in a row, unless the index is renamed while
+/// a column is added.
+bool BuriesHiddenColumn(const TableDef& table, const TableChange& change) {
+  const auto is_of_expression = [&](const IndexRename& rename) {
+    return std::ranges::any_of(table.other_indexes, [&](const IndexDef& index) {
+      return SameName(index.name, rename.from) && std::ranges::contains(index.columns, "");
+    });
+  };
+  return !change.columns.empty() && std::ranges::any_of(change.renamed_indexes, is_of_expression);
 }
 
 }  // namespace
@@ -92,7 +112,9 @@ Result<TableDef> EditTable(const TableDef& before, TableChange change, ServerVer
   if (!IsPlausible(change)) return Fail(ErrorKind::kBadData, "it has more clauses than a server takes");
   if (change.system_versioned) return Fail(ErrorKind::kBadData, "{}", kSystemVersionedDoubt);
   if (change.has_period) return Fail(ErrorKind::kBadData, "periods are not understood");
-  ResolveConstraints(before, change);
+  if (BuriesHiddenColumn(before, change))
+    return Fail(ErrorKind::kBadData, "it may put a hidden column among the others");
+  ResolveConstraints(before, version, change);
   DropUnmetColumns(before, change);
   DropUnmetKeys(before, change);
 

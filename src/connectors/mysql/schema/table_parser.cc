@@ -78,7 +78,6 @@ Result<bool> AcceptOption(TokenStream& in, TableChange& change) {
     change.engine = EngineName(in.dialect().charset->ToUtf8(in.TakeValue()));
     return true;
   }
-  if (option.Is("ALGORITHM")) change.asks_for_copy = in.At("COPY");
   if (option.Is("SEQUENCE")) change.is_sequence = in.next().text == "1";
   in.Skip();
   return true;

@@ -70,6 +70,11 @@ void TidyKeys(Draft& draft) {
   std::ranges::stable_partition(table.unique_keys,
                                 [](const KeyDef& key) { return key.name == kPrimaryKeyName; });
 
+  for (ForeignKey& key : table.foreign_keys) {
+    for (std::string& column : key.columns) {  // InnoDB may spell it as the key's statement did.
+      if (const auto index = table.ColumnIndex(column)) column = table.columns[*index].name;
+    }
+  }
   for (IndexDef& index : table.other_indexes) {
     if (std::ranges::contains(table.foreign_keys, index.columns, &ForeignKey::columns)) {
       index.origin = IndexDef::Origin::kPerhapsImplied;
@@ -84,7 +89,7 @@ bool IsWhole(const TableDef& table) {
     return std::ranges::all_of(key.columns,
                                [&](const std::string& name) { return table.ColumnIndex(name).has_value(); });
   };
-  return !table.columns.empty() && !std::ranges::contains(table.columns, "", &ColumnDef::name) &&
+  return !std::ranges::contains(table.columns, "", &ColumnDef::name) &&
          std::ranges::all_of(table.unique_keys, is_of_table) &&
          std::ranges::all_of(table.foreign_keys, is_of_table);
 }
@@ -256,8 +261,7 @@ class Survey {
     if (draft.has_unread_type || MayLackForeignKeys(draft)) LEVADA_TRY(Amend(draft));
     TidyKeys(draft);
     if (!IsWhole(draft.table)) {
-      return Fail(ErrorKind::kBadData,
-                  "the account sees only some of its columns, or it changed while it was read");
+      return Fail(ErrorKind::kBadData, "some of its columns are hidden, or it changed while it was read");
     }
     for (ColumnDef& column : draft.table.columns)
       LEVADA_TRY(RecoverLabels(connection_, draft.spelling, column));
@@ -267,6 +271,10 @@ class Survey {
 
   /// Fails only with the connection: trouble with one table, which may have been dropped, is a doubt.
   Result<void> Finish(Draft draft) {
+    if (draft.table.columns.empty()) {  // MySQL 5.7 lists any table that is asked for by name.
+      catalog_.Doubt(draft.table.name, "the account may not read it, or it was dropped while it was read");
+      return {};
+    }
     Result<void> completed = Complete(draft);
     if (completed) {
       catalog_.Put(std::make_shared<const TableDef>(std::move(draft.table)));

@@ -35,7 +35,9 @@ Json Apply(const Json& request, ServerVersion version, Catalog& tracked) {
                       .client_collation = request.at("client_collation"),
                       .server_collation = request.at("server_collation"),
                       .explicit_defaults_for_timestamp = request.at("explicit_defaults").get<bool>(),
-                      .has_xid = request.at("has_xid")};
+                      .has_xid = request.at("has_xid"),
+                      .foreign_key_checks = request.at("foreign_key_checks"),
+                      .failed = request.at("failed")};
   const StatementEffects effects = ApplyStatement(statement, tracked);
 
   Json reshaped = Json::array();
