@@ -20,13 +20,7 @@ constexpr auto kKindNames = std::to_array<std::string_view>({"add_column", "drop
 bool CanBeWithheld(ChangeKind kind) { return kind != kChangeKey && kind != kRenameTable; }
 
 Result<std::set<ChangeKind>> ReadKinds(const Setting& setting) {
-  std::vector<std::string> names;
-  OptionSet list;
-  list.Add(setting.key, &names, "");
-  Problems problems;
-  list.Apply({&setting, 1}, problems);
-  if (!problems.empty()) return Fail(ErrorKind::kConfig, "it must be a list of kinds of change");
-
+  const std::vector<std::string> names = LEVADA_TRY(ListOf(setting));
   std::set<ChangeKind> kinds;
   for (const std::string& name : names) {
     const auto* const found = std::ranges::find(kKindNames, name);

@@ -65,7 +65,8 @@ Error Explain(const YAML::Exception& exception, std::string_view text) {
 /// which nothing can be read is thrown as the parser's own are.
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  TreeBuilder(std::string file, Problems& problems) : file_(std::move(file)), problems_(problems) {}
+  TreeBuilder(std::string file, Problems& problems, Dollars dollars)
+      : file_(std::move(file)), problems_(problems), dollars_(dollars) {}
 
   std::vector<Setting> TakeDocuments() { return std::move(documents_); }
 
@@ -87,7 +88,7 @@ class TreeBuilder final : public YAML::EventHandler {
       problems_.Add(At(mark), Fail(ErrorKind::kConfig, "YAML does not take curly quotes as quotes")
                                   .Hint("use straight ones: \" or '"));
     }
-    Result<std::string> value = AwaitsKey() ? text : ExpandVariables(text);
+    Result<std::string> value = AwaitsKey() || dollars_ == Dollars::kPlain ? text : ExpandVariables(text);
     if (!value) problems_.Add(At(mark), value.error());
     Attach({.text = value.value_or(""), .place = At(mark)}, anchor, mark);
   }
@@ -188,6 +189,7 @@ class TreeBuilder final : public YAML::EventHandler {
 
   std::string file_;
   Problems& problems_;
+  Dollars dollars_;
   std::vector<Setting> documents_;
   std::vector<Collection> open_;
   std::map<YAML::anchor_t, Setting> anchors_;
@@ -197,7 +199,8 @@ class TreeBuilder final : public YAML::EventHandler {
 
 }  // namespace
 
-std::vector<Setting> ParseYaml(const std::string& text, const std::string& file, Problems& problems) {
+std::vector<Setting> ParseYaml(const std::string& text, const std::string& file, Problems& problems,
+                               Dollars dollars) {
   // Text with a NUL can only be UTF-16 or UTF-32, which the parser decodes.
   const bool is_wide = text.contains('\0');
   const simdutf::result utf8 = simdutf::validate_utf8_with_errors(text.data(), text.size());
@@ -209,7 +212,7 @@ std::vector<Setting> ParseYaml(const std::string& text, const std::string& file,
   }
   // Without an end marker the parser lets an unclosed quote swallow the rest of the file.
   std::istringstream stream(is_wide ? text : text + "\n...\n");
-  TreeBuilder builder(file, problems);
+  TreeBuilder builder(file, problems, dollars);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
@@ -220,9 +223,9 @@ std::vector<Setting> ParseYaml(const std::string& text, const std::string& file,
   return builder.TakeDocuments();
 }
 
-std::vector<Setting> ReadYamlFile(const std::string& path, Problems& problems) {
+std::vector<Setting> ReadYamlFile(const std::string& path, Problems& problems, Dollars dollars) {
   const Result<std::string> text = ReadFile(path, kMaxFileBytes);
-  if (text) return ParseYaml(*text, path, problems);
+  if (text) return ParseYaml(*text, path, problems, dollars);
   problems.Add({"pipeline file"}, text.error());
   return {};
 }
