@@ -20,12 +20,13 @@ def write_rows(server: MySqlServer) -> None:
     server.execute("SET sql_mode = 'ALLOW_INVALID_DATES'")
     for _ in range(60):
         columns = [kinds.any() for _ in range(random.randint(1, 4))]
+        definitions = ", ".join(f"c{i} {column.definition}" for i, column in enumerate(columns))
         if server.is_mariadb:
             server.execute(f"SET GLOBAL mysql56_temporal_format = {random.choice(['ON', 'OFF'])}")
         server.execute(
             f"SET GLOBAL binlog_row_metadata = {random.choice(['FULL', 'FULL', 'MINIMAL'])}",
             f"SET binlog_row_image = {random.choice(['FULL', 'MINIMAL'])}",
-            f"CREATE TABLE t (id INT KEY, {', '.join(f'c{i} {c.definition}' for i, c in enumerate(columns))})",
+            f"CREATE TABLE t (id INT PRIMARY KEY, {definitions})",
             f"INSERT IGNORE INTO t VALUES (1, {', '.join(column.literal() for column in columns)})",
             random.choice(["UPDATE t SET id = 2", "DELETE FROM t"]),
             "DROP TABLE t",

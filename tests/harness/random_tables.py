@@ -202,8 +202,8 @@ class RandomColumns:
         )
 
     def _double(self) -> float:
-        (anything,) = struct.unpack("d", self._random.randbytes(8))
-        typed = self._between(-(10**12), 10**12) / 10 ** self._random.randint(0, 8)
+        anything: float = struct.unpack("d", self._random.randbytes(8))[0]
+        typed: float = self._between(-(10**12), 10**12) / 10 ** self._random.randint(0, 8)
         scaled = float(f"{self._between(-(10**17), 10**17)}e{self._random.randint(-35, 5)}")
         power = float(f"1e{self._random.randint(-20, 25)}")
         return self._random.choice([anything if math.isfinite(anything) else 0.0, typed, scaled, power])

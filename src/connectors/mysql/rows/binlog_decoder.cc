@@ -97,7 +97,7 @@ class BinlogDecoder::Batch {
     const bool empty_rows = layout->first.count + layout->second.count == 0 && !event.partial_json;
     if (empty_rows && at != end_) return Damaged();
     for (event.changes = 0; at != end_ || (empty_rows && event.changes == 0); ++event.changes) {
-      if (builder_.size() + 2 > builder_.capacity()) Grow(at);
+      if (builder_.size() + 2 > builder_.capacity()) LEVADA_TRY(Grow(at));
       is_after_image_ = false;
       at = ReadImage(at, layout->first);
       if (at != nullptr && event.op == Op::kUpdate)
@@ -122,12 +122,23 @@ class BinlogDecoder::Batch {
   }
 
   /// Nothing says how many rows an event has, so this expects the rest to be like those read so far.
-  void Grow(const char* at) {
+  Result<void> Grow(const char* at) {
     constexpr std::size_t kMostGrowth = 32;
     const std::size_t images = builder_.size();
     const std::size_t bytes_read = bytes_up_to_end_ - static_cast<std::size_t>(end_ - at);
     const std::size_t expected = images * total_bytes_ / bytes_read;
-    builder_.Reserve(std::min(expected + (expected / 8), images * kMostGrowth) + 2);
+    const std::size_t capacity = std::min(expected + (expected / 8), images * kMostGrowth) + 2;
+
+    // One byte can be a row of thousands of absent columns, so a damaged event could ask for any amount.
+    constexpr std::size_t kAlwaysAllowed = std::size_t{1} << 30;
+    constexpr std::size_t kMostExpansion = 256;
+    if (capacity * plan_->weight_per_image > std::max(kAlwaysAllowed, total_bytes_ * kMostExpansion)) {
+      return Fail(ErrorKind::kBadData, "{} bytes of rows events for {} hold too many rows to decode at once",
+                  total_bytes_, plan_->schema->name)
+          .Hint("unless the binlog is damaged, lower binlog_row_event_max_size on the server");
+    }
+    builder_.Reserve(capacity);
+    return {};
   }
 
   // The readers below return the end of what they read, or null if it is not valid.

@@ -79,6 +79,12 @@ TEST(BinlogDecoder, AnEventCutInsideARowOrMadeForOtherColumnsIsRefused) {
   EXPECT_THAT(NumberAndText().Decode(Hex("02 00 00")), Refused("does not fit"));
 }
 
+TEST(BinlogDecoder, AFloodOfNearlyEmptyRowsIsRefusedBeforeMemoryRunsOut) {
+  const LoggedTable wide{std::vector<ColumnDef>(2000), std::vector<MappedColumn>(2000)};
+  const std::string only_first_column = Hex("fc d007 01") + std::string(249, '\0');
+  EXPECT_THAT(wide.Decode(only_first_column + std::string(1'000'000, '\1')), Refused("too many rows"));
+}
+
 TEST(BinlogDecoder, ACharacterSplitBetweenTwoValuesIsNotTakenForUtf8) {
   const TableRows rows = NumberAndText().Decode(Hex("02 03  01 01c3  01 01a9")).value();
   EXPECT_EQ(CellAt(rows, 0, 1), Cell("?"));

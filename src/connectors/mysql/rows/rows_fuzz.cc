@@ -24,7 +24,7 @@ TableDefPtr Invent(TableMap map, unsigned choice) {
     if (!column.collation) column.collation = kCollations[choice % kCollations.size()];
     if (!column.labels) column.labels = {"a", "b"};
   }
-  const TableDefPtr described = map.Describe();
+  TableDefPtr described = map.Describe();
   if (!described || !mariadb) return described;
 
   TableDef table = *described;
