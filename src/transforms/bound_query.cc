@@ -1,0 +1,216 @@
+#include "transforms/bound_query.h"
+
+#include <limits>
+
+#include "base/calendar_text.h"
+#include "base/strings.h"
+#include "transforms/columns.h"
+#include "transforms/duckdb_input.h"
+
+namespace levada::transforms {
+namespace {
+
+using duckdb::TypeId;
+
+constexpr int kMostDigitsIn64Bits = 18;
+constexpr std::int64_t kFirstDay = -719'528;  // 0000-01-01
+constexpr std::int64_t kLastDay = 2'932'896;  // 9999-12-31
+
+/// A result's column in our model, and the SQL that turns its value, `{}`, into the bytes that we store.
+struct Conversion {
+  Column column;
+  std::string sql = "{}";
+};
+
+Conversion Convert(const duckdb::ResultColumn& result) {
+  using enum ValueType;
+  const auto plain = [&](ValueType type) { return NewColumn(result.name, type); };
+  const auto time = [&](ValueType type, int scale) { return NewColumn(result.name, type, 0, scale); };
+  switch (result.type) {
+    case TypeId::kBoolean:
+    case TypeId::kTinyInt:
+      return {plain(kInt8), "{}::TINYINT"};
+    case TypeId::kSmallInt:
+    case TypeId::kUTinyInt:
+      return {plain(kInt16), "{}::SMALLINT"};
+    case TypeId::kInteger:
+    case TypeId::kUSmallInt:
+      return {plain(kInt32), "{}::INTEGER"};
+    case TypeId::kBigInt:
+    case TypeId::kUInteger:
+      return {plain(kInt64), "{}::BIGINT"};
+    case TypeId::kUBigInt:
+      return {plain(kUInt64)};
+    case TypeId::kHugeInt:
+    case TypeId::kUHugeInt:
+      return {NewColumn(result.name, kDecimal, duckdb::kMostDigits, 0), "{}::DECIMAL(38, 0)"};
+    case TypeId::kDecimal:
+      return {NewColumn(result.name, kDecimal, result.precision, result.scale),
+              fmt::format("{{}}::DECIMAL({}, {})", std::max(result.precision, kMostDigitsIn64Bits),
+                          result.scale)};
+    case TypeId::kFloat:
+      return {plain(kFloat)};
+    case TypeId::kDouble:
+      return {plain(kDouble)};
+    case TypeId::kDate:
+      return {plain(kDate)};
+    case TypeId::kTime:
+    case TypeId::kInterval:
+      return {time(kTime, 6), "epoch_us({})"};
+    case TypeId::kTimestampSeconds:
+      return {time(kDateTime, 0), "{}::TIMESTAMP"};
+    case TypeId::kTimestampMillis:
+      return {time(kDateTime, 3), "{}::TIMESTAMP"};
+    case TypeId::kTimestamp:
+    case TypeId::kTimestampNanos:
+      return {time(kDateTime, 6), "{}::TIMESTAMP"};
+    case TypeId::kTimestampTz:
+      return {time(kTimestamp, 6)};
+    case TypeId::kBlob:
+      return {plain(kBytes)};
+    case TypeId::kList:
+    case TypeId::kStruct:
+    case TypeId::kMap:
+    case TypeId::kArray:
+      return {plain(kJson), "to_json({})"};
+    default:
+      // json() puts a document on one line.
+      return result.json ? Conversion{plain(kJson), "json({})"} : Conversion{plain(kText), "{}::VARCHAR"};
+  }
+}
+
+/// Stores a date or a timestamp, which counts `per_day`. -infinity is the zero date.
+template <typename T>
+bool SetMoment(ColumnBuilder& column, std::size_t image, T value, std::int64_t per_day) {
+  if (value == -std::numeric_limits<T>::max()) {
+    column.SetNote(image, Note::InvalidDate({}));
+    return true;
+  }
+  column.Set(image, value);
+  return value >= kFirstDay * per_day && value < (kLastDay + 1) * per_day;
+}
+
+Result<void> AppendColumn(const duckdb::ResultVector& from, std::size_t count, const Column& column,
+                          std::size_t first_image, ColumnBuilder& to) {
+  const std::size_t width = FixedWidth(column);
+  for (std::size_t row = 0; row < count; ++row) {
+    const std::size_t image = first_image + row;
+    bool fits = true;
+    if (!from.HasValue(row)) {
+      to.SetNull(image);
+    } else if (column.type == ValueType::kDate) {
+      fits = SetMoment(to, image, Load<std::int32_t>(from.At(row, width).data()), 1);
+    } else if (column.type == ValueType::kDateTime || column.type == ValueType::kTimestamp) {
+      fits = SetMoment(to, image, Load<std::int64_t>(from.At(row, width).data()), kMicrosPerDay);
+    } else {
+      to.SetBytes(image, from.At(row, width));
+    }
+    if (!fits) return Fail(ErrorKind::kBadData, "{} is not between the years 0 and 9999", column.name);
+  }
+  return {};
+}
+
+/// Keeps the kind of DuckDB's error, such as "Conversion Error". The rest may quote a value.
+Error WithoutValues(const Error& error) {
+  return Fail(ErrorKind::kFailed, "an expression failed on a row: {}",
+              error.message().substr(0, error.message().find(':')))
+      .Hint("TRY_CAST(x AS type) and TRY(expression) give NULL in place of an error");
+}
+
+}  // namespace
+
+Result<std::shared_ptr<const BoundQuery>> BoundQuery::Bind(const RowQuery& query, const TableSchema& schema) {
+  for (const std::string_view name : duckdb::Input::kExtraColumns) {
+    if (FindColumn(schema.columns, name)) {
+      return Fail(ErrorKind::kConfig, "expressions have their own {}", name)
+          .Hint("rename the table's column first");
+    }
+  }
+  std::map<std::string, std::size_t> carried;
+  for (std::size_t i = 0; i < schema.columns.size(); ++i) {
+    for (const std::string& name : query.Carriers(schema.columns[i].name))
+      carried.emplace(AsciiLower(name), i);
+  }
+
+  const duckdb::Input input(schema);
+  const std::string sql = LEVADA_TRY(query.ToSql());
+  const std::vector<duckdb::ResultColumn> results = LEVADA_TRY(duckdb::Prepared::Make(sql))->Columns();
+  auto bound = std::make_shared<BoundQuery>();
+  std::vector<Column> made;
+  std::string selected = "#1";
+  for (std::size_t i = 1; i < results.size(); ++i) {
+    if (const auto found = carried.find(AsciiLower(results[i].name)); found != carried.end()) {
+      Column column = schema.columns[found->second];
+      column.name = results[i].name;
+      bound->result_.Add(std::move(column), {.index = found->second});
+      continue;
+    }
+    const auto [column, conversion] = Convert(results[i]);
+    selected += ", " + fmt::format(fmt::runtime(conversion), fmt::format("#{}", i + 1));
+    bound->result_.Add(column, {.made = true, .index = made.size()});
+    made.push_back(column);
+  }
+  bound->made_ = TableSchema::Make({}, std::move(made));
+  bound->sql_ = fmt::format("SELECT {} FROM ({})", selected, sql);
+  return bound;
+}
+
+TablePlan BoundQuery::Plan(std::shared_ptr<const BoundQuery> query, Layout layout) {
+  return {std::move(layout.columns),
+          [query = std::move(query), sources = std::move(layout.sources)](
+              const TableRows& rows, Runs runs, const SchemaPtr& output) -> Result<Transformed> {
+            return Assemble(rows, LEVADA_TRY(query->Run(rows, LiveImages(runs))), sources, output);
+          }};
+}
+
+Result<Answer> BoundQuery::Run(const TableRows& rows, std::span<const LiveImage> images) const {
+  Result<Answer> answer = Attempt(rows, images);
+  if (answer || answer.error().kind() != ErrorKind::kFailed || images.empty()) return answer;
+  // DuckDB does not say which row it failed on, so halve the batch until one is left.
+  while (images.size() > 1) {
+    const auto first_half = images.first(images.size() / 2);
+    images = Attempt(rows, first_half) ? images.subspan(first_half.size()) : first_half;
+  }
+  return AtChange(WithoutValues(answer.error()), *images.front().run).As(ErrorKind::kBadData);
+}
+
+Result<Answer> BoundQuery::Attempt(const TableRows& rows, std::span<const LiveImage> images) const {
+  duckdb::Input input(rows, images);
+  std::unique_ptr<duckdb::Prepared> statement = LEVADA_TRY(Borrow());
+  RowsBuilder builder(made_, images.size());
+  std::vector<std::uint32_t> origins;
+  const Result<void> ran = statement->Run([&](duckdb::Chunk* chunk, duckdb::Index count) -> Result<void> {
+    const std::size_t first_image = builder.size();
+    if (first_image + count > builder.capacity()) builder.Reserve(2 * (first_image + count));
+    const duckdb::ResultVector row_numbers(chunk, 0);
+    for (duckdb::Index row = 0; row < count; ++row) {
+      const auto origin = Load<std::uint64_t>(row_numbers.At(row, sizeof(std::uint64_t)).data());
+      LEVADA_CHECK(row_numbers.HasValue(row) && origin < rows.size());
+      origins.push_back(static_cast<std::uint32_t>(origin));
+      builder.AddImage();
+    }
+    for (std::size_t i = 0; i < made_->columns.size(); ++i) {
+      LEVADA_TRY(AppendColumn({chunk, i + 1}, count, made_->columns[i], first_image, builder.columns()[i]));
+    }
+    return {};
+  });
+  {
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(statement));
+  }
+  if (!ran) return input.fault().value_or(ran.error());
+  return Answer{LEVADA_TRY(Finish(std::move(builder))), std::move(origins)};
+}
+
+Result<std::unique_ptr<duckdb::Prepared>> BoundQuery::Borrow() const {
+  std::unique_lock lock(mutex_);
+  if (idle_.empty()) {
+    lock.unlock();
+    return duckdb::Prepared::Make(sql_);
+  }
+  std::unique_ptr<duckdb::Prepared> statement = std::move(idle_.back());
+  idle_.pop_back();
+  return statement;
+}
+
+}  // namespace levada::transforms

@@ -1,0 +1,142 @@
+#include "transforms/duckdb_statement.h"
+
+#include <algorithm>
+
+#include "base/byte_reader.h"
+#include "transforms/duckdb_input.h"
+
+namespace levada::transforms::duckdb {
+namespace {
+
+constexpr std::array kSettings{
+    std::pair{"threads", "1"},
+    std::pair{"enable_external_access", "false"},
+    std::pair{"autoinstall_known_extensions", "false"},
+    std::pair{"autoload_known_extensions", "false"},
+};
+
+constexpr std::array kFirstStatements{"SET GLOBAL TimeZone = 'UTC'", "SET GLOBAL Calendar = 'gregorian'",
+                                      "SET lock_configuration = true"};
+
+std::string Quote(std::string_view text, char quote) {
+  std::string quoted(1, quote);
+  for (const char c : text) quoted.append(c == quote ? 2 : 1, c);
+  return quoted + quote;
+}
+
+/// Takes over text that DuckDB allocated, or null.
+std::string Adopt(char* text) {
+  std::string copy = text == nullptr ? "" : text;
+  Call().free(text);
+  return copy;
+}
+
+/// On one line, and without the excerpt of SQL, which is our rewriting and not what the user wrote.
+std::string Tidy(std::string_view message) {
+  std::string tidy(
+      message.substr(0, std::min(message.find("\n\nLINE"), message.find("\n\tCandidate functions"))));
+  std::ranges::replace(tidy, '\n', ' ');
+  return tidy;
+}
+
+}  // namespace
+
+std::string QuoteName(std::string_view name) { return Quote(name, '"'); }
+std::string QuoteText(std::string_view text) { return Quote(text, '\''); }
+
+ResultVector::ResultVector(Chunk* chunk, Index column) {
+  Vector* vector = Call().data_chunk_get_vector(chunk, column);
+  values_ = static_cast<const char*>(Call().vector_get_data(vector));
+  validity_ = Call().vector_get_validity(vector);
+}
+
+std::string_view ResultVector::At(Index row, std::size_t width) const {
+  if (width > 0) return {values_ + (row * width), width};
+  const String& text = reinterpret_cast<const String*>(values_)[row];
+  if (text.length <= text.rest.size()) return {text.rest.data(), text.length};
+  return {levada::Load<const char*>(&text.rest[4]), text.length};
+}
+
+/// It is never closed, so that no statement can outlive it.
+Result<Database*> OpenDatabase() {
+  LEVADA_TRY(Load());
+  Config* config = nullptr;
+  LEVADA_CHECK(Call().create_config(&config) == State::kSuccess);
+  for (const auto& [name, value] : kSettings)
+    LEVADA_CHECK(Call().set_config(config, name, value) == State::kSuccess);
+  Database* database = nullptr;
+  char* error = nullptr;
+  const State opened = Call().open_ext(nullptr, &database, config, &error);
+  Call().destroy_config(&config);
+  if (opened != State::kSuccess) return Fail(ErrorKind::kFailed, "cannot start DuckDB: {}", Adopt(error));
+
+  std::unique_ptr<Prepared> statement;
+  for (const char* sql : kFirstStatements) {
+    statement = LEVADA_TRY(Prepared::Make(database, sql));
+    LEVADA_TRY(statement->Run([](Chunk*, Index) { return Result<void>(); }));
+  }
+  Input::Register(statement->connection_);
+  return database;
+}
+
+Result<std::unique_ptr<Prepared>> Prepared::Make(const std::string& sql) {
+  static const Result<Database*> kDatabase = OpenDatabase();
+  return Make(LEVADA_TRY(kDatabase), sql);
+}
+
+Result<std::unique_ptr<Prepared>> Prepared::Make(Database* database, const std::string& sql) {
+  auto prepared = std::make_unique<Prepared>();
+  LEVADA_CHECK(Call().connect(database, &prepared->connection_) == State::kSuccess);
+  if (Call().prepare(prepared->connection_, sql.c_str(), &prepared->statement_) != State::kSuccess) {
+    return Fail(ErrorKind::kConfig, "{}", Tidy(Call().prepare_error(prepared->statement_)));
+  }
+  return prepared;
+}
+
+Prepared::~Prepared() {
+  Call().destroy_prepare(&statement_);
+  Call().disconnect(&connection_);
+}
+
+std::vector<ResultColumn> Prepared::Columns() const {
+  std::vector<ResultColumn> columns(Call().prepared_statement_column_count(statement_));
+  for (Index i = 0; i < columns.size(); ++i) {
+    LogicalType* type = Call().prepared_statement_column_logical_type(statement_, i);
+    columns[i] = {.name = Adopt(Call().prepared_statement_column_name(statement_, i)),
+                  .type = Call().get_type_id(type),
+                  .precision = Call().decimal_width(type),
+                  .scale = Call().decimal_scale(type),
+                  .json = Adopt(Call().logical_type_get_alias(type)) == "JSON"};
+    Call().destroy_logical_type(&type);
+  }
+  return columns;
+}
+
+Result<void> Prepared::Run(const std::function<Result<void>(Chunk*, Index)>& take) {
+  QueryResult result;
+  Result<void> outcome;
+  if (Call().execute_prepared(statement_, &result) != State::kSuccess) {
+    outcome = Fail(ErrorKind::kFailed, "{}", Tidy(Call().result_error(&result)));
+  }
+  while (outcome) {
+    Chunk* chunk = Call().fetch_chunk(result);
+    if (chunk == nullptr) break;
+    outcome = take(chunk, Call().data_chunk_get_size(chunk));
+    Call().destroy_data_chunk(&chunk);
+  }
+  Call().destroy_result(&result);
+  return outcome;
+}
+
+Result<std::vector<std::string>> QueryTexts(const std::string& sql) {
+  std::vector<std::string> texts;
+  const std::unique_ptr<Prepared> query = LEVADA_TRY(Prepared::Make(sql));
+  LEVADA_TRY(query->Run([&](Chunk* chunk, Index size) {
+    const ResultVector vector(chunk, 0);
+    for (Index row = 0; row < size; ++row) texts.emplace_back(vector.At(row, 0));
+    return Result<void>();
+  }));
+  return texts;
+}
+
+}  // namespace levada::transforms::duckdb
