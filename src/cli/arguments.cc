@@ -18,6 +18,7 @@ Examples:
   levada run --from 'mysql://cdc@db1?tables=shop.*,crm.user&start=latest'
   levada run --from 'binlog:/backup/binlog.0*' --once
   levada run pipeline.yaml --set source.password_file=/run/secrets/cdc
+  levada flink-cdc mysql-to-kafka.yaml                    # a Flink CDC pipeline, as it is
 )";
 
 /// The flags of `run` as they were typed.
@@ -31,10 +32,8 @@ struct RunFlags {
   bool quiet = false;
 };
 
-void DeclareRun(CLI::App& run, RunFlags& flags) {
-  run.add_option("FILE", flags.command.file, "A YAML file of one or more pipelines")->type_name("");
-  run.add_option("--from", flags.from, "The source")->type_name("URL");
-  run.add_option("--to", flags.to, "The sink (default: -, standard output)")->type_name("URL");
+/// The flags of every command that runs pipelines.
+void DeclareRunning(CLI::App& run, RunFlags& flags) {
   run.add_option("--set", flags.sets, "Set any key, such as source.tables or memory")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
@@ -44,6 +43,21 @@ void DeclareRun(CLI::App& run, RunFlags& flags) {
       ->type_name("DIR");
   run.add_flag("-v,--verbose", flags.verbose, "Say more");
   run.add_flag("-q,--quiet", flags.quiet, "Say only warnings and errors");
+}
+
+void DeclareRun(CLI::App& run, RunFlags& flags) {
+  run.add_option("FILE", flags.command.file, "A YAML file of one or more pipelines")->type_name("");
+  run.add_option("--from", flags.from, "The source")->type_name("URL");
+  run.add_option("--to", flags.to, "The sink (default: -, standard output)")->type_name("URL");
+  DeclareRunning(run, flags);
+}
+
+/// A command that runs another tool's own configuration.
+void DeclareTranslating(CLI::App& command, Language language, RunFlags& flags) {
+  command.add_option("FILE", flags.command.file, "That tool's file")->type_name("")->required();
+  command.add_flag("--print", flags.command.print, "Show the equal levada pipeline, and do not run it");
+  command.callback([&flags, language] { flags.command.language = language; });
+  DeclareRunning(command, flags);
 }
 
 /// Or enough of one to hold a password, which an error about a missing file would repeat.
@@ -106,6 +120,8 @@ Result<Command> ParseArguments(int count, const char* const* arguments) {
   RunFlags flags;
   CLI::App* run = app.add_subcommand("run", "Run pipelines until they are stopped");
   DeclareRun(*run, flags);
+  CLI::App* flink_cdc = app.add_subcommand("flink-cdc", "Run a Flink CDC 3 pipeline");
+  DeclareTranslating(*flink_cdc, Language::kFlinkCdc, flags);
   bool markdown = false;
   CLI::App* options = app.add_subcommand("options", "List the options of pipelines, sources and sinks");
   options->add_flag("--markdown", markdown, "As the reference page");
@@ -121,11 +137,11 @@ Result<Command> ParseArguments(int count, const char* const* arguments) {
   } catch (const CLI::ParseError& error) {
     return Fail(ErrorKind::kConfig, "{}", error.what());
   }
-  for (const CLI::App* level : {&app, run, options}) {
+  for (const CLI::App* level : {&app, run, flink_cdc, options}) {
     if (level->remaining_size() > 0) return Unexpected(level->remaining().front(), *level);
   }
 
-  if (run->parsed()) return ToCommand(std::move(flags));
+  if (run->parsed() || flink_cdc->parsed()) return ToCommand(std::move(flags));
   if (options->parsed()) return PrintCommand{markdown ? OptionsAsMarkdown() : OptionsAsText()};
   return Fail(ErrorKind::kConfig,
               "a command is needed, as in `levada run --from mysql://user@host/database`");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <variant>
@@ -17,8 +18,13 @@ struct Assignment {
   std::string value;
 };
 
+/// Whose configuration a file is.
+enum class Language : std::uint8_t { kLevada, kFlinkCdc };
+
 struct RunCommand {
   std::optional<std::string> file;
+  Language language = Language::kLevada;
+  bool print = false;  ///< Show the pipeline in place of running it.
   std::vector<Assignment> assignments;  ///< Later ones win.
   std::optional<std::string> state;
   bool once = false;

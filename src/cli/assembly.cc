@@ -9,25 +9,10 @@
 
 #include "cli/connector_table.h"
 #include "config/pipeline_spec.h"
-#include "config/yaml.h"
 #include "engine/identity.h"
 
 namespace levada::cli {
 namespace {
-
-/// The file's documents, or one empty document, with the flags laid over them.
-std::vector<Setting> ReadDocuments(const RunCommand& command, Problems& problems) {
-  std::vector<Setting> documents{{.place = {"command line"}, .shape = Setting::Shape::kMap}};
-  if (command.file) {
-    documents = ReadYamlFile(*command.file, problems);
-    if (!problems.empty()) return {};
-    if (documents.empty()) problems.Add({*command.file}, Fail(ErrorKind::kConfig, "it holds no pipeline"));
-  }
-  for (Setting& document : documents) {
-    for (const auto& [flag, path, value] : command.assignments) Override(document, path, value, {flag});
-  }
-  return documents;
-}
 
 /// Finds the connector for `url`, and gives the URL that connector's own spelling.
 template <typename Endpoint>
@@ -111,10 +96,10 @@ std::optional<Job> MakeJob(PipelineSpec spec, const RunCommand& command, std::se
 
 }  // namespace
 
-std::vector<Job> Assemble(const RunCommand& command, Problems& problems) {
+std::vector<Job> Assemble(std::span<const Setting> documents, const RunCommand& command, Problems& problems) {
   std::vector<Job> jobs;
   std::set<std::string> ids;
-  for (const Setting& document : ReadDocuments(command, problems)) {
+  for (const Setting& document : documents) {
     std::optional<Job> job = MakeJob(ReadPipelineSpec(document, problems), command, ids, problems);
     if (job) jobs.push_back(*std::move(job));
   }

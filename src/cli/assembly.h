@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "cli/arguments.h"
@@ -13,8 +14,8 @@ struct Job {
   bool writes_stdout = false;
 };
 
-/// The pipelines that `command` describes, checked as far as they can be without reaching an endpoint.
+/// The pipelines that `documents` describe, checked as far as they can be without reaching an endpoint.
 /// They are fit to run only if nothing was added to `problems`.
-std::vector<Job> Assemble(const RunCommand& command, Problems& problems);
+std::vector<Job> Assemble(std::span<const Setting> documents, const RunCommand& command, Problems& problems);
 
 }  // namespace levada::cli

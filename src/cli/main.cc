@@ -9,8 +9,10 @@
 #include "base/log.h"
 #include "cli/arguments.h"
 #include "cli/assembly.h"
+#include "cli/documents.h"
 #include "cli/exit_status.h"
 #include "cli/supervisor.h"
+#include "compat/translation.h"
 
 namespace levada::cli {
 namespace {
@@ -37,9 +39,11 @@ Result<ExitStatus> Execute(const RunCommand& command) {
   if (::fcntl(STDOUT_FILENO, F_GETFD) < 0) return Fail(ErrorKind::kFailed, "standard output is not open");
   log::SetLevel(command.log_level);
   Problems problems;
-  const std::vector<Job> jobs = Assemble(command, problems);
+  const std::vector<Setting> documents = ReadDocuments(command, problems);
+  const std::vector<Job> jobs = Assemble(documents, command, problems);
   for (const Error& problem : problems.errors()) log::Report(problem);
   if (!problems.empty()) return ExitStatus::kBadConfig;
+  if (command.print) return Execute(PrintCommand{compat::ToYaml(documents.front())});
   return Supervise(jobs);
 }
 

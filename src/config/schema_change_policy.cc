@@ -12,9 +12,9 @@ namespace {
 
 using enum ChangeKind;
 
-constexpr auto kKindNames = std::to_array<std::string_view>({"add_column", "drop_column", "rename_column",
-                                                             "change_type", "change_key", "rename_table",
-                                                             "drop_table", "truncate"});
+constexpr auto kKindNames =
+    std::to_array<std::string_view>({"add_column", "drop_column", "rename_column", "change_type",
+                                     "change_key", "rename_table", "drop_table", "truncate"});
 
 /// Rows would overwrite each other under a key that is no longer unique, or lose their history with a name.
 bool CanBeWithheld(ChangeKind kind) { return kind != kChangeKey && kind != kRenameTable; }

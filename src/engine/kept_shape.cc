@@ -148,7 +148,8 @@ Result<SchemaPtr> Evolve(const SchemaPtr& kept, const SchemaPtr& source,
   }
   std::vector<ForeignKey> foreign_keys = source->foreign_keys;
   std::erase_if(foreign_keys, [&](const ForeignKey& foreign_key) {
-    return std::ranges::any_of(foreign_key.columns, [&](const auto& name) { return !IndexOf(columns, name); });
+    return std::ranges::any_of(foreign_key.columns,
+                               [&](const auto& name) { return !IndexOf(columns, name); });
   });
 
   SchemaPtr evolved =

@@ -29,7 +29,8 @@ std::string format_as(const Difference& difference);
 std::vector<Difference> Differences(const TableSchema& before, const TableSchema& after, Renames renames);
 
 /// The shape `kept` after those `differences` that `policy` follows, when the table has the shape `source`.
-/// That is `kept` or `source` itself where it can be. Fails if the table's rows cannot take that shape exactly.
+/// That is `kept` or `source` itself where it can be. Fails if the table's rows cannot take that shape
+/// exactly.
 Result<SchemaPtr> Evolve(const SchemaPtr& kept, const SchemaPtr& source,
                          std::span<const Difference> differences, const SchemaChangePolicy& policy);
 

@@ -135,7 +135,8 @@ Result<void> SchemaGate::Admit(ChangePtr change, Output& output) {
   const Renames renames = policy_->splits_renames() ? Renames() : change->renamed_columns;
   const Shapes after = LEVADA_TRY(Advance(name, change->after, renames, &change->origin));
 
-  const bool was_in_step = !before.kept || (change->before && before.kept->columns == change->before->columns);
+  const bool was_in_step =
+      !before.kept || (change->before && before.kept->columns == change->before->columns);
   if (!policy_->reshapes() || (was_in_step && after.kept == after.source)) {
     output.Add(std::move(change));
   } else if (after.kept != before.kept) {
@@ -163,8 +164,8 @@ Result<Shapes> SchemaGate::Advance(const TableName& name, const SchemaPtr& sourc
   if (const auto known = tables_.extract(name)) {
     const std::vector<Difference> differences = Differences(*known.mapped().source, *source, renames);
     LEVADA_TRY(CheckForStop(name, differences, origin));
-    shapes.kept = LEVADA_TRY(
-        Evolve(known.mapped().kept, source, differences, *policy_).While("{} changed{}", name, Where(origin)));
+    shapes.kept = LEVADA_TRY(Evolve(known.mapped().kept, source, differences, *policy_)
+                                 .While("{} changed{}", name, Where(origin)));
   }
   memory_.reset();
   return tables_[source->name] = shapes;
@@ -175,7 +176,8 @@ Result<void> SchemaGate::CheckForStop(const TableName& name, std::span<const Dif
   const auto stops = [this](const Difference& difference) { return policy_->StopsAt(difference.kind); };
   if (std::ranges::none_of(differences, stops)) return {};
 
-  const std::string change = fmt::format("{} changed{}: {}", name, Where(origin), fmt::join(differences, ", "));
+  const std::string change =
+      fmt::format("{} changed{}: {}", name, Where(origin), fmt::join(differences, ", "));
   // A restart meets the same change at the same place, and so gives it the same name.
   const std::string change_name = Blob::Make(change)->hash.substr(0, kDigitsInChangeName);
   if (std::ranges::contains(policy_->accepted, change_name)) return {};

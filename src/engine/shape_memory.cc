@@ -17,12 +17,12 @@ using enum ValueType;
 
 /// Stored by name, so that the enum is free to change.
 constexpr auto kTypeNames = std::to_array<std::pair<ValueType, std::string_view>>({
-    {kInt8, "int8"},         {kInt16, "int16"},   {kInt32, "int32"},         {kInt64, "int64"},
-    {kUInt8, "uint8"},       {kUInt16, "uint16"}, {kUInt32, "uint32"},       {kUInt64, "uint64"},
-    {kFloat, "float"},       {kDouble, "double"}, {kDecimal, "decimal"},     {kBit, "bit"},
-    {kYear, "year"},         {kDate, "date"},     {kTime, "time"},           {kDateTime, "datetime"},
-    {kEnum, "enum"},         {kSet, "set"},       {kTimestamp, "timestamp"}, {kText, "text"},
-    {kJson, "json"},         {kBytes, "bytes"},   {kGeometry, "geometry"},   {kVector, "vector"},
+    {kInt8, "int8"},   {kInt16, "int16"},   {kInt32, "int32"},         {kInt64, "int64"},
+    {kUInt8, "uint8"}, {kUInt16, "uint16"}, {kUInt32, "uint32"},       {kUInt64, "uint64"},
+    {kFloat, "float"}, {kDouble, "double"}, {kDecimal, "decimal"},     {kBit, "bit"},
+    {kYear, "year"},   {kDate, "date"},     {kTime, "time"},           {kDateTime, "datetime"},
+    {kEnum, "enum"},   {kSet, "set"},       {kTimestamp, "timestamp"}, {kText, "text"},
+    {kJson, "json"},   {kBytes, "bytes"},   {kGeometry, "geometry"},   {kVector, "vector"},
 });
 using TypeName = decltype(kTypeNames)::value_type;
 
@@ -70,7 +70,8 @@ Result<std::vector<Shapes>> ShapeMemory::Read(const Blob& blob) {
   try {
     const Json json = Json::parse(blob.bytes);
     if (json.at("version") != kFormatVersion) {
-      return Fail(ErrorKind::kConfig, "the checkpoint's table shapes have format {}, and this levada reads {}",
+      return Fail(ErrorKind::kConfig,
+                  "the checkpoint's table shapes have format {}, and this levada reads {}",
                   json.at("version").dump(), kFormatVersion)
           .Hint("use the levada that wrote it, or a later one");
     }

@@ -1,0 +1,38 @@
+#include "cli/documents.h"
+
+#include <utility>
+
+#include "base/log.h"
+#include "compat/flink_cdc/flink_cdc.h"
+#include "config/pipeline_spec.h"
+#include "config/yaml.h"
+
+namespace levada::cli {
+namespace {
+
+std::vector<Setting> Translate(const RunCommand& command, Problems& problems) {
+  compat::Invocation invocation{.once = command.once};
+  for (const Assignment& assignment : command.assignments) invocation.set_paths.insert(assignment.path);
+  compat::Translation translation = compat::flink_cdc::Translate(*command.file, invocation, problems);
+  if (!problems.empty()) return {};
+  for (const std::string& note : translation.notes) log::Info("{}", note);
+  return {std::move(translation.pipeline)};
+}
+
+}  // namespace
+
+std::vector<Setting> ReadDocuments(const RunCommand& command, Problems& problems) {
+  std::vector<Setting> documents{{.place = {"command line"}, .shape = Setting::Shape::kMap}};
+  if (command.file) {
+    documents = command.language == Language::kLevada ? ReadYamlFile(*command.file, problems)
+                                                      : Translate(command, problems);
+    if (!problems.empty()) return {};
+    if (documents.empty()) problems.Add({*command.file}, Fail(ErrorKind::kConfig, "it holds no pipeline"));
+  }
+  for (Setting& document : documents) {
+    for (const auto& [flag, path, value] : command.assignments) Override(document, path, value, {flag});
+  }
+  return documents;
+}
+
+}  // namespace levada::cli

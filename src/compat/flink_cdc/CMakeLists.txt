@@ -1,0 +1,1 @@
+levada_module(flink_cdc levada_compat)

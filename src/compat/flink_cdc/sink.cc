@@ -1,0 +1,131 @@
+#include "compat/flink_cdc/sink.h"
+
+#include <fmt/ranges.h>
+#include <re2/re2.h>
+
+#include <utility>
+
+#include "base/strings.h"
+#include "compat/flink_cdc/producer.h"
+
+namespace levada::compat::flink_cdc {
+namespace {
+
+Setting TextMap(std::string key, const Place& place,
+                std::initializer_list<std::pair<const char*, const char*>> members) {
+  Setting map = MakeMap(std::move(key), place);
+  for (const auto& [name, text] : members) map.children.push_back({name, text, place});
+  return map;
+}
+
+Setting KafkaUrl(Section& sink, Findings& findings) {
+  Setting url{"url", "", sink.place()};
+  const Setting* topic = sink.Take("topic");
+  if (topic != nullptr && !RE2::FullMatch(topic->text, R"([\w.-]*)")) {
+    findings.Refuse(*topic, fmt::format("'{}' cannot name a topic", topic->text));
+  }
+  const Setting* servers = sink.Require("properties.bootstrap.servers");
+  if (servers == nullptr) return url;
+  std::string brokers = fmt::to_string(fmt::join(SplitList(servers->text, ','), ","));
+  RE2::GlobalReplace(&brokers, R"(\w+://)", "");  // Java's client passes over a listener's name.
+  if (!RE2::FullMatch(brokers, R"([\w.:,\[\]-]+)")) findings.Refuse(*servers, "must be HOST:PORT,HOST:PORT");
+  const bool has_topic = topic != nullptr && !topic->text.empty();
+  return {"url", fmt::format("kafka://{}/{}", brokers, has_topic ? topic->text : "{database}.{table}"),
+          servers->place};
+}
+
+/// The options that give the records the shape of Flink CDC's.
+std::vector<Setting> Records(Section& sink, Findings& findings) {
+  const Place& place = sink.place();
+  const std::string format(sink.TakeChoice("value.format", {"debezium-json", "canal-json"}));
+  if (sink.TakeChoice("key.format", {"json", "csv"}) == "csv")
+    sink.Refuse("key.format", "levada writes no CSV keys");
+  sink.RefuseUnless("debezium-json.include-schema.enabled", false, "levada writes no schema in this shape");
+  for (const std::string& of : {format, std::string("json")}) {
+    const std::string standard = of + ".timestamp-format.standard";
+    if (sink.TakeChoice(standard, {"SQL", "ISO-8601"}) != "SQL")
+      sink.Refuse(standard, "levada writes only SQL");
+    sink.Ignore({of + ".encode.decimal-as-plain-number"});  // Either way it is the same number.
+  }
+
+  std::vector<Setting> options{{"format", "template", place}};
+  if (format == "canal-json")
+    sink.Refuse("value.format", "levada cannot write the pkNames of Flink CDC's canal-json");
+  Setting shape = TextMap("template", place, {{"before", "{before}"}, {"after", "{after}"}, {"op", "{op}"}});
+  shape.children.push_back(TextMap("source", place, {{"db", "{database}"}, {"table", "{table}"}}));
+  options.push_back(std::move(shape));
+  options.push_back(
+      TextMap("op_labels", place, {{"read", "c"}, {"create", "c"}, {"update", "u"}, {"delete", "d"}}));
+  options.push_back({"missing_image", "null", place});
+  options.push_back({"values", "flink-sql", place});
+  findings.notes.emplace_back(
+      "unlike Flink CDC's, a record's key has no TableId, and TINYINT(1) is a number");
+  if (sink.TakeFlag(format + ".encode.ignore-null-fields", false))
+    options.push_back({"omit_nulls", "true", place});
+  return options;
+}
+
+Setting Headers(Section& sink, Findings& findings) {
+  Setting headers = MakeMap("headers", sink.place());
+  if (sink.TakeFlag("sink.add-tableId-to-header-enabled", false)) {
+    headers = TextMap("headers", sink.place(),
+                      {{"namespace", ""}, {"schemaName", "{database}"}, {"tableName", "{table}"}});
+  }
+  const Setting* custom = sink.Take("sink.custom-header");
+  if (custom == nullptr) return headers;
+  for (const std::string_view header : SplitList(custom->text, ';')) {
+    const std::vector<std::string_view> parts = SplitList(header, ':');
+    if (parts.size() != 2) {
+      findings.Refuse(*custom, "must be NAME:VALUE;NAME:VALUE");
+      break;
+    }
+    std::string value(parts[1]);
+    RE2::GlobalReplace(&value, "[{}]", R"(\0\0)");
+    headers.children.push_back({std::string(parts[0]), std::move(value), custom->place});
+  }
+  return headers;
+}
+
+Setting Kafka(Section& sink, const Invocation& invocation, Findings& findings) {
+  const Place& place = sink.place();
+  std::vector<Setting> options{KafkaUrl(sink, findings)};
+  options.append_range(Records(sink, findings));
+  if (Setting headers = Headers(sink, findings); !headers.children.empty())
+    options.push_back(std::move(headers));
+  if (sink.TakeChoice("partition.strategy", {"all-to-zero", "hash-by-key"}) == "all-to-zero") {
+    options.push_back({"partitions", "1", place});
+    findings.notes.emplace_back(
+        "new topics get one partition; in a topic that has more, rows are spread by key");
+  }
+  const bool once =
+      sink.TakeChoice("sink.delivery-guarantee", {"at-least-once", "exactly-once", "none"}) == "exactly-once";
+  options.push_back({"delivery", once ? "exactly-once" : "at-least-once", place});
+  options.append_range(TranslateProducer(sink, invocation, findings));
+  sink.Refuse("sink.tableId-to-topic.mapping", "levada names topics by one template",
+              "make a pipeline for each topic, with `tables` and `topic`");
+  sink.Finish("for a property, take it out and add --set sink.NAME=VALUE with librdkafka's name for it");
+  return MakeMap("sink", place, std::move(options));
+}
+
+Setting Printed(Section& sink, Findings& findings) {
+  sink.RefuseUnless("print.enabled", true, "levada has no sink that throws changes away");
+  sink.RefuseUnless("error.on.schema.change", false, "set schema.change.behavior to exception instead");
+  sink.Ignore({"materialized.in.memory", "sink.api"});
+  sink.Finish();
+  findings.notes.emplace_back("changes are printed in levada's json format, not as Flink's events");
+  return {"sink", "-", sink.place()};
+}
+
+}  // namespace
+
+Setting TranslateSink(Section& sink, const Invocation& invocation, Findings& findings) {
+  sink.TakeNested("name");
+  const Setting* type = sink.Require("type");
+  if (type == nullptr) return {};
+  if (type->text == "kafka") return Kafka(sink, invocation, findings);
+  if (type->text == "values" || type->text == "print") return Printed(sink, findings);
+  findings.Refuse(*type, fmt::format("levada has no '{}' sink", type->text), "it has: kafka, values");
+  return {};
+}
+
+}  // namespace levada::compat::flink_cdc

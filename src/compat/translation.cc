@@ -1,0 +1,79 @@
+#include "compat/translation.h"
+
+#include <re2/re2.h>
+#include <yaml-cpp/emitter.h>
+
+#include <algorithm>
+#include <cctype>
+#include <utility>
+
+#include "config/url.h"
+
+namespace levada::compat {
+namespace {
+
+using Shape = Setting::Shape;
+
+bool HoldsSecret(const Setting& setting) {
+  if (setting.key == "url") {
+    const Result<Url> url = Url::Parse(setting.text);
+    return !url || url->password || !url->query.empty();
+  }
+  static const RE2 kSecretKey(
+      R"((?i).*(password|secret|token|passphrase|\.pem|authorization)|sasl\..*config)");
+  return RE2::FullMatch(setting.key, kSecretKey);
+}
+
+std::string VariableFor(std::string path) {
+  std::ranges::transform(path, path.begin(), [](unsigned char c) {
+    return std::isalnum(c) != 0 ? static_cast<char>(std::toupper(c)) : '_';
+  });
+  return "${" + path + "}";
+}
+
+void EmitText(std::string text, YAML::Emitter& out) {
+  RE2::GlobalReplace(&text, R"(\$)", "$$");
+  if (text == "-" || text.starts_with('/')) out << YAML::SingleQuoted;
+  out << text;
+}
+
+/// `path` is that of the keys down to `setting`.
+void Emit(const Setting& setting, const std::string& path, YAML::Emitter& out) {
+  if (setting.shape == Shape::kMap) {
+    out << YAML::BeginMap;
+    for (const Setting& member : setting.children) {
+      out << YAML::Key << member.key << YAML::Value;
+      Emit(member, path.empty() ? member.key : path + "." + member.key, out);
+    }
+    out << YAML::EndMap;
+  } else if (setting.shape == Shape::kList) {
+    const auto is_text = [](const Setting& item) { return item.shape == Shape::kText; };
+    out << (std::ranges::all_of(setting.children, is_text) ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
+    for (const Setting& item : setting.children) Emit(item, path, out);
+    out << YAML::EndSeq;
+  } else if (HoldsSecret(setting) && !path.starts_with("transforms.compute")) {  // Those keys are columns.
+    out << VariableFor(path);
+  } else {
+    EmitText(setting.text, out);
+  }
+}
+
+}  // namespace
+
+Setting MakeMap(std::string key, Place place, std::vector<Setting> members) {
+  return {std::move(key), "", std::move(place), Shape::kMap, std::move(members)};
+}
+
+Setting MakeList(std::string key, Place place, const std::vector<std::string>& items) {
+  Setting list{std::move(key), "", std::move(place), Shape::kList};
+  for (const std::string& item : items) list.children.push_back({"", item, list.place});
+  return list;
+}
+
+std::string ToYaml(const Setting& pipeline) {
+  YAML::Emitter out;
+  Emit(pipeline, "", out);
+  return std::string(out.c_str()) + "\n";
+}
+
+}  // namespace levada::compat
