@@ -1,13 +1,74 @@
 #include "formats/encoder.h"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
 #include <utility>
 
-#include "formats/json_encoder.h"
+#include "formats/formats.h"
 
 namespace levada {
+namespace {
+
+using Shape = Setting::Shape;
+
+/// In the order of OpLabels.
+constexpr auto kOpNames =
+    std::to_array<std::string_view>({"read", "create", "update", "delete", "cascade_delete", "cascade_update",
+                                     "cascade_set_null", "truncate"});
+
+Result<OpLabels> ParseOpLabels(const Setting& setting) {
+  OpLabels labels;
+  for (const Setting& member : setting.children) {
+    const auto* name = std::ranges::find(kOpNames, member.key);
+    if (name == kOpNames.end()) {
+      return Fail(ErrorKind::kConfig, "'{}' is not one of: {}", member.key, fmt::join(kOpNames, ", "));
+    }
+    if (member.shape != Shape::kText) return Fail(ErrorKind::kConfig, "{} takes a word", member.key);
+    labels.at(static_cast<std::size_t>(name - kOpNames.begin())) = member.text;
+  }
+  const auto has = [&](Op op) { return labels.at(std::to_underlying(op)).has_value(); };
+  if (!has(Op::kRead) || !has(Op::kCreate) || !has(Op::kUpdate) || !has(Op::kDelete)) {
+    return Fail(ErrorKind::kConfig, "takes a map with at least read, create, update and delete");
+  }
+  if (has(Op::kCascadeDelete) != has(Op::kCascadeUpdate) ||
+      has(Op::kCascadeDelete) != has(Op::kCascadeSetNull)) {
+    return Fail(ErrorKind::kConfig, "takes all three of the cascades, or none");
+  }
+  return labels;
+}
+
+/// YAML makes a map of {} and nothing of null, where a URL leaves them as text.
+Result<MissingImage> ParseMissingImage(const Setting& setting) {
+  if (setting.text == "{}" || (setting.shape == Shape::kMap && setting.children.empty())) {
+    return MissingImage::kEmpty;
+  }
+  if (setting.text == "null" || setting.shape == Shape::kNothing) return MissingImage::kNull;
+  if (setting.text == "omit") return MissingImage::kOmit;
+  return Fail(ErrorKind::kConfig, "is not one of: {{}}, null, omit");
+}
+
+template <typename T, typename Written>
+auto Into(std::optional<T>* variable, Result<T> (*parse)(const Written&)) {
+  return [variable, parse](const Written& written) -> Result<void> {
+    *variable = LEVADA_TRY(parse(written));
+    return {};
+  };
+}
+
+/// What was chosen, or `usual` if the format is left to decide.
+template <typename T, typename Choice>
+T Chosen(Choice choice, T usual) {
+  return choice == Choice::kAuto ? usual : static_cast<T>(std::to_underlying(choice) - 1);
+}
+
+}  // namespace
 
 void FormatOptions::Declare(OptionSet& options) {
-  options.AddChoice("format", &format_, {"json"}, "How records are written.");
+  options.AddChoice("format", &format_,
+                    {"json", "debezium-json", "canal-json", "maxwell-json", "template", "arrow"},
+                    "How records are written.");
   options.AddParsed(
       "time_zone", "ZONE", "UTC",
       [this](std::string_view text) -> Result<void> {
@@ -16,12 +77,110 @@ void FormatOptions::Declare(OptionSet& options) {
       },
       "The zone in which TIMESTAMP values are shown: UTC, an offset such as +05:30, or a name such as "
       "Europe/Lisbon.");
+  options.AddChoice("values", &values_,
+                    {"auto", "select", "debezium", "flink-cdc", "flink-sql", "canal", "maxwell"},
+                    "Whose way of writing values to follow. With auto, the format's own.");
+  options.AddChoice("decimals", &decimals_, {"auto", "number", "string", "precise", "double"},
+                    "How DECIMAL is written; precise is Debezium's base64. With auto, `values` decides.");
+  options.Add("precise_unsigned", &precise_unsigned_,
+              "Write BIGINT UNSIGNED as a precise decimal, for consumers that would read it as signed.");
+  options.AddChoice("key_changes", &key_changes_, {"auto", "update", "split"},
+                    "Write a change of key as one update, or as a delete and a create. With auto, only "
+                    "debezium-json splits. Keyed messages are always split.");
+  options.AddChoice("truncates", &truncates_, {"auto", "false", "true"},
+                    "Write a record for TRUNCATE, or else warn. With auto, unless `values` is flink-sql.");
+  options.AddChoice("schema_events", &schema_events_, {"auto", "false", "true"},
+                    "Write a record for each schema change. With auto, only canal-json does.");
+  options.Add("with_schema", &with_schema_, "For debezium-json: put Kafka Connect's schema in each record.");
+  options.Add("server_name", &server_name_, "For debezium-json: what Debezium's topic.prefix was.");
+  options.AddNested("template", "MAP", "", Into(&template_, RecordTemplate::Parse),
+                    "For the format template: the fields of a record, and what fills them.");
+  options.AddNested("op_labels", "MAP", "", Into(&op_labels_, ParseOpLabels),
+                    "For json and template: what to call each operation.");
+  options.AddNested("missing_image", "{}|null|omit", "{}", Into(&missing_image_, ParseMissingImage),
+                    "For json and template: what stands for an image that the operation lacks.");
+  options.Add("omit_nulls", &omit_nulls_, "Leave NULL columns out of rows.");
+}
+
+Result<void> FormatOptions::CheckOptionsApply() const {
+  using enum Format;
+  const bool is_template = format_ == kJson || format_ == kTemplate;
+  const bool is_json = format_ != kArrow;
+  struct Rule {
+    std::string_view option;
+    bool is_set;
+    bool applies;
+    std::string_view formats;
+  };
+  const Dialect dialect = Chosen(values_, Dialect::kDebezium);
+  constexpr std::string_view kAllJson = "the JSON formats";
+  for (const Rule& rule : std::initializer_list<Rule>{
+           {"values", values_ != Choice::kAuto, is_json, kAllJson},
+           {"decimals", decimals_ != Choice::kAuto, is_json, kAllJson},
+           {"precise_unsigned", precise_unsigned_, is_json, kAllJson},
+           {"omit_nulls", omit_nulls_, is_json, kAllJson},
+           {"key_changes", key_changes_ != Choice::kAuto, is_json, kAllJson},
+           {"truncates", truncates_ != Choice::kAuto, is_json && format_ != kMaxwell,
+            "json, debezium-json, canal-json and template"},
+           {"schema_events", Chosen(schema_events_, false), is_json && !is_template,
+            "debezium-json, canal-json and maxwell-json"},
+           {"with_schema", with_schema_,
+            format_ == kDebezium && (dialect == Dialect::kDebezium || dialect == Dialect::kFlinkSql),
+            "debezium-json, with the values debezium or flink-sql"},
+           {"server_name", server_name_ != FormatSettings().server_name, format_ == kDebezium,
+            "debezium-json"},
+           {"template", template_.has_value(), format_ == kTemplate, "format: template"},
+           {"op_labels", op_labels_.has_value(), is_template, "json and template"},
+           {"missing_image", missing_image_.has_value(), is_template, "json and template"},
+       }) {
+    if (rule.is_set && !rule.applies) {
+      return Fail(ErrorKind::kConfig, "the option {} is only for {}", rule.option, rule.formats);
+    }
+  }
+  if (format_ == kTemplate && (!template_ || template_->kind == RecordTemplate::Kind::kJson)) {
+    return Fail(ErrorKind::kConfig, "the format template needs the option template, with the record's fields")
+        .Hint(R"(in a pipeline file, for example: template: {{table: "{{table}}", data: "{{row}}"}})");
+  }
+  return {};
+}
+
+FormatSettings FormatOptions::Settle() const {
+  using enum Dialect;
+  constexpr std::array kOwnDialects{kSelect, kDebezium, kCanal, kMaxwell, kSelect, kSelect};
+  const Dialect dialect = Chosen(values_, kOwnDialects.at(std::to_underlying(format_)));
+  Decimals decimals = Decimals::kNumber;
+  if (dialect == kDebezium) decimals = Decimals::kPrecise;
+  if (dialect == kCanal) decimals = Decimals::kString;
+  // Flink's formats fail on any record that is not the change of a row.
+  const bool rows_only = dialect == kFlinkSql;
+
+  FormatSettings settings{.zone = time_zone_,
+                          .style = {dialect, Chosen(decimals_, decimals), precise_unsigned_, omit_nulls_},
+                          .splits_key_changes = Chosen(key_changes_, format_ == Format::kDebezium),
+                          .truncates = Chosen(truncates_, !rows_only),
+                          .schema_events = Chosen(schema_events_, format_ == Format::kCanal && !rows_only),
+                          .with_schema = with_schema_,
+                          .server_name = server_name_};
+  if (missing_image_) settings.missing_image = *missing_image_;
+  if (op_labels_) settings.op_labels = *op_labels_;
+  return settings;
 }
 
 Result<std::unique_ptr<Encoder>> FormatOptions::MakeEncoder() const {
+  LEVADA_TRY(CheckOptionsApply());
   switch (format_) {
     case Format::kJson:
-      return MakeJsonEncoder(time_zone_);
+      return MakeTemplateEncoder(RecordTemplate::FiveFields(), Settle());
+    case Format::kDebezium:
+      return MakeDebeziumEncoder(Settle());
+    case Format::kCanal:
+      return MakeCanalEncoder(Settle());
+    case Format::kMaxwell:
+      return MakeMaxwellEncoder(Settle());
+    case Format::kTemplate:
+      return MakeTemplateEncoder(*template_, Settle());
+    case Format::kArrow:
+      return MakeArrowEncoder();
   }
   std::unreachable();
 }

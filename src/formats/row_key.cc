@@ -1,22 +1,26 @@
 #include "formats/row_key.h"
 
-#include <algorithm>
-
 #include "base/strings.h"
 
 namespace levada {
+
+std::optional<std::size_t> FindColumn(const TableSchema& schema, std::string_view name) {
+  for (std::size_t i = 0; i < schema.columns.size(); ++i) {
+    if (EqualsIgnoringCase(schema.columns[i].name, name)) return i;
+  }
+  return std::nullopt;
+}
 
 Result<std::vector<std::size_t>> KeyColumns(const TableSchema& schema, std::span<const std::string> names) {
   if (names.empty()) return schema.key;
   std::vector<std::size_t> key;
   for (const std::string& name : names) {
-    const auto column = std::ranges::find_if(
-        schema.columns, [&](const Column& candidate) { return EqualsIgnoringCase(candidate.name, name); });
-    if (column == schema.columns.end()) {
+    const std::optional<std::size_t> column = FindColumn(schema, name);
+    if (!column) {
       return Fail(ErrorKind::kConfig, "{} has no column '{}' to key its messages by", schema.name, name)
           .Hint("name only columns that every table has in `key`, or leave it out to use each table's own");
     }
-    key.push_back(static_cast<std::size_t>(column - schema.columns.begin()));
+    key.push_back(*column);
   }
   return key;
 }

@@ -3,8 +3,25 @@
 #include <simdutf.h>
 
 #include <algorithm>
+#include <atomic>
+#include <charconv>
+#include <utility>
+
+#include "base/log.h"
+#include "formats/peer_text.h"
 
 namespace levada {
+namespace {
+
+/// The nearest Float to the number that was just written from `start` to `end`.
+template <typename Float>
+Float ReadBack(const char* start, const char* end) {
+  Float value = 0;
+  std::from_chars(start, end, value);
+  return value;
+}
+
+}  // namespace
 
 std::string QuoteJson(std::string_view text) {
   ByteBuffer valid;
@@ -21,46 +38,150 @@ std::string QuoteJson(std::string_view text) {
   return std::string(quoted.view());
 }
 
-ValueWriter::ValueWriter(const Column& column, const TimeZone& zone)
-    : type_(column.type), scale_(column.scale.value_or(0)), width_(FixedWidth(column)), zone_(&zone) {
-  static_assert(kMaxNumberText >= kMaxCalendarText + 2);
-  if (type_ == ValueType::kFloat || type_ == ValueType::kDouble) {
-    if (column.scale) room_ = kMaxFixedText + static_cast<std::size_t>(scale_);
+struct ValueWriter::StandIn {
+  /// The text, of which the first use warns.
+  std::string_view Use() {
+    if (!warned.test_and_set()) {
+      log::Warn("column {} holds a date such as 0000-00-00, which these `values` cannot say; it becomes {}",
+                column, text);
+    }
+    return text;
+  }
+
+  std::string column;
+  std::string text;
+  std::atomic_flag warned;
+};
+
+ValueWriter::ValueWriter(const Column& column, const TimeZone& zone, const ValueStyle& style)
+    : scale_(column.scale.value_or(0)),
+      width_(FixedWidth(column)),
+      bit_bytes_(std::min(width_, static_cast<std::size_t>(column.precision + 7) / 8)),
+      zone_(&zone) {
+  static_assert(kMaxNumberText >= kMaxCalendarText + 3);
+  const Spelling spelling = SpellingOf(column, style);
+  unquoted_form_ = spelling.form;
+  form_ = spelling.quoted ? Form::kQuoted : spelling.form;
+
+  using enum ValueType;
+  if (column.type == kFloat || column.type == kDouble) {
+    if (column.scale) room_ += kMaxFixedText + static_cast<std::size_t>(scale_);
     scale_ = column.scale.value_or(kNoScale);
-  } else if (type_ == ValueType::kEnum) {
+  } else if (spelling.form == Form::kLabel) {
     labels_.emplace_back(QuoteJson(""));
     for (const std::string& label : column.labels) {
       room_ = std::max(room_, labels_.emplace_back(QuoteJson(label)).size());
     }
+  } else if (spelling.form == Form::kSetMask) {
+    set_labels_ = column.labels;
+  } else if (!SaysInvalidDates(style.dialect) &&
+             (column.type == kDate || column.type == kDateTime || column.type == kTimestamp)) {
+    // As Debezium does, since a consumer may refuse null in a column that is declared NOT NULL.
+    constexpr std::array<char, sizeof(std::int64_t)> kEpoch{};
+    ByteBuffer epoch;
+    epoch.EndAt(Write(epoch, epoch.Reserve(room_), {.values = kEpoch.data()}, 0));
+    stand_in_ = std::make_shared<StandIn>(column.name, std::string(column.nullable ? "null" : epoch.view()));
   }
 }
 
-char* ValueWriter::WriteBase64(ByteBuffer& out, char* at, std::string_view bytes) {
-  at = Quote(MakeRoom(out, at, simdutf::base64_length_from_binary(bytes.size()) + 2));
-  return Quote(at + simdutf::binary_to_base64(bytes.data(), bytes.size(), at));
+bool ValueWriter::IsNull(Note note) const {
+  return !note.is_invalid_date() || (stand_in_ && stand_in_->Use() == "null");
+}
+
+char* ValueWriter::WriteQuoted(ByteBuffer& out, char* at, const ColumnView& column, std::size_t image) const {
+  return Quote(WriteAs(unquoted_form_, out, Quote(at), column, image));
+}
+
+template <typename Float>
+char* ValueWriter::WriteJavaFloat(char* at, Float value) const {
+  if (!std::isfinite(value)) return Put(at, "null");
+  // What is stored for DOUBLE(M,D) may be a hair away from what SELECT shows.
+  if (scale_ != kNoScale) value = ReadBack<Float>(at, WriteFixed(at, value, scale_));
+  return WriteJavaNumber(at, value);
+}
+
+char* ValueWriter::WriteRare(Form form, ByteBuffer& out, char* at, const ColumnView& column,
+                             std::size_t image) const {
+  using enum Form;
+  switch (form) {
+    case kBase64:
+      return WriteBase64(out, at, column.BytesAt(image));
+    case kVector:
+      return WriteVector(out, at, column.BytesAt(image));
+    case kJavaFloat:
+      return WriteJavaFloat(at, column.ValueAt<float>(image));
+    case kJavaDouble:
+      return WriteJavaFloat(at, column.ValueAt<double>(image));
+    case kDecimalAsDouble:
+      return WriteJavaNumber(at, ReadBack<double>(at, WriteDecimal(at, WideAt(column, image), scale_)));
+    case kDecimalBytes:
+      if (width_ > sizeof(std::int64_t)) return WriteBigInteger(out, at, WideAt(column, image));
+      return WriteBigInteger(at, column.ValueAt<std::int64_t>(image));
+    case kUnsignedBytes:
+      return WriteBigInteger(out, at, WideInteger{{column.ValueAt<std::uint64_t>(image)}});
+    case kBoolean:
+      return column.ValueAt<std::uint64_t>(image) == 0 ? Put(at, "false") : Put(at, "true");
+    case kBitBytes:
+      return WriteBase64(out, at, {column.values + (image * width_), bit_bytes_});
+    case kFourDigitYear:
+      return WritePadded(at, column.ValueAt<std::uint16_t>(image), 4);
+    case kEpochMillis: {
+      const std::chrono::microseconds time(column.ValueAt<std::int64_t>(image));
+      return WriteSigned(at, std::chrono::floor<std::chrono::milliseconds>(time).count());
+    }
+    case kIsoTimestamp:
+    case kTrimmedIsoTimestamp:
+    case kUtcTimestamp:
+      return WriteInstant(at, column.ValueAt<std::int64_t>(image));
+    case kSetMask:
+      return WriteUnsigned(at, SetMask(column.BytesAt(image), set_labels_));
+    case kSetArray:
+      return WriteSetArray(out, at, column.BytesAt(image));
+    case kLatin1:
+      return WriteLatin1(out, at, column.BytesAt(image));
+    case kJavaBuffer:
+      return WriteJavaBuffer(out, at, column.BytesAt(image));
+    case kGeometry:
+      return WriteGeometry(out, at, column.BytesAt(image));
+    default:
+      AbortOnBug("WriteAs has written every other form");
+  }
 }
 
 char* ValueWriter::WriteVector(ByteBuffer& out, char* at, std::string_view floats) {
   *at++ = '[';
   for (std::size_t i = 0; i + sizeof(float) <= floats.size(); i += sizeof(float)) {
-    at = MakeRoom(out, at, kMaxNumberText + 2);
+    at = MakeRoom(out, at, kMaxNumberText + 3);
     if (i > 0) *at++ = ',';
     at = WriteFloat(at, Load<float>(floats.data() + i), kNoScale);
   }
   return Put(at, "]");
 }
 
-char* ValueWriter::WriteWideDecimal(char* at, const ColumnView& column, std::size_t image) const {
-  if (width_ == sizeof(WideInteger)) return WriteDecimal(at, column.ValueAt<WideInteger>(image), scale_);
-  const auto [low, high] = column.ValueAt<std::array<std::uint64_t, 2>>(image);
-  const std::uint64_t sign = 0 - (high >> 63);
-  return WriteDecimal(at, WideInteger{{low, high, sign, sign}}, scale_);
+WideInteger ValueWriter::WideAt(const ColumnView& column, std::size_t image) const {
+  WideInteger wide;
+  const char* stored = column.values + (image * width_);
+  wide.words.fill(static_cast<signed char>(stored[width_ - 1]) < 0 ? ~std::uint64_t{0} : 0);
+  std::memcpy(wide.words.data(), stored, width_);
+  return wide;
+}
+
+char* ValueWriter::WriteInstant(char* at, std::int64_t micros) const {
+  at = WriteDateTime(Quote(at), micros, scale_);
+  constexpr std::ptrdiff_t kSpaceAndClock = 9;
+  if (form_ != Form::kUtcTimestamp) at[-kSpaceAndClock - (scale_ == 0 ? 0 : scale_ + 1)] = 'T';
+  if (form_ == Form::kTrimmedIsoTimestamp && scale_ > 0) {
+    while (at[-1] == '0') --at;
+    if (at[-1] == '.') --at;
+  }
+  return Put(at, "Z\"");
 }
 
 char* ValueWriter::WriteInvalidDate(char* at, const Note::Moment& moment) const {
+  if (stand_in_) return Put(at, stand_in_->Use());
   at = WriteDate(Quote(at), moment.year, static_cast<unsigned>(moment.month),
                  static_cast<unsigned>(moment.day));
-  if (type_ != ValueType::kDate) {
+  if (form_ != Form::kDate) {
     at = WriteClock(Put(at, " "), static_cast<std::uint64_t>(moment.microsecond_of_day), scale_);
   }
   return Quote(at);

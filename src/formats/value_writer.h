@@ -3,9 +3,9 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "base/calendar_text.h"
@@ -14,6 +14,7 @@
 #include "base/result.h"
 #include "formats/snippet.h"
 #include "formats/time_zone.h"
+#include "formats/value_style.h"
 #include "model/column_view.h"
 
 namespace levada {
@@ -21,25 +22,32 @@ namespace levada {
 /// Any bytes as a JSON string, with U+FFFD for those that are not UTF-8. For names, not for values.
 std::string QuoteJson(std::string_view text);
 
-/// Writes one column's values in JSON, as SELECT shows them. It works at a cursor: see base/json_text.h.
+/// Writes one column's values in JSON. It works at a cursor: see base/json_text.h.
 class ValueWriter {
  public:
-  /// `zone` must outlive the writer.
-  ValueWriter(const Column& column, const TimeZone& zone);
+  /// `zone` must outlive the writer. By default values are as SELECT shows them.
+  ValueWriter(const Column& column, const TimeZone& zone, const ValueStyle& style = {});
 
   /// The room that the cursor must have before each write. Longer values make their own.
   [[nodiscard]] std::size_t room() const { return room_; }
 
   /// Writes the value of an image that has one. `column` must be padded.
-  [[nodiscard, gnu::always_inline]] inline char* Write(ByteBuffer& out, char* at, const ColumnView& column,
-                                                       std::size_t image) const;
+  [[nodiscard, gnu::always_inline]] char* Write(ByteBuffer& out, char* at, const ColumnView& column,
+                                                std::size_t image) const {
+    return WriteAs(form_, out, at, column, image);
+  }
 
   /// Writes null or an invalid date.
   [[nodiscard]] char* WriteNote(char* at, Note note) const {
     return note.is_invalid_date() ? WriteInvalidDate(at, note.invalid_date()) : Put(at, "null");
   }
 
+  /// Whether WriteNote would write null.
+  [[nodiscard]] bool IsNull(Note note) const;
+
  private:
+  struct StandIn;
+
   static char* Quote(char* at) {
     *at = '"';
     return at + 1;
@@ -52,28 +60,38 @@ class ValueWriter {
     return scale == kNoScale ? WriteShortest(at, value) : WriteFixed(at, value, scale);
   }
 
-  static char* WriteBase64(ByteBuffer& out, char* at, std::string_view bytes);
+  [[gnu::always_inline]] inline char* WriteAs(Form form, ByteBuffer& out, char* at, const ColumnView& column,
+                                              std::size_t image) const;
+  char* WriteRare(Form form, ByteBuffer& out, char* at, const ColumnView& column, std::size_t image) const;
+  char* WriteQuoted(ByteBuffer& out, char* at, const ColumnView& column, std::size_t image) const;
+  template <typename Float>
+  char* WriteJavaFloat(char* at, Float value) const;
   static char* WriteVector(ByteBuffer& out, char* at, std::string_view floats);
-  char* WriteWideDecimal(char* at, const ColumnView& column, std::size_t image) const;
+  [[nodiscard]] WideInteger WideAt(const ColumnView& column, std::size_t image) const;
+  char* WriteInstant(char* at, std::int64_t micros) const;
   char* WriteInvalidDate(char* at, const Note::Moment& moment) const;
 
   static constexpr int kNoScale = -1;
 
-  ValueType type_;
+  Form form_ = Form::kString;
+  Form unquoted_form_ = Form::kString;
   int scale_;
   std::size_t width_;
-  std::size_t room_ = kMaxNumberText;
+  std::size_t bit_bytes_;
+  std::size_t room_ = kMaxNumberText + 2;
   const TimeZone* zone_;
-  std::vector<Snippet> labels_;  ///< Quoted, by ordinal.
+  std::vector<Snippet> labels_;          ///< Of an ENUM: quoted, by ordinal.
+  std::vector<std::string> set_labels_;  ///< For Form::kSetMask.
+  std::shared_ptr<StandIn> stand_in_;    ///< For invalid dates, in a style that cannot say them.
 };
 
-char* ValueWriter::Write(ByteBuffer& out, char* at, const ColumnView& column, std::size_t image) const {
-  using enum ValueType;
-  switch (type_) {
+char* ValueWriter::WriteAs(Form form, ByteBuffer& out, char* at, const ColumnView& column,
+                           std::size_t image) const {
+  using enum Form;
+  switch (form) {
     case kInt8:
       return WriteSigned(at, column.ValueAt<std::int8_t>(image));
     case kInt16:
-    case kYear:
       return WriteSigned(at, column.ValueAt<std::int16_t>(image));
     case kInt32:
       return WriteSigned(at, column.ValueAt<std::int32_t>(image));
@@ -86,14 +104,13 @@ char* ValueWriter::Write(ByteBuffer& out, char* at, const ColumnView& column, st
     case kUInt32:
       return WriteUnsigned(at, column.ValueAt<std::uint32_t>(image));
     case kUInt64:
-    case kBit:
       return WriteUnsigned(at, column.ValueAt<std::uint64_t>(image));
     case kFloat:
       return WriteFloat(at, column.ValueAt<float>(image), scale_);
     case kDouble:
       return WriteFloat(at, column.ValueAt<double>(image), scale_);
     case kDecimal:
-      if (width_ > sizeof(std::int64_t)) return WriteWideDecimal(at, column, image);
+      if (width_ > sizeof(std::int64_t)) return WriteDecimal(at, WideAt(column, image), scale_);
       return WriteDecimal(at, column.ValueAt<std::int64_t>(image), scale_);
     case kDate:
       return Quote(WriteDate(Quote(at), column.ValueAt<std::int32_t>(image)));
@@ -101,27 +118,24 @@ char* ValueWriter::Write(ByteBuffer& out, char* at, const ColumnView& column, st
       return Quote(WriteDuration(Quote(at), column.ValueAt<std::int64_t>(image), scale_));
     case kDateTime:
       return Quote(WriteDateTime(Quote(at), column.ValueAt<std::int64_t>(image), scale_));
-    case kTimestamp:
+    case kLocalTimestamp:
       return Quote(WriteDateTime(Quote(at), zone_->ToLocal(column.ValueAt<std::int64_t>(image)), scale_));
-    case kEnum: {
+    case kLabel: {
       const auto ordinal = column.ValueAt<std::uint16_t>(image);
       LEVADA_CHECK(ordinal < labels_.size());
       return labels_[ordinal].Put(at);
     }
-    case kSet:
-    case kText:
+    case kString:
       return WriteJsonString(out, at, column.BytesAt(image));
-    case kJson: {
+    case kDocument: {
       const std::string_view document = column.BytesAt(image);
       return PutPadded(MakeRoom(out, at, document.size()), document);
     }
-    case kBytes:
-    case kGeometry:
-      return WriteBase64(out, at, column.BytesAt(image));
-    case kVector:
-      return WriteVector(out, at, column.BytesAt(image));
+    case kQuoted:
+      return WriteQuoted(out, at, column, image);
+    default:
+      return WriteRare(form, out, at, column, image);
   }
-  std::unreachable();
 }
 
 }  // namespace levada

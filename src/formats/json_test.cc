@@ -1,5 +1,3 @@
-#include "formats/json_encoder.h"
-
 #include <arrow/array/data.h>
 #include <arrow/buffer.h>
 #include <arrow/record_batch.h>
@@ -10,6 +8,7 @@
 #include <string>
 
 #include "base/result_matchers.h"
+#include "formats/formats.h"
 #include "formats/plan_cache.h"
 #include "model/cell.h"
 
@@ -25,7 +24,7 @@ std::string BytesOf(const T& value) {
 
 std::string Encode(const ChangeBatch& batch) {
   ByteBuffer out;
-  EXPECT_THAT(MakeJsonEncoder({})->Encode(batch, out), Succeeds());
+  EXPECT_THAT(MakeTemplateEncoder(RecordTemplate::FiveFields(), {})->Encode(batch, out), Succeeds());
   return std::string(out.view());
 }
 
@@ -44,7 +43,7 @@ TableRows Letters(std::initializer_list<Cell> cells) {
   return RowsFromCells(TableSchema::Make({"d", "t"}, {{.name = "a"}, {.name = "b"}}), cells);
 }
 
-TEST(JsonEncoder, EachOperationPutsItsImagesInPlace) {
+TEST(Json, EachOperationPutsItsImagesInPlace) {
   const auto line = [](Op op) {
     return Encode({{Letters({"-", "-", "1", Note::Absent(), "2", Note()})},
                    {RowRun{.op = op, .first_image = 1, .changes = 1}}});
@@ -63,7 +62,7 @@ TEST(JsonEncoder, EachOperationPutsItsImagesInPlace) {
             expected(R"({"a":"1"},"after":{"a":null,"b":null},"op":"CASCADE_SET_NULL")"));
 }
 
-TEST(JsonEncoder, OnlyRowsAndTruncatesGiveLinesInTheOrderOfTheEntries) {
+TEST(Json, OnlyRowsAndTruncatesGiveLinesInTheOrderOfTheEntries) {
   const ChangeBatch batch{{Letters({Note::Absent(), Note::Absent()}), Letters({Note::Absent(), "x"})},
                           {Begin{}, RowRun{.table = 1, .changes = 1}, Truncate{{"d\"", "t\xff"}},
                            RowRun{.changes = 1}, std::make_shared<const SchemaChange>(), Commit{}}};
@@ -73,7 +72,7 @@ TEST(JsonEncoder, OnlyRowsAndTruncatesGiveLinesInTheOrderOfTheEntries) {
 )");
 }
 
-TEST(JsonEncoder, NumbersAreExact) {
+TEST(Json, NumbersAreExact) {
   EXPECT_EQ(Value({.type = kInt8}, "\x80"), "-128");
   EXPECT_EQ(Value({.type = kUInt64}, std::string(8, '\xff')), "18446744073709551615");
   EXPECT_EQ(Value({.type = kFloat}, BytesOf(1.1F)), "1.1");
@@ -84,25 +83,25 @@ TEST(JsonEncoder, NumbersAreExact) {
   }
 }
 
-TEST(JsonEncoder, FloatsThatJsonCannotSayAreNull) {
+TEST(Json, FloatsThatJsonCannotSayAreNull) {
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
   EXPECT_EQ(Value({.type = kDouble}, BytesOf(std::numeric_limits<double>::quiet_NaN())), "null");
   EXPECT_EQ(Value({.type = kVector}, BytesOf(std::array{1.0F, kInfinity, 0.25F})), "[1,null,0.25]");
 }
 
-TEST(JsonEncoder, InvalidDatesAreShownAsStored) {
+TEST(Json, InvalidDatesAreShownAsStored) {
   EXPECT_EQ(Value({.type = kDate}, Note::InvalidDate({2023, 2, 31})), R"("2023-02-31")");
   EXPECT_EQ(Value({.type = kTimestamp, .scale = 2}, Note::InvalidDate({})), R"("0000-00-00 00:00:00.00")");
 }
 
-TEST(JsonEncoder, LongValuesMakeTheirOwnRoom) {
+TEST(Json, LongValuesMakeTheirOwnRoom) {
   const std::string text(3000, 'U');
   EXPECT_EQ(Value({.type = kEnum, .labels = {text}}, BytesOf(std::uint16_t{1})), '"' + text + '"');
   EXPECT_EQ(Value({.type = kJson}, '"' + text + '"'), '"' + text + '"');
   EXPECT_EQ(Value({.type = kBytes}, text), '"' + std::string(4000, 'V') + '"');
 }
 
-TEST(JsonEncoder, WritesArraysThatOthersBuilt) {
+TEST(Json, WritesArraysThatOthersBuilt) {
   const SchemaPtr schema = TableSchema::Make({"d", "t"}, {{.type = kText}});
   const auto offsets = arrow::Buffer::FromVector(std::vector<std::int32_t>{0, 1, 3});
   const auto text =

@@ -1,0 +1,124 @@
+#include "formats/peer_text.h"
+
+#include <simdutf.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <ranges>
+
+#include "base/byte_reader.h"
+#include "base/json_text.h"
+
+namespace levada {
+namespace {
+
+/// Ends the number at `start` with ".0" unless it has a fraction.
+char* EnsureFraction(char* start, char* end) {
+  return std::find(start, end, '.') == end ? Put(end, ".0") : end;
+}
+
+template <typename Float>
+char* WriteLikeJava(char* at, Float value) {
+  const Float magnitude = std::abs(value);
+  if (magnitude == 0 || (magnitude >= static_cast<Float>(1e-3) && magnitude < static_cast<Float>(1e7))) {
+    return EnsureFraction(at, WriteShortest(at, value));
+  }
+  char* end = std::to_chars(at, at + kMaxNumberText, value, std::chars_format::scientific).ptr;
+  char* mark = std::find(at, end, 'e');
+  int exponent = 0;
+  std::from_chars(mark + (mark[1] == '+' ? 2 : 1), end, exponent);
+  return WriteSigned(Put(EnsureFraction(at, mark), "E"), exponent);
+}
+
+}  // namespace
+
+char* WriteJavaNumber(char* at, double value) { return WriteLikeJava(at, value); }
+char* WriteJavaNumber(char* at, float value) { return WriteLikeJava(at, value); }
+
+char* WriteBase64(ByteBuffer& out, char* at, std::string_view bytes) {
+  at = Put(MakeRoom(out, at, simdutf::base64_length_from_binary(bytes.size()) + 2), "\"");
+  return Put(at + simdutf::binary_to_base64(bytes.data(), bytes.size(), at), "\"");
+}
+
+char* WriteBigInteger(ByteBuffer& out, char* at, const WideInteger& value) {
+  auto bytes = std::bit_cast<std::array<char, sizeof value>>(value);
+  std::ranges::reverse(bytes);
+  std::string_view shortest(bytes);
+  const auto sign_of = [](char byte) { return static_cast<char>(static_cast<signed char>(byte) >> 7); };
+  while (shortest.size() > 1 && shortest[0] == sign_of(shortest[1])) shortest.remove_prefix(1);
+  return WriteBase64(out, at, shortest);
+}
+
+// Most decimals come this way, and are too short to repay a call of simdutf.
+char* WriteBigInteger(char* at, std::int64_t value) {
+  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  int bytes = (std::bit_width(static_cast<std::uint64_t>(value < 0 ? ~value : value)) / 8) + 1;
+  std::uint64_t bits = static_cast<std::uint64_t>(value) << (64 - (8 * bytes));
+  *at++ = '"';
+  for (; bytes > 0; bytes -= 3, bits <<= 24) {
+    *at++ = kDigits[bits >> 58];
+    *at++ = kDigits[(bits >> 52) % 64];
+    *at++ = bytes > 1 ? kDigits[(bits >> 46) % 64] : '=';
+    *at++ = bytes > 2 ? kDigits[(bits >> 40) % 64] : '=';
+  }
+  return Put(at, "\"");
+}
+
+char* WriteLatin1(ByteBuffer& out, char* at, std::string_view bytes) {
+  constexpr std::size_t kLongestEscape = 6;
+  *at++ = '"';
+  for (const char byte : bytes) {
+    at = MakeRoom(out, at, kLongestEscape + 1);
+    const auto code = static_cast<unsigned char>(byte);
+    if (code >= 0x80) {
+      *at++ = static_cast<char>(0xC0 | (code >> 6));
+      *at++ = static_cast<char>(0x80 | (code & 0x3F));
+    } else if (code < ' ' || byte == '"' || byte == '\\') {
+      at = PutJsonEscape(at, byte);
+    } else {
+      *at++ = byte;
+    }
+  }
+  return Put(at, "\"");
+}
+
+char* WriteJavaBuffer(ByteBuffer& out, char* at, std::string_view bytes) {
+  at = MakeRoom(out, WriteBase64(out, Put(at, R"({"array":)"), bytes), kMaxNumberText);
+  return Put(WriteUnsigned(Put(at, R"(,"limit":)"), bytes.size()), R"(,"position":0})");
+}
+
+char* WriteGeometry(ByteBuffer& out, char* at, std::string_view stored) {
+  // A NOT NULL column that was added to a table with rows holds empty values.
+  const std::size_t prefix = stored.size() < sizeof(std::uint32_t) ? 0 : sizeof(std::uint32_t);
+  const std::uint32_t srid = prefix == 0 ? 0 : Load<std::uint32_t>(stored.data());
+  at = MakeRoom(out, WriteBase64(out, Put(at, R"({"wkb":)"), stored.substr(prefix)), kMaxNumberText);
+  at = Put(at, R"(,"srid":)");
+  return Put(srid == 0 ? Put(at, "null") : WriteUnsigned(at, srid), R"(,"extensions":null})");
+}
+
+char* WriteSetArray(ByteBuffer& out, char* at, std::string_view members) {
+  if (members.empty()) return Put(at, "[]");
+  *at++ = '[';
+  for (const auto member : std::views::split(members, ',')) {
+    at = WriteText(out, WriteJsonString(out, at, std::string_view(member)), ",");
+  }
+  at[-1] = ']';
+  return at;
+}
+
+std::uint64_t SetMask(std::string_view members, std::span<const std::string> labels) {
+  std::uint64_t mask = 0;
+  auto next = labels.begin();
+  for (const auto member : std::views::split(members, ',')) {
+    const auto label = std::find(next, labels.end(), std::string_view(member));
+    if (label == labels.end()) continue;
+    mask |= std::uint64_t{1} << (label - labels.begin());
+    next = label + 1;
+  }
+  return mask;
+}
+
+}  // namespace levada

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+
+#include "model/table_schema.h"
+
+namespace levada {
+
+/// Whose way of writing values to follow. docs/formats.md has the table.
+enum class Dialect : std::uint8_t { kSelect, kDebezium, kFlinkCdc, kFlinkSql, kCanal, kMaxwell };
+
+enum class Decimals : std::uint8_t { kNumber, kString, kPrecise, kDouble };
+
+struct ValueStyle {
+  Dialect dialect = Dialect::kSelect;
+  Decimals decimals = Decimals::kNumber;
+  bool precise_unsigned = false;  ///< BIGINT UNSIGNED is written as Decimals::kPrecise would write it.
+  bool omit_nulls = false;        ///< An image leaves out the columns that would be null.
+};
+
+/// One way to write a stored value in JSON.
+enum class Form : std::uint8_t {
+  kInt8,
+  kInt16,
+  kInt32,
+  kInt64,
+  kUInt8,
+  kUInt16,
+  kUInt32,
+  kUInt64,
+  kFloat,
+  kDouble,
+  kDecimal,
+  kDate,
+  kTime,
+  kDateTime,
+  kLocalTimestamp,
+  kLabel,
+  kString,
+  kDocument,
+  kBase64,
+  kVector,
+  // The rest are the peers' own.
+  kJavaFloat,
+  kJavaDouble,
+  kDecimalAsDouble,
+  kDecimalBytes,   ///< Base64 of the unscaled value in big-endian two's complement.
+  kUnsignedBytes,  ///< The same, of an unsigned integer.
+  kBoolean,
+  kBitBytes,  ///< Base64, little-endian.
+  kFourDigitYear,
+  kEpochMillis,
+  kIsoTimestamp,         ///< 2024-02-29T01:02:03.120Z
+  kTrimmedIsoTimestamp,  ///< 2024-02-29T01:02:03.12Z
+  kUtcTimestamp,         ///< 2024-02-29 01:02:03.120Z
+  kSetMask,
+  kSetArray,
+  kLatin1,      ///< A character for each byte.
+  kJavaBuffer,  ///< The properties of a java.nio.ByteBuffer.
+  kGeometry,
+  kQuoted,  ///< Another form, between quotes.
+};
+
+/// How a style writes one column.
+struct Spelling {
+  Form form = Form::kString;
+  bool quoted = false;  ///< A number that is written as a string.
+};
+
+Spelling SpellingOf(const Column& column, const ValueStyle& style);
+
+/// Whether dates that the calendar lacks, such as 0000-00-00, can be written as they are.
+constexpr bool SaysInvalidDates(Dialect dialect) {
+  return dialect == Dialect::kSelect || dialect == Dialect::kCanal || dialect == Dialect::kMaxwell;
+}
+
+}  // namespace levada
