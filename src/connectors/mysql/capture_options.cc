@@ -12,7 +12,7 @@ void CaptureOptions::Declare(OptionSet& options) {
   options.AddChoice(
       "on_gap", &on_gap, {"stop", "copy", "skip"},
       "What to do when the binlog lacks changes that happened: stop and say so, truncate and copy the "
-      "tables again, or warn and go on.");
+      "tables again (which needs a server), or warn and go on.");
 }
 
 SpillOptions SpillOptionsOf(const SourceRun& run) {

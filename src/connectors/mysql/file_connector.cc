@@ -12,22 +12,26 @@ constexpr std::size_t kLongestSchemaFile = 256 << 20;
 
 class FileSource final : public Source {
  public:
-  FileSource(std::string pattern, TableFilter filter, GapPolicy on_gap, std::string schema_path)
-      : pattern_(std::move(pattern)),
-        filter_(std::move(filter)),
-        on_gap_(on_gap),
-        schema_path_(std::move(schema_path)) {}
+  struct Options {
+    std::string pattern;
+    TableFilter filter;
+    GapPolicy on_gap = GapPolicy::kStop;
+    std::string schema_path;
+    bool folds_names = false;
+  };
+
+  explicit FileSource(Options options) : options_(std::move(options)) {}
 
   Result<void> Read(const SourceRun& run) override {
     Bookmark bookmark =
         LEVADA_TRY(run.resume_from ? Bookmark::FromCheckpoint(*run.resume_from) : FirstBookmark());
     const LogPosition saved{*bookmark.position.file.name, bookmark.position.point.offset};
-    FileFeed feed = LEVADA_TRY(FileFeed::Open(pattern_, saved.file));
+    FileFeed feed = LEVADA_TRY(FileFeed::Open(options_.pattern, saved.file));
     Capture capture(feed, run,
                     {.start = std::move(bookmark),
                      .bounds = {.skip_until = saved.point(), .drop_rows_before = saved.point()},
-                     .filter = filter_,
-                     .on_gap = on_gap_,
+                     .filter = options_.filter,
+                     .on_gap = options_.on_gap,
                      .spill = SpillOptionsOf(run)});
     LEVADA_TRY(capture.Run());
     if (run.stop.stop_requested()) return {};
@@ -45,9 +49,9 @@ class FileSource final : public Source {
 
  private:
   [[nodiscard]] Result<Bookmark> FirstBookmark() const {
-    Catalog catalog;
-    if (!schema_path_.empty()) {
-      Result<void> applied = ApplySchemaFile(catalog).While("reading {}", schema_path_);
+    Catalog catalog(options_.folds_names);
+    if (!options_.schema_path.empty()) {
+      Result<void> applied = ApplySchemaFile(catalog).While("reading {}", options_.schema_path);
       if (!applied) return std::move(applied).error().As(ErrorKind::kConfig);
     }
     return Bookmark{.catalog = std::make_shared<const FrozenCatalog>(std::move(catalog))};
@@ -55,17 +59,14 @@ class FileSource final : public Source {
 
   /// The script means what it would to the server that wrote the files.
   Result<void> ApplySchemaFile(Catalog& catalog) const {
-    const std::string script = LEVADA_TRY(ReadFile(schema_path_, kLongestSchemaFile));
-    FileFeed feed = LEVADA_TRY(FileFeed::Open(pattern_, ""));
+    const std::string script = LEVADA_TRY(ReadFile(options_.schema_path, kLongestSchemaFile));
+    FileFeed feed = LEVADA_TRY(FileFeed::Open(options_.pattern, ""));
     EventReader reader(feed);
     LEVADA_TRY(reader.Next());
     return ApplyScript(script, reader.file().version, catalog);
   }
 
-  std::string pattern_;
-  TableFilter filter_;
-  GapPolicy on_gap_;
-  std::string schema_path_;
+  Options options_;
 };
 
 class FileConnector final : public SourceConnector {
@@ -76,6 +77,8 @@ class FileConnector final : public SourceConnector {
         "schema", &schema_path_,
         "A file of CREATE statements, as mysqldump --no-data --databases writes, for the tables that existed "
         "before the first binlog file. Not needed if binlog_row_metadata was FULL.");
+    options.Add("lower_case_table_names", &folds_names_,
+                "Whether the server that wrote the files had that setting, which they do not say.");
   }
 
   Result<std::unique_ptr<Source>> Make(const Url& url, const PipelineContext& /*context*/) override {
@@ -84,12 +87,15 @@ class FileConnector final : public SourceConnector {
     if (capture_.on_gap == GapPolicy::kCopy)
       return Fail(ErrorKind::kConfig, "on_gap=copy needs a server to copy from");
     TableFilter filter = LEVADA_TRY(TableFilter::Make("", capture_.tables, capture_.exclude));
-    return std::make_unique<FileSource>(url.path, std::move(filter), capture_.on_gap, schema_path_);
+    if (folds_names_) filter.FoldCase();
+    return std::make_unique<FileSource>(
+        FileSource::Options{url.path, std::move(filter), capture_.on_gap, schema_path_, folds_names_});
   }
 
  private:
   CaptureOptions capture_;
   std::string schema_path_;
+  bool folds_names_ = false;
 };
 
 }  // namespace

@@ -27,6 +27,14 @@ std::pair<std::uint64_t, std::string_view> Rank(std::string_view path) {
   return {FileNumber(BaseName(path)), BaseName(path)};
 }
 
+/// Only a crash leaves a file unfinished, and the head of the next then records the server's start.
+bool BeginsAtStartUp(std::string_view head) {
+  constexpr std::size_t kStartTimeOffset = EventHeader::kSize + 52;
+  ByteReader in(head);
+  in.Skip(kStartTimeOffset);
+  return in.U32() != 0;
+}
+
 Error Encrypted(std::string_view path) {
   return Fail(ErrorKind::kBadData, "{} is encrypted", path)
       .Hint("read it through its server, with a mysql:// source");
@@ -53,7 +61,15 @@ Result<RawEvent> FileFeed::Next() {
   const bool first = offset_ == kFirstEventOffset;
   if (first != (header.type == EventType::kFormatDescription))
     return Damaged("a file's head is missing or misplaced");
-  if (first) closed_ = (header.flags & EventHeader::kFileInUse) == 0;
+  if (first) {
+    closed_ = (header.flags & EventHeader::kFileInUse) == 0;
+    if (!unfinished_.empty() && !BeginsAtStartUp(rest.substr(0, header.length))) {
+      return Fail(ErrorKind::kBadData,
+                  "{} is cut short: the server went on to {}, but the event that says so is missing",
+                  unfinished_, name_);
+    }
+  }
+  finished_ = header.type == EventType::kRotate || header.type == EventType::kStop;
   if (header.type == EventType::kStartEncryption) return Encrypted(file_->path());
   start_ += header.length;
   offset_ += header.length;
@@ -106,8 +122,7 @@ Result<bool> FileFeed::OpenNextFile() {
   if (file_) {
     // The server finishes a file before it starts the next, perhaps since we last looked.
     if (LEVADA_TRY(BufferEventOfThisFile())) return true;
-    // A file that was never closed may end anywhere: the server crashed, and rolled back what was cut short.
-    if (closed_ && ends_inside_event()) return Damaged("it ends inside an event");
+    unfinished_ = finished_ ? "" : file_->path();
   }
   const std::uint64_t expected = FileNumber(name_) + (file_ ? 1 : 0);
   if (FileNumber(name_) != 0 && Rank(*next).first != expected) {
@@ -116,7 +131,7 @@ Result<bool> FileFeed::OpenNextFile() {
   }
   file_ = LEVADA_TRY(File::Open(*next, O_RDONLY));
   name_ = BaseName(*next);
-  closed_ = false;
+  closed_ = finished_ = false;
   offset_ = start_ = 0;
   buffer_.Truncate(0);
   return true;

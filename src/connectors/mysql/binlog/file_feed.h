@@ -44,6 +44,8 @@ class FileFeed final : public EventFeed {
   std::string name_;  ///< Of the file being read, or to be read first.
   std::optional<File> file_;
   bool closed_ = false;
+  bool finished_ = false;     ///< The last event was one that ends a file.
+  std::string unfinished_;    ///< The file before this one, if it had no such event.
   std::uint64_t offset_ = 0;  ///< In the file, of the next event, which is at `start_` in `buffer_`.
   ByteBuffer buffer_;
   std::size_t start_ = 0;

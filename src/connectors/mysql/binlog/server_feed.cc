@@ -19,7 +19,9 @@ constexpr std::uint8_t kDumpByGtidCommand = 0x1e;
 /// add up.
 constexpr std::uint16_t kDumpFlags = 2;
 
-constexpr int kHeartbeatsPerTimeout = 4;
+/// A server learns that a reader is gone only by writing to it, and until then can neither purge the file
+/// that it was sending nor shut down.
+constexpr std::chrono::nanoseconds kHeartbeat = std::chrono::milliseconds(500);
 
 Result<void> RequestByPosition(Connection& connection, const LogPosition& from, std::uint32_t server_id) {
   const bool fits = from.offset <= std::numeric_limits<std::uint32_t>::max();
@@ -54,7 +56,7 @@ Result<ServerFeed> ServerFeed::Open(Connection connection, const DumpRequest& re
   LEVADA_TRY(connection.Execute(fmt::format(
       "SET @master_binlog_checksum = 'NONE', @source_binlog_checksum = 'NONE', "
       "@master_heartbeat_period = {0}, @source_heartbeat_period = {0}, @mariadb_slave_capability = 4",
-      std::chrono::nanoseconds(request.timeout).count() / kHeartbeatsPerTimeout)));
+      kHeartbeat.count())));
   if (const auto* position = std::get_if<LogPosition>(&request.from)) {
     LEVADA_TRY(RequestByPosition(connection, *position, request.server_id));
   } else {

@@ -32,7 +32,9 @@ Result<const Transaction*> TransactionReader::Next() {
     if (event && *event == nullptr) return nullptr;
     Result<void> taken = event ? Take(**event) : std::move(event).error();
     if (!taken) [[unlikely]] {
-      return std::move(taken).error().While("reading {}", LogPosition{*file().name, offset});
+      const std::string where =
+          file().name->empty() ? "the binlog" : format_as(LogPosition{*file().name, offset});
+      return std::move(taken).error().While("reading {}", where);
     }
   } while (inside_transaction());
   return closed_ ? &transaction_ : nullptr;

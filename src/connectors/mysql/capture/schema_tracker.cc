@@ -59,7 +59,7 @@ std::vector<TableName> SchemaTracker::CapturedTables() const {
 
 StatementEffects SchemaTracker::Apply(const Statement& statement) {
   StatementEffects effects = ApplyStatement(statement, catalog_);
-  Changed();
+  if (effects.written.empty() || !effects.tables.empty()) Changed();
   for (const TableEffect& effect : effects.tables) {
     NoteChild(effect.after);
     if (effect.kind == TableEffect::Kind::kDropped) schemas_.erase(effect.name);
@@ -82,8 +82,7 @@ void SchemaTracker::Doubt(const TableName& name, std::string reason) {
 Result<Definition> SchemaTracker::Define(const TableName& name, const TableMap* map, LogPoint point) {
   const Catalog::Entry entry = catalog_.Lookup(name);
   if (entry.presence == Catalog::Presence::kAbsent && map == nullptr) return Definition{.absent = true};
-  std::string doubt =
-      entry.doubt.empty() ? "it was created before the start" : "after " + Excerpt(entry.doubt);
+  std::string doubt = entry.doubt.empty() ? "it was created before the start" : Excerpt(entry.doubt);
   if (const TableDefPtr table = Confirmed(entry.table, map, doubt)) {
     if (table != entry.table) Adopt(table);
     return Definition{table};
@@ -93,7 +92,7 @@ Result<Definition> SchemaTracker::Define(const TableName& name, const TableMap* 
   if (recovered.table) {
     log::Debug("recovered the definition of {}", name);
     Adopt(recovered.table);
-  } else {
+  } else if (recovered.doubt != doubt) {
     recovered.doubt = doubt + "; " + recovered.doubt;
   }
   return recovered;
@@ -113,8 +112,11 @@ Result<Definition> SchemaTracker::Recover(const TableName& name, const TableMap*
     found.absent = map == nullptr && (verdict.absent || verdict.created_later);
     found.awaits_ddl = verdict.changes_later;
     if (verdict.absent) found.doubt = "the account cannot see it, so it may lack SELECT on it";
-    if (!verdict.obstacle.empty())
-      found.doubt = "today's definition is no guide, because of " + Excerpt(verdict.obstacle);
+    if (verdict.changes_later) {
+      found.doubt = "today's definition is no guide, because of " + verdict.obstacle;
+    } else if (!verdict.obstacle.empty()) {
+      return Definition{.doubt = verdict.obstacle};  // The table is of a kind that cannot be captured.
+    }
   }
   if (!found.table && map != nullptr) found.table = map->Describe();
   if (found.table || found.absent || history_ == nullptr || std::exchange(replayed_, true)) return found;

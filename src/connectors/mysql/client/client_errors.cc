@@ -86,6 +86,11 @@ Error AdviseOnConnecting(Error error, unsigned code) {
             .As(ErrorKind::kConfig)
             .Hint("give the server a certificate, or leave out the tls options");
       }
+      if (error.message().contains("unsupported protocol")) {
+        return std::move(error)
+            .As(ErrorKind::kConfig)
+            .Hint("the server offers only TLS older than 1.2; upgrade it, or set tls=off");
+      }
       // The connector has one code for a broken link and for a certificate that will never do.
       if (!error.message().contains("ertificate") && !error.message().contains("verif") &&
           !error.message().contains("No such file")) {

@@ -52,7 +52,10 @@ bool MustEncrypt(const ConnectOptions& options) {
   return options.tls == TlsMode::kOn || !options.tls_ca.empty() || !options.tls_cert.empty();
 }
 
-int AcceptAnyCertificate(MARIADB_TLS* /*tls*/, unsigned /*checks*/) { return 0; }
+int AcceptAnyCertificate(MARIADB_TLS* tls, unsigned /*checks*/) {
+  tls->pvio->mysql->net.tls_verify_status = 0;  // Else the connector acts on its own verdict after the login.
+  return 0;
+}
 
 int CheckCertificateChain(MARIADB_TLS* tls, unsigned /*checks*/) {
   const long verdict = SSL_get_verify_result(static_cast<SSL*>(tls->ssl));
@@ -174,6 +177,9 @@ Result<Connection> Connection::Open(const ConnectOptions& options, const std::st
   KeepAlive(socket, options.timeout);
 
   Connection connection(std::move(session));
+  // A query may rightly be silent for long, behind a lock. Giving it up costs only a retry.
+  constexpr int kPatienceWithQueries = 10;
+  connection.SetReadTimeout(kPatienceWithQueries * options.timeout);
   LEVADA_TRY(connection.Execute(
       fmt::format("{}, {} = 0", kSessionSettings,
                   connection.version().mariadb ? "max_statement_time" : "max_execution_time")));

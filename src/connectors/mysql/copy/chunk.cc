@@ -32,9 +32,15 @@ std::string SqlExtent(const Chunk& chunk) {
   return chunk.last ? "WHERE " + KeyOf(chunk).SqlEquals(*chunk.last) : "";
 }
 
+/// Counts cells too, since a NULL takes one bit on the wire and far more once decoded and named.
+std::size_t SizeOf(const ScannedRows& rows, std::size_t columns) {
+  constexpr std::size_t kBytesPerCell = 4;
+  return rows.packets.size() + (rows.count * columns * kBytesPerCell);
+}
+
 /// Appends rows until there are `bytes` of them, and says whether the scan finished.
-Result<bool> Collect(Connection& connection, std::size_t bytes, ScannedRows& rows) {
-  while (rows.packets.size() < bytes) {
+Result<bool> Collect(Connection& connection, std::size_t columns, std::size_t bytes, ScannedRows& rows) {
+  while (SizeOf(rows, columns) < bytes) {
     const std::string_view packet = LEVADA_TRY(connection.NextScanRow());
     if (packet.empty()) return true;
     rows.Append(packet);
@@ -81,9 +87,9 @@ Result<Scan::Piece> Scan::Read(Connection& connection, std::size_t bytes) {
   thread_local ScannedRows scanned;  // Keeps its memory from one chunk to the next.
   scanned.packets.Truncate(0);
   scanned.count = 0;
-  finished_ = LEVADA_TRY(Collect(connection, bytes, scanned));
+  finished_ = LEVADA_TRY(Collect(connection, fields_.size(), bytes, scanned));
   const TableRows rows = LEVADA_TRY(plan_->decoder.Decode(fields_, scanned));
-  Piece piece{{rows, rows}, scanned.packets.size()};
+  Piece piece{{rows, rows}, SizeOf(scanned, fields_.size())};
   if (plan_->stored_decoder) piece.rows.stored = LEVADA_TRY(plan_->stored_decoder->Decode(fields_, scanned));
   if (scanned.packets.size() > 2 * bytes) scanned = {};
   return piece;
@@ -148,7 +154,7 @@ Result<void> ChunkReader::Bound(Chunk& chunk, Connection& connection) {
       connection.BeginScan(fmt::format("SELECT {} FROM {} {} LIMIT 1 OFFSET {}", decoder->select_list(),
                                        SqlName(*chunk.plan), SqlRange(chunk, std::nullopt), chunk.rows - 1)));
   ScannedRows found;
-  LEVADA_TRY(Collect(connection, SIZE_MAX, found));
+  LEVADA_TRY(Collect(connection, fields.size(), SIZE_MAX, found));
   if (found.count == 0) return {};
   const KeyedRows key{.rows = LEVADA_TRY(decoder->Decode(fields, found))};
   chunk.last = KeyOf(chunk).Encode(key.Image(0));

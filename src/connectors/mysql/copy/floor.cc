@@ -57,7 +57,9 @@ Result<LogPosition> ReadSnapshotPosition(Connection& connection) {
 }
 
 Result<bool> AwaitCommits(Connection& connection, const CommitRules& rules, milliseconds patience) {
-  if (rules.gtids) return AwaitGtids(connection, LEVADA_TRY(ReadOwnedGtids(connection)), patience);
+  const GtidSet owned = LEVADA_TRY(ReadOwnedGtids(connection));
+  if (!owned.empty() && !LEVADA_TRY(AwaitGtids(connection, owned, patience))) return false;
+  if (rules.gtids) return true;
   // A transaction without a GTID is counted from before it is logged until after the engine has committed it.
   return Eventually(patience, [&]() -> Result<bool> {
     return LEVADA_TRY(ReadCounter(connection, "Ongoing_anonymous_transaction_count")) == 0;

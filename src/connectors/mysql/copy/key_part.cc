@@ -3,7 +3,7 @@
 #include <arrow/util/decimal.h>
 #include <fmt/format.h>
 
-#include <array>
+#include <bit>
 #include <chrono>
 
 #include "connectors/mysql/client/sql_text.h"
@@ -112,8 +112,14 @@ std::string ReadKeyLiteral(const ColumnDef& def, const Column& column, ByteReade
   if (FixedWidth(column) == 0) {
     const std::string bytes = ReadBytes(key);
     if (def.type == SqlType::kUuid) return fmt::format("CAST({} AS UUID)", QuoteText(bytes));
-    return QuoteText(bytes, def.charset);
+    // Labels and addresses are held in UTF-8, whatever the column's character set.
+    return def.type == SqlType::kSet || def.charset.empty() ? QuoteText(bytes)
+                                                            : QuoteText(bytes, def.charset);
   }
+  if (column.type == ValueType::kFloat)
+    return fmt::format("{:.16e}", double{std::bit_cast<float>(std::byteswap(key.U32()))});
+  if (column.type == ValueType::kDouble)
+    return fmt::format("{:.16e}", std::bit_cast<double>(std::byteswap(key.U64())));
 
   const arrow::Decimal256 number = ReadNumber(FixedWidth(column), IsSigned(column.type), key);
   const std::string_view sign = number.IsNegative() ? "-" : "";

@@ -6,7 +6,8 @@
 #include "connectors/mysql/schema/table_def.h"
 #include "model/cell.h"
 
-/// One column of a RowKey. Parts delimit themselves, and all but text sort bytewise as their values do.
+/// One column of a RowKey. Parts delimit themselves, and those of keys that sort locally sort bytewise as
+/// their values do.
 namespace levada::mysql {
 
 /// `cell` is a value or an invalid date.

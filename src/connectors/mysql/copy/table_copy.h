@@ -17,7 +17,7 @@ namespace levada::mysql {
 /// has the same value in the chunk's view as at the merge, and any other key takes its last logged image.
 class TableCopy {
  public:
-  /// Passes on rows that were read, which took `bytes` on the wire. The progress already counts them.
+  /// Passes on rows that were read, of about `bytes` before decoding. The progress already counts them.
   using Deliver = std::function<Result<void>(ChangeBatch batch, std::size_t bytes)>;
 
   /// All references must outlive this object. `connection` is asked how text keys are ordered.
