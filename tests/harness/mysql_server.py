@@ -268,6 +268,10 @@ class MySqlServer:
         command = [*self.install.command("mysqld"), *self._common_options(self.binlog_dir)]
         command += [f"--bind-address={HOST}", f"--port={self.port}", f"--socket={self.socket}"]
         command += [f"--tmpdir={self.directory}", f"--server-id={self.port}", "--sync-binlog=0"]
+        if self.flavour == "5.7":
+            command += [
+                f"--lc-messages-dir={self.install.prefix}/share/mysql"
+            ]  # Else its errors have no text.
         if self.flavour in ("5.7", "mariadb"):
             command += ["--log-bin=binlog", "--binlog-format=ROW", "--log-slave-updates"]
         else:
