@@ -6,7 +6,7 @@ status 0 once it has written `rows` rows. Flink CDC and Canal need MySQL 8.0 or 
 
 import hashlib
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -61,6 +61,11 @@ def canal(server: MySqlServer, rows: int, start: str = "binlog.000001:4") -> lis
         "GRANT SELECT, SHOW VIEW, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO canal@localhost"
     )
     return [*_java("canal", {"rows": rows}), "CanalPeer", str(server.port), start]
+
+
+def flink_sql(statements: Sequence[str], scratch: Path) -> list[str]:
+    """Runs bounded Flink SQL, and writes each query's changelog as FlinkSqlPeer.java describes, not as JSON."""
+    return [*_java("flink-sql", {"java.io.tmpdir": scratch}), "FlinkSqlPeer", *statements]
 
 
 def _assignments(values: Mapping[str, object] | None, prefix: str = "") -> list[str]:
