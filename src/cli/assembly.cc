@@ -10,6 +10,7 @@
 #include "cli/connector_table.h"
 #include "config/pipeline_spec.h"
 #include "engine/identity.h"
+#include "transforms/transforms.h"
 
 namespace levada::cli {
 namespace {
@@ -68,6 +69,7 @@ std::unique_ptr<Endpoint> Make(Connector<Endpoint>& connector, const EndpointSpe
 std::optional<Job> MakeJob(PipelineSpec spec, const RunCommand& command, std::set<std::string>& ids,
                            Problems& problems) {
   const auto source = spec.source ? Configure(Sources(), "source", *spec.source, problems) : nullptr;
+  auto steps = transforms::MakeTransforms(spec.transforms, problems);
   const auto sink = spec.sink ? Configure(Sinks(), "sink", *spec.sink, problems) : nullptr;
   if (!spec.source || !spec.sink || !problems.empty()) return std::nullopt;
 
@@ -83,6 +85,7 @@ std::optional<Job> MakeJob(PipelineSpec spec, const RunCommand& command, std::se
   Pipeline pipeline{.label = spec.name.empty() ? spec.source->url.Identity() : spec.name,
                     .source_scheme = spec.source->url.scheme,
                     .source = Make(*source, *spec.source, context, problems),
+                    .transforms = std::move(steps),
                     .sink = Make(*sink, *spec.sink, context, problems),
                     .memory = spec.memory.bytes,
                     .spill_directory = context.state_directory + "/spill",

@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "cli/connector_table.h"
 #include "config/pipeline_spec.h"
+#include "transforms/transforms.h"
 
 namespace levada::cli {
 namespace {
@@ -38,6 +39,9 @@ std::vector<Section> Sections() {
   std::vector<Section> sections{
       {"Pipeline", "The keys of a pipeline file, which `--set KEY=VALUE` also sets.", options.Describe()}};
   for (const auto& entry : Sources()) sections.push_back(Describe("Source", entry));
+  for (const auto& [name, summary, described] : transforms::DescribeTransforms()) {
+    sections.push_back({fmt::format("Transform `{}`", name), std::string(summary), described});
+  }
   for (const auto& entry : Sinks()) sections.push_back(Describe("Sink", entry));
   return sections;
 }

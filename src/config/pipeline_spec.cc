@@ -84,11 +84,6 @@ std::optional<EndpointSpec> ReadEndpoint(const Setting& written, std::string_vie
   return endpoint;
 }
 
-Result<void> RefuseTransforms(const Setting& transforms) {
-  if (transforms.children.empty() && transforms.text.empty()) return {};
-  return Fail(ErrorKind::kConfig, "this version of levada has no transforms");
-}
-
 }  // namespace
 
 void PipelineSpec::Declare(OptionSet& options, Problems& problems) {
@@ -103,6 +98,14 @@ void PipelineSpec::Declare(OptionSet& options, Problems& problems) {
     if (memory.bytes >= kLeastMemory) return {};
     return Fail(ErrorKind::kConfig, "'{}' is below the least, {}", text, FormatBytes(kLeastMemory));
   };
+  const auto store_transforms = [this](const Setting& written) -> Result<void> {
+    if (written.shape == Shape::kMap || !written.text.empty()) {
+      return Fail(ErrorKind::kConfig, "takes a list")
+          .Hint("start each with a dash, as in `- filter: amount > 0`");
+    }
+    transforms = written.children;
+    return {};
+  };
   const auto parse_interval = [this](std::string_view text) -> Result<void> {
     commit_interval = LEVADA_TRY(ParseDuration(text));
     return {};
@@ -111,7 +114,8 @@ void PipelineSpec::Declare(OptionSet& options, Problems& problems) {
   options.Add("name", &name, "What the pipeline and its position are known by. Default: its two endpoints.");
   options.AddNested("source", "ENDPOINT", "", into(&source, ""),
                     "Where changes come from: a URL, or a map of `url` and options.");
-  options.AddNested("transforms", "LIST", "", RefuseTransforms, "Must be empty: this version has none.");
+  options.AddNested("transforms", "LIST", "", store_transforms,
+                    "What is done to the rows on their way, in order.");
   options.AddNested("sink", "ENDPOINT", "-", into(&sink, "-"), "Where changes go, written as `source` is.");
   options.AddParsed("memory", "SIZE", FormatBytes(memory.bytes), parse_memory,
                     "The budget for changes that are on their way.");

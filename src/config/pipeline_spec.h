@@ -30,6 +30,7 @@ struct PipelineSpec {
   std::string name;                    ///< Empty if it has none.
   std::optional<EndpointSpec> source;  ///< An endpoint is missing only if a problem says why.
   std::optional<EndpointSpec> sink;
+  std::vector<Setting> transforms;  ///< As written. Each transform checks its own.
   ByteSize memory{256'000'000};
   std::optional<std::chrono::milliseconds> commit_interval;
   std::int64_t commit_rows = 0;  ///< 0 for no limit.

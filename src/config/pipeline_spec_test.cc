@@ -113,9 +113,9 @@ source:
 
 TEST(PipelineSpecTest, ReportsAllProblemsAtOnce) {
   EXPECT_THAT(
-      Read("source: mysql://db:port\nmemory: 256\nsnik: x\ntransforms: [mask]\n").problems,
+      Read("source: mysql://db:port\nmemory: 256\nsnik: x\ntransforms: mask\n").problems,
       ElementsAre(HasSubstr("p.yaml:1: the URL's port"), HasSubstr("p.yaml:2: memory: '256' is below"),
-                  "p.yaml:3: unknown option 'snik'", HasSubstr("p.yaml:4: transforms: this version")));
+                  "p.yaml:3: unknown option 'snik'", HasSubstr("p.yaml:4: transforms: takes a list")));
 }
 
 TEST(PipelineSpecTest, NamesWhatIsWrong) {

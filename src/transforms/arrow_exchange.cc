@@ -70,38 +70,41 @@ arrow::Result<std::shared_ptr<arrow::Buffer>> WriteRequest(const TableRows& rows
   return stream->Finish();
 }
 
-/// Gathers the batches of one stream.
-class ReplyListener final : public arrow::ipc::CollectListener {
+/// For a decoder that only finds where a stream ends.
+class IgnoreMessages final : public arrow::ipc::MessageDecoderListener {
  public:
-  arrow::Status OnEOS() override {
-    ended = true;
-    return arrow::Status::OK();
-  }
-
-  bool ended = false;
+  arrow::Status OnMessageDecoded(std::unique_ptr<arrow::ipc::Message> /*message*/) override { return {}; }
 };
 
-Result<BatchPtr> ReceiveStream(Program& program) {
+/// The bytes of one stream, and none of what follows it.
+Result<std::shared_ptr<arrow::Buffer>> ReceiveStream(Program& program) {
   // Memory is taken as the bytes come, and not on the word of a length that may be garbage.
   constexpr std::int64_t kMostAtOnce = 1 << 20;
-  const auto listener = std::make_shared<ReplyListener>();
-  arrow::ipc::IpcReadOptions options;
-  options.use_threads = false;
-  arrow::ipc::StreamDecoder decoder(listener, options);
-  for (bool first = true; !listener->ended; first = false) {
+  arrow::ipc::MessageDecoder decoder(std::make_shared<IgnoreMessages>());
+  arrow::BufferVector parts;
+  while (decoder.state() != arrow::ipc::MessageDecoder::EOS) {
     const std::int64_t size = std::min(decoder.next_required_size(), kMostAtOnce);
     if (size <= 0) return NotArrow();
-    const std::shared_ptr<arrow::Buffer> bytes = LEVADA_TRY(FromArrow(arrow::AllocateBuffer(size)));
-    LEVADA_TRY(program.Read(bytes->mutable_span_as<char>()));
-    if ((first && std::string_view(*bytes) != kMessageStart) || !decoder.Consume(bytes).ok())
+    const std::shared_ptr<arrow::Buffer> part = LEVADA_TRY(FromArrow(arrow::AllocateBuffer(size)));
+    LEVADA_TRY(program.Read(part->mutable_span_as<char>()));
+    if ((parts.empty() && std::string_view(*part) != kMessageStart) || !decoder.Consume(part).ok())
       return NotArrow();
+    parts.push_back(part);
   }
-  const arrow::RecordBatchVector batches = listener->record_batches();
-  const auto is_valid = [](const BatchPtr& batch) { return batch->ValidateFull().ok(); };
-  if (!listener->schema() || !std::ranges::all_of(batches, is_valid)) return NotArrow();
+  return FromArrow(arrow::ConcatenateBuffers(parts));
+}
+
+arrow::Result<BatchPtr> DecodeStream(std::shared_ptr<arrow::Buffer> bytes) {
+  arrow::ipc::IpcReadOptions options;
+  options.use_threads = false;
+  ARROW_ASSIGN_OR_RAISE(const auto reader,
+                        arrow::ipc::RecordBatchStreamReader::Open(
+                            std::make_shared<arrow::io::BufferReader>(std::move(bytes)), options));
+  ARROW_ASSIGN_OR_RAISE(const arrow::RecordBatchVector batches, reader->ToRecordBatches());
+  for (const BatchPtr& batch : batches) ARROW_RETURN_NOT_OK(batch->ValidateFull());
   if (batches.size() == 1) return batches.front();
-  return FromArrow(batches.empty() ? arrow::RecordBatch::MakeEmpty(listener->schema())
-                                   : arrow::ConcatenateRecordBatches(batches));
+  return batches.empty() ? arrow::RecordBatch::MakeEmpty(reader->schema())
+                         : arrow::ConcatenateRecordBatches(batches);
 }
 
 /// The column whose Arrow type `field` has, or can be cast to.
@@ -121,7 +124,8 @@ Result<Column> ColumnFor(const arrow::Field& field) {
   const arrow::DataType& type = *field.type();
   if (kPlainTypes.contains(type.id())) return NewColumn(field.name(), kPlainTypes.at(type.id()));
   if (const auto* decimal = dynamic_cast<const arrow::DecimalType*>(&type);
-      decimal != nullptr && decimal->scale() >= 0 && decimal->scale() <= decimal->precision()) {
+      decimal != nullptr && decimal->scale() >= 0 &&
+      decimal->scale() <= std::min(decimal->precision(), arrow::Decimal128Type::kMaxPrecision)) {
     return NewColumn(field.name(), kDecimal, decimal->precision(), decimal->scale());
   }
   if (const auto* timestamp = dynamic_cast<const arrow::TimestampType*>(&type)) {
@@ -201,9 +205,10 @@ Result<BatchPtr> Ask(Program& program, const TableRows& rows, std::span<const Li
   const auto request =
       LEVADA_TRY(FromArrow(WriteRequest(LEVADA_TRY(Gather(rows, numbers)), ProtocolRows(images))));
   program.Send(std::string_view(*request), timeout);
-  BatchPtr reply = LEVADA_TRY(ReceiveStream(program));
+  arrow::Result<BatchPtr> reply = DecodeStream(LEVADA_TRY(ReceiveStream(program)));
+  if (!reply.ok()) return NotArrow();  // Arrow's own message may quote a value.
   LEVADA_TRY(program.Finish());
-  return reply;
+  return *std::move(reply);
 }
 
 Result<std::vector<Column>> ColumnsOfReply(const arrow::RecordBatch& reply, const TableSchema& input) {

@@ -74,8 +74,9 @@ Conversion Convert(const duckdb::ResultColumn& result) {
     case TypeId::kArray:
       return {plain(kJson), "to_json({})"};
     default:
-      // json() puts a document on one line.
-      return result.json ? Conversion{plain(kJson), "json({})"} : Conversion{plain(kText), "{}::VARCHAR"};
+      // Extracting the whole of a document puts it on one line.
+      return result.json ? Conversion{plain(kJson), "json_extract({}, '$')"}
+                         : Conversion{plain(kText), "{}::VARCHAR"};
   }
 }
 

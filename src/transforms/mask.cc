@@ -121,10 +121,10 @@ class Mask final : public Step {
             schema.name, column.name);
       }
     }
-    return CompileCascade(schema);
+    return CompilePart(schema);
   }
 
-  [[nodiscard]] TablePlan CompileCascade(const TableSchema& schema) const override {
+  [[nodiscard]] TablePlan CompilePart(const TableSchema& schema) const override {
     Layout layout = Layout::Of(schema);
     std::vector<std::size_t> masked;
     std::vector<Column> made;

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,17 +24,17 @@ using Clock = std::chrono::steady_clock;
 constexpr milliseconds kTimeToExit{1000};
 constexpr milliseconds kExitPollInterval{2};
 
-struct Channel {
+struct Pipe {
   File ours, theirs;
 };
 
-/// Sockets, since unlike a pipe they can be written with no SIGPIPE, and without blocking at our end alone.
-Result<Channel> MakeChannel(const std::string& name) {
+/// Our end is the one for `our_access`, O_RDONLY or O_WRONLY, and never blocks.
+Result<Pipe> MakePipe(const std::string& name, int our_access) {
   std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    return FailWithErrno("connecting to", name);
-  }
-  return Channel{{ends[0], name}, {ends[1], name}};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return FailWithErrno("making a pipe to", name);
+  if (our_access == O_WRONLY) std::swap(ends[0], ends[1]);
+  ::fcntl(ends[0], F_SETFL, O_NONBLOCK);
+  return Pipe{{ends[0], name}, {ends[1], name}};
 }
 
 bool WouldBlock() { return errno == EAGAIN || errno == EINTR; }
@@ -43,8 +42,8 @@ bool WouldBlock() { return errno == EAGAIN || errno == EINTR; }
 }  // namespace
 
 Result<std::unique_ptr<Program>> Program::Start(const std::vector<std::string>& command) {
-  Channel input = LEVADA_TRY(MakeChannel(command.front()));
-  Channel output = LEVADA_TRY(MakeChannel(command.front()));
+  Pipe input = LEVADA_TRY(MakePipe(command.front(), O_WRONLY));
+  Pipe output = LEVADA_TRY(MakePipe(command.front(), O_RDONLY));
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
   ::posix_spawn_file_actions_adddup2(&actions, input.theirs.descriptor(), STDIN_FILENO);
@@ -77,7 +76,9 @@ Result<std::unique_ptr<Program>> Program::Start(const std::vector<std::string>& 
 }
 
 Program::~Program() {
-  ::shutdown(input_.descriptor(), SHUT_WR);
+  {
+    const File closing = std::move(input_);
+  }
   AwaitExit();
   // The process is not reaped yet, so its number still names its own group.
   ::kill(-process_, SIGKILL);
@@ -111,13 +112,12 @@ Result<std::size_t> Program::Exchange(std::span<char> into) {
   ::poll(waits.data(), waits.size(), static_cast<int>(std::min<std::int64_t>(left, INT_MAX)));
   // What it wrote before it ended says more than that it ended, so reading comes first.
   if (waits[0].revents != 0) {
-    const ssize_t count = ::recv(output_.descriptor(), into.data(), into.size(), MSG_DONTWAIT);
+    const ssize_t count = ::read(output_.descriptor(), into.data(), into.size());
     if (count > 0) return count;
     if (count == 0 || !WouldBlock()) return Gone();
   }
   if (waits[1].revents != 0) {
-    const ssize_t count =
-        ::send(input_.descriptor(), unsent_.data(), unsent_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    const ssize_t count = ::write(input_.descriptor(), unsent_.data(), unsent_.size());
     if (count < 0 && !WouldBlock()) return Gone();
     if (count > 0) unsent_.remove_prefix(count);
   }

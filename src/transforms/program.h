@@ -14,7 +14,8 @@
 
 namespace levada::transforms {
 
-/// A child process that answers requests on its standard input. Called from one thread at a time.
+/// A child process that answers requests on its standard input. Called from one thread at a time, in a
+/// process that ignores SIGPIPE.
 class Program {
  public:
   /// Looks for `command[0]` on the PATH. No shell is involved.

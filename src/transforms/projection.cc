@@ -67,7 +67,7 @@ class Rename final : public Step {
     if (!optional_) {
       for (const auto& [from, to] : names_) LEVADA_TRY(RequireColumn(schema.columns, from));
     }
-    return CompileCascade(schema);
+    return CompilePart(schema);
   }
 
  private:

@@ -64,6 +64,8 @@ Result<void> CheckTables(const Syntax& root) {
       if (!std::ranges::contains(kTableFunctions, name)) {
         outcome = Fail(ErrorKind::kConfig, "the table function {} is not allowed", name);
       }
+    } else if (Has(node, "class", "COLUMN_REF") && NameIn(node["column_names"].back()) == kRowColumn) {
+      outcome = DependsOnBatches(kRowColumn);
     } else if (Has(node, "class", "PARAMETER") || Has(node, "class", "POSITIONAL_REFERENCE")) {
       outcome = Fail(ErrorKind::kConfig, "it holds a ?, $ or #, which stands for nothing here");
     }
@@ -157,6 +159,17 @@ Result<void> ReadStar(Syntax& star, std::span<const std::string_view> hidden, La
   return {};
 }
 
+/// A row taken as one value would hold `__row__`.
+Result<void> RefuseWholeRow(const Syntax& select, const std::string& alias) {
+  const auto is_row = [&](const Syntax& node) {
+    return Has(node, "class", "COLUMN_REF") && node["column_names"].size() == 1 &&
+           NameIn(node["column_names"][0]) == alias;
+  };
+  if (!AnyNode(select["select_list"], is_row) && !AnyNode(select["where_clause"], is_row)) return {};
+  return Fail(ErrorKind::kConfig, "the row `{}` cannot be used as one value", alias)
+      .Hint("name its columns; a column of the same name is {0}.{0}", alias);
+}
+
 /// Checks `select` and those under it, adds their layers, and makes each pass on `__row__` as its first
 /// column.
 Result<void> Thread(Syntax& select, bool outermost, std::vector<Layer>& layers) {
@@ -196,7 +209,7 @@ Result<void> Thread(Syntax& select, bool outermost, std::vector<Layer>& layers) 
     if (!names.insert(name).second) layer.ambiguous.insert(name);
   }
   LEVADA_TRY(CheckExpression(select["where_clause"], false, layer));
-  layer.reads_all = layer.reads_all || layer.read.contains(alias);
+  LEVADA_TRY(RefuseWholeRow(select, alias));
   layers.push_back(std::move(layer));
 
   const Syntax row_from_input =

@@ -63,8 +63,8 @@ class Step {
   [[nodiscard]] virtual Fate FateIn(const TableSchema& schema, const std::string& column) const {
     return FateAt(schema.name, column);
   }
-  /// For the columns of a cascade, all of which stay joinable.
-  [[nodiscard]] virtual TablePlan CompileCascade(const TableSchema& schema) const;
+  /// As Compile, for some columns of a table, such as a cascade has. By default it only renames them.
+  [[nodiscard]] virtual TablePlan CompilePart(const TableSchema& schema) const;
 
   /// FateOf, for a table that may not be selected.
   [[nodiscard]] Fate FateAt(const TableName& table, const std::string& column) const {

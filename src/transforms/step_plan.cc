@@ -51,7 +51,7 @@ TablePlan TablePlan::Carrying(Layout layout) {
           }};
 }
 
-TablePlan Step::CompileCascade(const TableSchema& schema) const {
+TablePlan Step::CompilePart(const TableSchema& schema) const {
   Layout layout = Layout::Of(schema);
   for (Column& column : layout.columns) column.name = FateIn(schema, column.name).name;
   return TablePlan::Carrying(std::move(layout));
@@ -99,7 +99,7 @@ Result<StepPlan> PlanCascade(const Step& step, const TableSchema& schema) {
     }
     foreign_keys.push_back(Follow(step, schema, key).first);
   }
-  TablePlan plan = step.CompileCascade(schema);
+  TablePlan plan = step.CompilePart(schema);
   planned.apply = std::move(plan.apply);
   planned.output = IfDifferent(
       TableSchema::Make(schema.name, std::move(plan.columns), {}, std::move(foreign_keys)), schema);

@@ -83,6 +83,7 @@ TEST(Configuration, NamesWhatIsWrong) {
            {"[{select: {tables: '/(/'}}]", "missing )"},
            {"[{route: '{tabel}'}]", "is not a table's name"},
            {"[{route: {tables: '/(a)/', to: '{2}'}}]", "the 1 groups"},
+           {"[{sql: SELECT to_json(input) FROM input}]", "as one value"},
            {"[{flatten: a}]", "needs `members`"},
            {"[{exec: python3 a.py}]", "no shell"}}) {
     EXPECT_THAT(Through(yaml), FailsWith(ErrorKind::kConfig, text)) << yaml;
@@ -118,6 +119,7 @@ TEST(Sql, RefusesQueriesThatDependOnWhereBatchesEnd) {
            "FROM input FULL JOIN range(3) r(id) USING (id)",
            "FROM input POSITIONAL JOIN range(3)",
            "SUMMARIZE FROM input",
+           "SELECT __row__ AS n FROM input",
        }) {
     EXPECT_THAT(Through("- sql: " + query), FailsWith(ErrorKind::kConfig, "where batches end")) << query;
   }
