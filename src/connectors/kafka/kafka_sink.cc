@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "connectors/kafka/checkpoint_topic.h"
+#include "connectors/kafka/commit_pacer.h"
 #include "connectors/kafka/producer.h"
 #include "connectors/kafka/routing.h"
 #include "connectors/kafka/table_topics.h"
@@ -11,31 +12,11 @@
 namespace levada::kafka {
 namespace {
 
-constexpr std::chrono::milliseconds kCommitInterval{200};
-constexpr std::size_t kSpareBufferBytes = 16 << 20;
+constexpr std::chrono::milliseconds kCommitInterval{100};
 
 /// The sink's work from one Recover to the next: one producer, with one epoch.
 class Session {
  public:
-  /// `claim` is this process's, which it must have made already. Fences every other producer of the pipeline.
-  static Result<std::unique_ptr<Session>> Start(const SinkSettings& settings, CheckpointTopic checkpoints,
-                                                const std::string& claim, BufferPool& buffers) {
-    Producer::Options options{.room = settings.buffer_bytes, .buffers = &buffers};
-    const std::string& id = settings.transactional_id;
-    if (!id.empty()) options.properties.Set("transactional.id", id);
-    std::unique_ptr<Producer> producer = LEVADA_TRY(Producer::Connect(settings.cluster, options));
-    if (Result<void> started = id.empty() ? Result<void>() : producer->StartTransactions(); !started) {
-      return std::move(started)
-          .error()
-          .While("starting transactions as {}", id)
-          .Hint(
-              "the account needs Write on that transactional id, and the cluster as many brokers as its "
-              "transaction.state.log.replication.factor; where transactions are forbidden, use "
-              "delivery=at-least-once");
-    }
-    return std::make_unique<Session>(settings, std::move(checkpoints), claim, std::move(producer));
-  }
-
   Session(const SinkSettings& settings, CheckpointTopic checkpoints, const std::string& claim,
           std::unique_ptr<Producer> producer)
       : settings_(settings),
@@ -50,11 +31,11 @@ class Session {
     return saved;
   }
 
-  Result<Delivery> Prepare(ChangeBatch batch, Messages records) {
-    Shipment shipment = LEVADA_TRY(router_.Route(std::move(batch), std::move(records)));
-    return Delivery(
-        [this, shipment = std::move(shipment)]() mutable { return Explained(Ship(std::move(shipment))); });
+  Result<Shipment> Route(ChangeBatch batch, Messages records) {
+    return router_.Route(std::move(batch), std::move(records));
   }
+
+  Result<void> Deliver(Shipment shipment) { return Explained(Ship(std::move(shipment))); }
 
   Result<void> Commit(Checkpoint upto) {
     // With no transaction, the brokers fence nobody.
@@ -134,14 +115,23 @@ class KafkaSink final : public Sink {
   Result<Delivery> Prepare(ChangeBatch batch) const override {
     Messages records{.bytes = buffers_.Take()};
     LEVADA_TRY(encoder_->EncodeMessages(batch, settings_.messages, records));
-    return session_->Prepare(std::move(batch), std::move(records));
+    Shipment shipment = LEVADA_TRY(session_->Route(std::move(batch), std::move(records)));
+    return Delivery([this, shipment = std::move(shipment)]() mutable {
+      pacer_.DeliveryStarts();
+      Result<void> delivered = session_->Deliver(std::move(shipment));
+      pacer_.DeliveryEnds();
+      return delivered;
+    });
   }
 
   /// Blocks, since a producer takes no record of the next transaction until this one has ended.
   std::future<Result<void>> Commit(Checkpoint upto) override {
-    std::promise<Result<void>> committed;
-    committed.set_value(session_->Commit(std::move(upto)));
-    return committed.get_future();
+    const auto start = CommitPacer::Clock::now();
+    Result<void> committed = session_->Commit(std::move(upto));
+    return std::async(std::launch::deferred, [this, committed, cost = CommitPacer::Clock::now() - start] {
+      if (committed) pacer_.HoldNextCommit(cost);
+      return committed;
+    });
   }
 
   [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return kCommitInterval; }
@@ -150,17 +140,34 @@ class KafkaSink final : public Sink {
   Result<std::optional<Checkpoint>> StartSession() {
     CheckpointTopic checkpoints = LEVADA_TRY(CheckpointTopic::Open(settings_));
     LEVADA_TRY(has_recovered_ ? checkpoints.CheckClaim(claim_) : checkpoints.Claim(claim_));
-    std::unique_ptr<Session> session =
-        LEVADA_TRY(Session::Start(settings_, std::move(checkpoints), claim_, buffers_));
+    auto session =
+        std::make_unique<Session>(settings_, std::move(checkpoints), claim_, LEVADA_TRY(StartProducer()));
     std::optional<Checkpoint> saved = LEVADA_TRY(session->Load());
     session_ = std::move(session);
     return saved;
   }
 
+  /// Fences every other transactional producer of the pipeline.
+  Result<std::unique_ptr<Producer>> StartProducer() {
+    Producer::Options options{.room = settings_.buffer_bytes, .buffers = &buffers_};
+    const std::string& id = settings_.transactional_id;
+    if (id.empty()) return Producer::Connect(settings_.cluster, options);
+
+    options.properties.Set("transactional.id", id);
+    std::unique_ptr<Producer> producer = LEVADA_TRY(Producer::Connect(settings_.cluster, options));
+    Result<void> started = producer->StartTransactions().While("starting transactions as {}", id);
+    if (started) return producer;
+    return std::move(started).error().Hint(
+        "the account needs Write on that transactional id, and the cluster as many brokers as its "
+        "transaction.state.log.replication.factor; where transactions are forbidden, use "
+        "delivery=at-least-once");
+  }
+
   const SinkSettings settings_;
   const std::unique_ptr<Encoder> encoder_;
   const std::string claim_ = CheckpointTopic::NewClaim();
-  mutable BufferPool buffers_{kSpareBufferBytes};
+  mutable BufferPool buffers_{settings_.buffer_bytes};
+  mutable CommitPacer pacer_;
   bool has_recovered_ = false;
   std::unique_ptr<Session> session_;
 };

@@ -1,7 +1,10 @@
 #include "connectors/kafka/producer.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <functional>
 #include <limits>
 #include <numeric>
@@ -15,6 +18,12 @@ namespace {
 /// About what librdkafka allocates for each record that it holds.
 constexpr std::size_t kBookkeepingPerRecord = 300;
 
+/// With less than a few batches' worth each, partitions do not fill theirs.
+constexpr std::size_t kRoomPerPartition = 4'000'000;
+
+constexpr std::chrono::milliseconds kSilence{20};
+constexpr int kFlushMs = 2;
+constexpr int kCheckEveryMs = 100;
 constexpr int kLastWordsMs = 2000;
 
 /// Where a slice starts. librdkafka only reads it, and takes null for none.
@@ -78,22 +87,17 @@ Result<Producer::Load*> Producer::Admit(Cargo cargo) {
   }
   const std::size_t weight =
       cargo.records.bytes.capacity() + (cargo.records.messages.size() * kBookkeepingPerRecord);
-  std::unique_lock lock(mutex_);
-  answered_.wait(lock, [&] {
-    Unload();
-    return failure_ || loads_.empty() || weight_ + weight <= room_;
-  });
-  if (failure_) {
-    Error failure = *failure_;
-    lock.unlock();
-    return RootCause(std::move(failure));
-  }
+  if (Result<void> room = AwaitRoom(weight); !room) return RootCause(std::move(room).error());
+  const std::scoped_lock lock(mutex_);
   weight_ += weight;
   return &loads_.emplace_back(std::move(cargo), weight);
 }
 
 Result<void> Producer::Send(Load& load, std::span<const std::uint32_t> indexes, const Topic& topic,
                             std::int32_t partition) {
+  if (indexes.empty()) return {};
+  ++sends_;
+  if (in_transaction_) transaction_topics_.insert(topic.name);
   {
     const std::scoped_lock lock(mutex_);
     load.unanswered += indexes.size();
@@ -119,21 +123,51 @@ Result<void> Producer::SendAll(Cargo cargo, const Topic& topic, std::int32_t par
 }
 
 Result<void> Producer::Commit() {
-  if (in_transaction_) {
-    Result<void> committed = Outcome(rd_kafka_commit_transaction(client_->handle(), patience_ms_));
-    if (!committed) return RootCause(std::move(committed).error());
-    in_transaction_ = false;
-  } else if (const rd_kafka_resp_err_t code = rd_kafka_flush(client_->handle(), patience_ms_)) {
-    return RootCause(ErrorOf(code).While("waiting for Kafka at {}", client_->cluster().address));
-  }
-  const std::scoped_lock lock(mutex_);
-  if (failure_) return *failure_;
-  Unload();
+  // Committing would flush too, but would not heed a failure that only TakeReport sees.
+  if (Result<void> flushed = Flush(); !flushed) return RootCause(std::move(flushed).error());
+  if (!in_transaction_) return {};
+  Result<void> committed = Outcome(rd_kafka_commit_transaction(client_->handle(), patience_ms_));
+  if (!committed) return RootCause(std::move(committed).error());
+  in_transaction_ = false;
+  transaction_topics_.clear();
   return {};
 }
 
 bool Producer::fenced() const {
   return rd_kafka_fatal_error(client_->handle(), nullptr, 0) == RD_KAFKA_RESP_ERR__FENCED;
+}
+
+Result<void> Producer::Flush() {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(patience_ms_);
+  while (true) {
+    const rd_kafka_resp_err_t code = rd_kafka_flush(client_->handle(), kCheckEveryMs);
+    const std::scoped_lock lock(mutex_);
+    Unload();
+    if (failure_) return *failure_;
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return {};
+    if (rd_kafka_fatal_error(client_->handle(), nullptr, 0) || std::chrono::steady_clock::now() > deadline) {
+      return ErrorOf(code).While("waiting for Kafka at {}", client_->cluster().address);
+    }
+  }
+}
+
+Result<void> Producer::AwaitRoom(std::size_t weight) {
+  // The room may be held by records that linger for a full batch, which cannot now come. That is certain if
+  // it is shared by many partitions, and likely if the brokers have nothing to answer.
+  bool lingering = std::exchange(sends_, 0) * kRoomPerPartition > room_;
+  std::unique_lock lock(mutex_);
+  while (!failure_) {
+    Unload();
+    if (loads_.empty() || weight_ + weight <= room_) return {};
+    if (lingering) {
+      lock.unlock();
+      rd_kafka_flush(client_->handle(), kFlushMs);
+      lock.lock();
+    } else {
+      lingering = answered_.wait_for(lock, kSilence) == std::cv_status::timeout;
+    }
+  }
+  return *failure_;
 }
 
 Result<void> Producer::SendBare(Load& load, std::span<const std::uint32_t> indexes, const Topic& topic,
@@ -180,6 +214,12 @@ void Producer::TakeReport(rd_kafka_event_t& report) {
   const rd_kafka_message_t* largest_refused = nullptr;
   while (const rd_kafka_message_t* record = rd_kafka_event_message_next(&report)) {
     --static_cast<Load*>(record->_private)->unanswered;
+    // A broker takes any sequence number from a producer that it does not know yet. So if it turns down the
+    // first request for a partition and takes the second, librdkafka wrongly infers that both are stored.
+    if (!record->err && record->offset < 0 && !failure_) {
+      failure_ = Fail(ErrorKind::kTransient, "the topic {} did not confirm that it stored a record",
+                      rd_kafka_topic_name(record->rkt));
+    }
     if (record->err && (largest_refused == nullptr || record->len > largest_refused->len))
       largest_refused = record;
   }
@@ -200,15 +240,29 @@ void Producer::Unload() {
   });
 }
 
-/// Once a record is refused, calls fail saying only that the transaction has. Its report tells why.
+/// One fault fails the records behind it, the transaction and every later call, each with an error of its
+/// own. Only the first may say that trying again is futile.
 Error Producer::RootCause(Error symptom) {
   rd_kafka_flush(client_->handle(), kLastWordsMs);
-  std::array<char, 512> reason{};
-  const rd_kafka_resp_err_t fatal = rd_kafka_fatal_error(client_->handle(), reason.data(), reason.size());
+  const std::optional<Error> of_producer = ProducerFailure();
   const std::scoped_lock lock(mutex_);
   if (failure_ && failure_->kind() != ErrorKind::kTransient) return *failure_;
-  if (fatal != RD_KAFKA_RESP_ERR_NO_ERROR) return ErrorOf(fatal, reason.data());
+  if (of_producer) return *of_producer;
   return symptom.kind() == ErrorKind::kTransient ? failure_.value_or(std::move(symptom)) : std::move(symptom);
+}
+
+/// Why the producer, or else its transaction, has failed.
+std::optional<Error> Producer::ProducerFailure() const {
+  std::array<char, 512> reason{};
+  if (const auto fatal = rd_kafka_fatal_error(client_->handle(), reason.data(), reason.size())) {
+    return ErrorOf(fatal, reason.data());
+  }
+  if (!in_transaction_) return std::nullopt;
+  // Inside a transaction this call changes nothing, and answers with that transaction's error if it has one.
+  const ErrorHandle error(rd_kafka_begin_transaction(client_->handle()));
+  if (rd_kafka_error_txn_requires_abort(error.get()) == 0) return std::nullopt;
+  return ErrorOf(rd_kafka_error_code(error.get()), rd_kafka_error_string(error.get()))
+      .While("writing a transaction to {}", fmt::join(transaction_topics_, ", "));
 }
 
 }  // namespace levada::kafka

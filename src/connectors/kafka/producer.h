@@ -7,7 +7,9 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "base/buffer_pool.h"
@@ -67,18 +69,23 @@ class Producer {
  private:
   explicit Producer(const Options& options) : room_(options.room), buffers_(options.buffers) {}
 
+  Result<void> Flush();
+  Result<void> AwaitRoom(std::size_t weight);
   Result<void> SendBare(Load& load, std::span<const std::uint32_t> indexes, const Topic& topic,
                         std::int32_t partition);
   Result<void> SendWithHeaders(Load& load, std::uint32_t index, const Topic& topic, std::int32_t partition);
   void TakeReport(rd_kafka_event_t& report);
   void Unload();
   Error RootCause(Error symptom);
+  [[nodiscard]] std::optional<Error> ProducerFailure() const;
 
   const std::size_t room_;
   BufferPool* const buffers_;
   int patience_ms_ = 0;
   bool transactional_ = false;
   bool in_transaction_ = false;
+  std::set<std::string_view> transaction_topics_;
+  std::size_t sends_ = 0;  ///< Of the last load: about the number of its partitions.
   std::vector<rd_kafka_message_t> batch_;
 
   std::mutex mutex_;

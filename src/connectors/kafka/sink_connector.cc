@@ -16,7 +16,12 @@ namespace {
 constexpr std::string_view kDefaultTopic = "{database}.{table}";
 constexpr std::int64_t kMostPartitions = 100'000;
 constexpr std::int64_t kMostReplicas = 100;
+constexpr int kMostInFlight = 5;
 constexpr std::array kCodecNames = {"lz4", "zstd", "gzip", "snappy", "none"};
+
+/// Consumers see a transaction only once it is committed, which flushes it, so records may as well wait for a
+/// full batch. Besides, librdkafka spins while a record that is past this time waits for its turn.
+constexpr std::string_view kLingerInTransactionsMs = "500";
 
 /// Properties that the sink's promises rest on, and what to tell a user who sets one.
 constexpr auto kReserved = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -36,6 +41,9 @@ Result<void> CheckProperty(std::string_view name, std::string_view value) {
   if (reserved != kReserved.end()) return Fail(ErrorKind::kConfig, "cannot be set: {}", reserved->second);
   if ((name == "acks" || name == "request.required.acks") && value != "all" && value != "-1") {
     return Fail(ErrorKind::kConfig, "must be all, or records could be lost after their position is saved");
+  }
+  if (name.starts_with("max.in.flight") && ParseNumber<int>(value) > kMostInFlight) {
+    return Fail(ErrorKind::kConfig, "must be at most {}, or records could change their order", kMostInFlight);
   }
   LEVADA_TRY(Properties{{std::string(name), std::string(value)}}.ToConfig());
   return {};
@@ -98,6 +106,7 @@ class KafkaConnector final : public SinkConnector {
         .topic = LEVADA_TRY(ParseTopicTemplate(path)),
         .topic_shape = shape_,
         .headers = headers_,
+        .zone = format_.time_zone(),
         .messages = {.key = key_,
                      .tombstones = tombstones_ == Tombstones::kAuto ? encoder->uses_tombstones()
                                                                     : tombstones_ == Tombstones::kTrue},
@@ -162,6 +171,7 @@ class KafkaConnector final : public SinkConnector {
     Properties& properties = cluster.properties;
     properties.Set("compression.codec", kCodecNames.at(std::to_underlying(codec_)));
     properties.Set("enable.idempotence", "true");
+    if (guarantee_ == Guarantee::kExactlyOnce) properties.Set("linger.ms", kLingerInTransactionsMs);
     properties = properties.With(properties_);
     if (LEVADA_TRY(properties.Get("enable.idempotence")) == "true") return cluster;
     if (guarantee_ == Guarantee::kExactlyOnce) {
