@@ -16,15 +16,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-bool HasGtid(const Origin& origin) { return origin.transaction && !origin.transaction->gtid.empty(); }
-
-Instant SourceTime(const Event& event) {
-  return HasGtid(event.origin) ? parts::CommitTime(event) : parts::StatementTime(event);
-}
-
 Fact GtidOrNull() {
   return [gtid = parts::Gtid()](ByteBuffer& out, char* at, const Event& event) {
-    if (!HasGtid(event.origin)) return WriteText(out, at, "null");
+    const auto& transaction = event.origin.transaction;
+    if (!transaction || transaction->gtid.empty()) return WriteText(out, at, "null");
     return WriteText(out, gtid(out, WriteText(out, at, "\""), event), "\"");
   };
 }
@@ -129,16 +124,16 @@ class DebeziumEnvelope final : public Envelope {
   [[nodiscard]] Layout Source(const TableName& table, std::optional<Op> op) const {
     const bool is_logged_row = op && op != Op::kRead;
     return Layout::Of(R"({"version":"levada","connector":"mysql","name":)", QuoteJson(settings_.server_name),
-                      R"(,"ts_ms":)", parts::Since1970(SourceTime, 1ms),                  //
-                      R"(,"snapshot":)", op == Op::kRead ? R"("true")" : R"("false")",    //
-                      R"(,"db":)", QuoteJson(table.database),                             //
-                      R"(,"sequence":null,"ts_us":)", parts::Since1970(SourceTime, 1us),  //
-                      R"(,"ts_ns":)", parts::Since1970(SourceTime, 1ns),                  //
-                      R"(,"table":)", QuoteJson(table.table),                             //
-                      R"(,"server_id":)", parts::ServerId(),                              //
-                      R"(,"gtid":)", GtidOrNull(),                                        //
-                      R"(,"file":")", parts::File(),                                      //
-                      R"(","pos":)", parts::Offset(),                                     //
+                      R"(,"ts_ms":)", parts::Since1970(parts::CommitTime, 1ms),                  //
+                      R"(,"snapshot":)", op == Op::kRead ? R"("true")" : R"("false")",           //
+                      R"(,"db":)", QuoteJson(table.database),                                    //
+                      R"(,"sequence":null,"ts_us":)", parts::Since1970(parts::CommitTime, 1us),  //
+                      R"(,"ts_ns":)", parts::Since1970(parts::CommitTime, 1ns),                  //
+                      R"(,"table":)", QuoteJson(table.table),                                    //
+                      R"(,"server_id":)", parts::ServerId(),                                     //
+                      R"(,"gtid":)", GtidOrNull(),                                               //
+                      R"(,"file":")", parts::File(),                                             //
+                      R"(","pos":)", parts::Offset(),                                            //
                       R"(,"row":)", is_logged_row ? Layout::Of(parts::RowIndex()) : Layout::Of("0"),
                       R"(,"thread":)", is_logged_row ? Layout::Of(parts::ThreadId()) : Layout::Of("null"),
                       R"(,"query":null})");

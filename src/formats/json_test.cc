@@ -89,6 +89,16 @@ TEST(Json, FloatsThatJsonCannotSayAreNull) {
   EXPECT_EQ(Value({.type = kVector}, BytesOf(std::array{1.0F, kInfinity, 0.25F})), "[1,null,0.25]");
 }
 
+TEST(Json, AQuotedFloatThatIsNotFiniteIsNullToo) {
+  const std::string infinity = BytesOf(std::numeric_limits<double>::infinity());
+  const Cell cell = infinity;
+  const ChangeBatch batch{{RowsFromCells(TableSchema::Make({}, {{.type = kDouble}}), {&cell, 1})},
+                          {RowRun{.changes = 1}}};
+  ByteBuffer out;
+  ASSERT_THAT(MakeCanalEncoder({.style = {Dialect::kCanal}})->Encode(batch, out), Succeeds());
+  EXPECT_TRUE(out.view().starts_with(R"({"data":[{"":null}],)"));
+}
+
 TEST(Json, InvalidDatesAreShownAsStored) {
   EXPECT_EQ(Value({.type = kDate}, Note::InvalidDate({2023, 2, 31})), R"("2023-02-31")");
   EXPECT_EQ(Value({.type = kTimestamp, .scale = 2}, Note::InvalidDate({})), R"("0000-00-00 00:00:00.00")");

@@ -17,7 +17,10 @@ namespace {
 
 /// Ends the number at `start` with ".0" unless it has a fraction.
 char* EnsureFraction(char* start, char* end) {
-  return std::find(start, end, '.') == end ? Put(end, ".0") : end;
+  for (const char* digit = end; digit != start;) {
+    if (*--digit == '.') return end;
+  }
+  return Put(end, ".0");
 }
 
 template <typename Float>
@@ -63,6 +66,34 @@ char* WriteBigInteger(char* at, std::int64_t value) {
     *at++ = kDigits[(bits >> 52) % 64];
     *at++ = bytes > 1 ? kDigits[(bits >> 46) % 64] : '=';
     *at++ = bytes > 2 ? kDigits[(bits >> 40) % 64] : '=';
+  }
+  return Put(at, "\"");
+}
+
+// WriteJsonString starts afresh after each escape, and a document has a quote every few bytes.
+char* WriteDocumentAsString(ByteBuffer& out, char* at, std::string_view document) {
+  // The second byte of each character's escape, or the character. A document's only control characters are
+  // the blanks between its tokens.
+  struct Escape {
+    char letter;
+    std::uint8_t backslashes;
+  };
+  static constexpr auto kEscapes = [] {
+    std::array<Escape, 256> escapes{};
+    for (std::size_t i = 0; i < escapes.size(); ++i) escapes[i] = {static_cast<char>(i), 0};
+    escapes['"'] = {'"', 1};
+    escapes['\\'] = {'\\', 1};
+    escapes['\t'] = {'t', 1};
+    escapes['\r'] = {'r', 1};
+    return escapes;
+  }();
+  at = Put(MakeRoom(out, at, (2 * document.size()) + 2), "\"");
+#pragma GCC unroll 4
+  for (const char c : document) {
+    const Escape escape = kEscapes[static_cast<unsigned char>(c)];
+    *at = '\\';
+    at[escape.backslashes] = escape.letter;
+    at += escape.backslashes + 1;
   }
   return Put(at, "\"");
 }

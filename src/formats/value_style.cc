@@ -76,7 +76,7 @@ Form DebeziumForm(const Column& column) {
     case kTimestamp:
       return Form::kIsoTimestamp;
     case kJson:
-      return Form::kString;
+      return Form::kDocumentAsString;
     case kGeometry:
       return Form::kGeometry;
     default:
@@ -103,12 +103,12 @@ Spelling CanalSpelling(ValueType type) {
       return {Form::kUInt16, true};
     case kSet:
       return {Form::kSetMask, true};
-    case kText:
     case kJson:
-      return {Form::kString};
+      return {Form::kDocumentAsString};
     case kBytes:
     case kGeometry:
       return {Form::kLatin1};
+    case kText:
     case kDate:
     case kTime:
     case kDateTime:

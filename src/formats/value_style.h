@@ -43,6 +43,7 @@ enum class Form : std::uint8_t {
   // The rest are the peers' own.
   kJavaFloat,
   kJavaDouble,
+  kDocumentAsString,
   kDecimalAsDouble,
   kDecimalBytes,   ///< Base64 of the unscaled value in big-endian two's complement.
   kUnsignedBytes,  ///< The same, of an unsigned integer.

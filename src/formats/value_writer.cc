@@ -88,8 +88,12 @@ bool ValueWriter::IsNull(Note note) const {
   return !note.is_invalid_date() || (stand_in_ && stand_in_->Use() == "null");
 }
 
-char* ValueWriter::WriteQuoted(ByteBuffer& out, char* at, const ColumnView& column, std::size_t image) const {
-  return Quote(WriteAs(unquoted_form_, out, Quote(at), column, image));
+[[gnu::flatten]] char* ValueWriter::WriteQuoted(ByteBuffer& out, char* at, const ColumnView& column,
+                                                std::size_t image) const {
+  at = WriteAs(unquoted_form_, out, Quote(at), column, image);
+  // No number ends in a letter, so this is the null of a float that is not finite.
+  constexpr std::string_view kNull = "null";
+  return at[-1] == kNull.back() ? Put(at - kNull.size() - 1, kNull) : Quote(at);
 }
 
 template <typename Float>
@@ -100,8 +104,8 @@ char* ValueWriter::WriteJavaFloat(char* at, Float value) const {
   return WriteJavaNumber(at, value);
 }
 
-char* ValueWriter::WriteRare(Form form, ByteBuffer& out, char* at, const ColumnView& column,
-                             std::size_t image) const {
+[[gnu::noinline]] char* ValueWriter::WriteRare(Form form, ByteBuffer& out, char* at, const ColumnView& column,
+                                               std::size_t image) const {
   using enum Form;
   switch (form) {
     case kBase64:
@@ -112,6 +116,8 @@ char* ValueWriter::WriteRare(Form form, ByteBuffer& out, char* at, const ColumnV
       return WriteJavaFloat(at, column.ValueAt<float>(image));
     case kJavaDouble:
       return WriteJavaFloat(at, column.ValueAt<double>(image));
+    case kDocumentAsString:
+      return WriteDocumentAsString(out, at, column.BytesAt(image));
     case kDecimalAsDouble:
       return WriteJavaNumber(at, ReadBack<double>(at, WriteDecimal(at, WideAt(column, image), scale_)));
     case kDecimalBytes:
