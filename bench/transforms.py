@@ -29,7 +29,8 @@ def cost(session: Session) -> Report:
     """The binlog job with a filter, a projection or an expression, against the same job without."""
     source = session.orders_server.url(orders.DATABASE, start="earliest")
     directory = Path(session.enter_context(tempfile.TemporaryDirectory()))
-    pipelines = {"none": []} | {name: [step] for name, step in (SIMPLE | IN_DUCKDB).items()}
+    pipelines: dict[str, list[object]] = {"none": []}
+    pipelines |= {name: [step] for name, step in [*SIMPLE.items(), *IN_DUCKDB.items()]}
     launchers: dict[str, Launcher] = {}
     for number, (name, transforms) in enumerate(pipelines.items()):
         path = directory / f"{number}.yaml"

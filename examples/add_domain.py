@@ -3,6 +3,7 @@
 To write another, change `transform`. docs/transforms.md describes the protocol.
 """
 
+import os
 import sys
 
 import pyarrow as pa
@@ -16,7 +17,7 @@ def transform(rows: pa.Table) -> pa.Table:
 
 
 def main() -> None:
-    with open(sys.stdin.fileno(), "rb") as requests, open(sys.stdout.fileno(), "wb") as answers:
+    with os.fdopen(sys.stdin.fileno(), "rb") as requests, os.fdopen(sys.stdout.fileno(), "wb") as answers:
         sys.stdout = sys.stderr  # A stray print would corrupt the answers.
         while requests.peek(1):
             answer = transform(pa.ipc.open_stream(requests).read_all())

@@ -284,6 +284,16 @@ def test_merged_shards_keep_their_rows_apart(mysql, database, run):
     ]
 
 
+def test_a_name_that_a_subquery_repeats_means_its_first_column(mysql, run):
+    mysql.execute("CREATE TABLE t (a INT, b INT)", "INSERT INTO t VALUES (1, 2)")
+    for subquery, b in {
+        "SELECT *, a AS b FROM input": 2,
+        "SELECT * REPLACE (3 AS b), a AS b FROM input": 3,
+        "SELECT v.*, a AS b FROM input, (SELECT 4 AS b) v": 4,
+    }.items():
+        assert afters(run([{"sql": f"SELECT b FROM ({subquery})"}])) == [{"b": b}]
+
+
 def test_sql_cannot_read_files(mysql, run, tmp_path):
     (tmp_path / "private.csv").write_text("a\n1\n")
     mysql.execute("CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)")
@@ -323,7 +333,8 @@ def test_every_example_of_the_manual_does_what_it_says(mysql, database, levada, 
     mysql.execute(
         "CREATE TABLE orders (id INT PRIMARY KEY, status ENUM('new', 'paid'), quantity INT, "
         "amount DECIMAL(12,2), email VARCHAR(40), attributes JSON)",
-        f"INSERT INTO orders VALUES (1, 'paid', 3, 40.10, 'ana@Example.org', '{json.dumps(ORDER['attributes'])}')",
+        "INSERT INTO orders VALUES (1, 'paid', 3, 40.10, 'ana@Example.org', "
+        f"'{json.dumps(ORDER['attributes'])}')",
     )
     monkeypatch.chdir(REPOSITORY)
     examples = re.findall(r"```yaml\n(.*?)```", (REPOSITORY / "docs/transforms.md").read_text(), re.DOTALL)

@@ -36,8 +36,8 @@ def test_a_program_that_changes_nothing_changes_nothing(mysql, database, levada,
         "CREATE TABLE t (id INT PRIMARY KEY, day DATE, at DATETIME(3), span TIME, state ENUM('a','b'), "
         "amount DECIMAL(12,2), wide DECIMAL(65,5), document JSON, body TEXT)",
         "INSERT INTO t WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 3000) "
-        "SELECT i, ELT(1 + i % 3, '0000-00-00', '2024-02-00', '2024-02-29'), NOW(3), '-100:00:00', 1 + i % 2, "
-        "i / 7, -i / 3, JSON_ARRAY(i), IF(i % 2, REPEAT('é', 1000), NULL) FROM n",
+        "SELECT i, ELT(1 + i % 3, '0000-00-00', '2024-02-00', '2024-02-29'), NOW(3), '-100:00:00', "
+        "1 + i % 2, i / 7, -i / 3, JSON_ARRAY(i), IF(i % 2, REPEAT('é', 1000), NULL) FROM n",
         "UPDATE t SET state = 'a' WHERE id < 100",
         "DELETE FROM t WHERE id > 2900",
     )

@@ -127,7 +127,8 @@ Result<std::shared_ptr<const BoundQuery>> BoundQuery::Bind(const RowQuery& query
           .Hint("rename the table's column first");
     }
   }
-  std::map<std::string, std::size_t> carried;
+  // Where a subquery gives two columns one name, DuckDB must say which is meant.
+  std::multimap<std::string, std::size_t> carried;
   for (std::size_t i = 0; i < schema.columns.size(); ++i) {
     for (const std::string& name : query.Carriers(schema.columns[i].name))
       carried.emplace(AsciiLower(name), i);
@@ -140,7 +141,8 @@ Result<std::shared_ptr<const BoundQuery>> BoundQuery::Bind(const RowQuery& query
   std::vector<Column> made;
   std::string selected = "#1";
   for (std::size_t i = 1; i < results.size(); ++i) {
-    if (const auto found = carried.find(AsciiLower(results[i].name)); found != carried.end()) {
+    if (const std::string name = AsciiLower(results[i].name); carried.count(name) == 1) {
+      const auto found = carried.find(name);
       Column column = schema.columns[found->second];
       column.name = results[i].name;
       bound->result_.Add(std::move(column), {.index = found->second});

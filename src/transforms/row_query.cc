@@ -152,7 +152,7 @@ Result<void> ReadStar(Syntax& star, std::span<const std::string_view> hidden, La
   for (const Syntax& entry : star["rename_list"])
     layer.renamed[NameIn(entry["key"]["column"])] = entry["value"];
   for (const Syntax& entry : star["replace_list"]) {
-    layer.excluded.insert(NameIn(entry["key"]));
+    layer.ambiguous.insert(NameIn(entry["key"]));
     LEVADA_TRY(CheckExpression(entry["value"], false, layer));
   }
   for (const std::string_view name : hidden) star["exclude_list"].push_back(name);
@@ -180,21 +180,22 @@ Result<void> Thread(Syntax& select, bool outermost, std::vector<Layer>& layers) 
   if (innermost && Has(relation, "alias", "")) relation["alias"] = "input";
   if (!innermost) LEVADA_TRY(Thread(relation["subquery"]["node"], false, layers));
   const std::string alias = NameIn(relation["alias"]);
-  // The outermost SELECT may not repeat a name. In the others, a name from the other side of a join could
+  // The outermost SELECT may not repeat a name. In the others, a * over the other side of a join could
   // win.
-  const bool sure_of_names = outermost || &relation == &select["from_table"];
+  const auto is_star = [](const Syntax& item) { return Has(item, "class", "STAR"); };
+  const bool sure_of_names =
+      outermost || &relation == &select["from_table"] || std::ranges::none_of(select["select_list"], is_star);
 
   std::set<std::string> names;
   for (Syntax& item : select["select_list"]) {
     std::string name = NameIn(item["alias"]);
-    if (Has(item, "class", "STAR") && item["columns"] == false && item["expr"].is_null()) {
+    if (is_star(item) && item["columns"] == false && item["expr"].is_null()) {
       if (!Has(item, "relation_name", "") && NameIn(item["relation_name"]) != alias) continue;
       LEVADA_TRY(ReadStar(
           item,
           std::span(duckdb::Input::kExtraColumns).first(innermost ? duckdb::Input::kExtraColumns.size() : 1),
           layer));
-      layer.star = sure_of_names;
-      layer.reads_all = layer.reads_all || !sure_of_names;
+      layer.star = true;
       continue;
     }
     const bool is_column = Has(item, "class", "COLUMN_REF");
@@ -210,7 +211,7 @@ Result<void> Thread(Syntax& select, bool outermost, std::vector<Layer>& layers) 
   }
   LEVADA_TRY(CheckExpression(select["where_clause"], false, layer));
   LEVADA_TRY(RefuseWholeRow(select, alias));
-  layers.push_back(std::move(layer));
+  layers.push_back(sure_of_names ? std::move(layer) : Layer{.reads_all = true});
 
   const Syntax row_from_input =
       LEVADA_TRY(ParseSelect(fmt::format("SELECT {} FROM {}()", kRowColumn, duckdb::Input::kFunction)));
