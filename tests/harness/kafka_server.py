@@ -161,7 +161,13 @@ class KafkaServer:
         isolation = IsolationLevel.READ_COMMITTED if committed else IsolationLevel.READ_UNCOMMITTED
         partitions = [TopicPartition(topic, number) for number in range(self.topics()[topic])]
         latest = dict.fromkeys(partitions, admin.OffsetSpec.latest())
-        answers = self.admin.list_offsets(latest, isolation_level=isolation)
+        answers: dict[TopicPartition, Any] = {}
+
+        def all_answer() -> bool:
+            answers.update(self.admin.list_offsets(latest, isolation_level=isolation))
+            return not any(answer.exception() for answer in answers.values())
+
+        wait_until(all_answer, f"the leaders of {topic}")  # A new topic or broker has none at first.
         return [answers[partition].result().offset for partition in partitions]
 
     def scan(self, topic: str, committed: bool = True, timeout: float = 60) -> Iterator[Message]:
