@@ -113,7 +113,7 @@ def learn(server: MySqlServer, facts: Facts) -> None:
 
 
 def pack(code_points: list[int]) -> bytes:
-    """A zstd frame of the steps between code points, 32 bits each: all lowest bytes, then the next, and on."""
+    """A zstd frame of the steps between code points, 32 bits each: every lowest byte first, and so on."""
     steps = [(b - a) & 0xFFFFFFFF for a, b in itertools.pairwise([0, *code_points])]
     words = struct.pack(f"<{len(steps)}I", *steps)
     planes = b"".join(words[i::4] for i in range(4))

@@ -31,20 +31,25 @@ LABELS = [
     "'--; )'",
     r"'5\%'",
 ]
-INTEGERS = "TINYINT SMALLINT MEDIUMINT INT INTEGER BIGINT INT1 INT2 INT3 INT4 INT8 MIDDLEINT".split()
-PLAIN_TYPES = (
-    "BOOL|BOOLEAN|FLOAT|FLOAT(10)|FLOAT(30)|FLOAT(7,3)|FLOAT4|FLOAT8|REAL|REAL(9,2)|DOUBLE|DOUBLE PRECISION"
-    "|DOUBLE(12,4) UNSIGNED|DECIMAL|DEC(5)|NUMERIC(20,6)|FIXED(65,30)|DECIMAL(8,2) ZEROFILL|DECIMAL(0)|BIT|BIT(17)"
-    "|YEAR|YEAR(4)|DATE|TIME|TIME(3)|DATETIME|DATETIME(6)|TIMESTAMP|TIMESTAMP(2)|BINARY|BINARY(16)|VARBINARY(40)"
-    "|TINYBLOB|BLOB|BLOB(100)|BLOB(70000)|MEDIUMBLOB|LONGBLOB|LONG VARBINARY|JSON|GEOMETRY|POINT|MULTIPOLYGON"
-    "|NCHAR|NCHAR(5)|NATIONAL CHAR(3)|NATIONAL VARCHAR(9)|NVARCHAR(12)|NCHAR VARYING(4)|NCHAR VARCHAR(6)"
-    "|NATIONAL CHARACTER VARYING(7)|SERIAL"
-).split("|")
-TEXT_TYPES = (
-    "CHAR|CHAR(0)|CHAR(10)|CHARACTER(4)|VARCHAR(3)|VARCHAR(20)|VARCHAR(20)|VARCHAR(150)|CHAR VARYING(8)"
-    "|CHARACTER VARYING(30)|VARCHAR(900)|VARCHAR(70000)|TINYTEXT|TEXT|TEXT(60)|TEXT(100)|TEXT(30000)|MEDIUMTEXT"
-    "|LONGTEXT|LONG|LONG VARCHAR"
-).split("|")
+INTEGERS = [
+    "TINYINT", "SMALLINT", "MEDIUMINT", "INT", "INTEGER", "BIGINT", "INT1", "INT2", "INT3", "INT4", "INT8",
+    "MIDDLEINT",
+]  # fmt: skip
+PLAIN_TYPES = [
+    "BOOL", "BOOLEAN", "FLOAT", "FLOAT(10)", "FLOAT(30)", "FLOAT(7,3)", "FLOAT4", "FLOAT8", "REAL",
+    "REAL(9,2)", "DOUBLE", "DOUBLE PRECISION", "DOUBLE(12,4) UNSIGNED", "DECIMAL", "DEC(5)", "NUMERIC(20,6)",
+    "FIXED(65,30)", "DECIMAL(8,2) ZEROFILL", "DECIMAL(0)", "BIT", "BIT(17)", "YEAR", "YEAR(4)", "DATE",
+    "TIME", "TIME(3)", "DATETIME", "DATETIME(6)", "TIMESTAMP", "TIMESTAMP(2)", "BINARY", "BINARY(16)",
+    "VARBINARY(40)", "TINYBLOB", "BLOB", "BLOB(100)", "BLOB(70000)", "MEDIUMBLOB", "LONGBLOB",
+    "LONG VARBINARY", "JSON", "GEOMETRY", "POINT", "MULTIPOLYGON", "NCHAR", "NCHAR(5)", "NATIONAL CHAR(3)",
+    "NATIONAL VARCHAR(9)", "NVARCHAR(12)", "NCHAR VARYING(4)", "NCHAR VARCHAR(6)",
+    "NATIONAL CHARACTER VARYING(7)", "SERIAL",
+]  # fmt: skip
+TEXT_TYPES = [
+    "CHAR", "CHAR(0)", "CHAR(10)", "CHARACTER(4)", "VARCHAR(3)", "VARCHAR(20)", "VARCHAR(20)", "VARCHAR(150)",
+    "CHAR VARYING(8)", "CHARACTER VARYING(30)", "VARCHAR(900)", "VARCHAR(70000)", "TINYTEXT", "TEXT",
+    "TEXT(60)", "TEXT(100)", "TEXT(30000)", "MEDIUMTEXT", "LONGTEXT", "LONG", "LONG VARCHAR",
+]  # fmt: skip
 OPTIONS = [
     "COMMENT 'charset latin1, like (this'",
     "ROW_FORMAT=DYNAMIC",
@@ -216,7 +221,9 @@ class DdlGenerator:
     def column(self, name: str) -> str:
         column_type = self.column_type()
         if column_type == "INT" and self.chance(0.06):
-            return f"{self.quote(name)} INT {self.maybe('GENERATED ALWAYS')} AS (1 + (2)) {self.pick(['', 'STORED'])}"
+            return f"{self.quote(name)} INT {self.maybe('GENERATED ALWAYS')} AS (1 + (2)) " + self.pick(
+                ["", "STORED"]
+            )
         attributes = [self.pick(["", "", "NULL", "NOT NULL", "NOT NULL", "DEFAULT NULL"])]
         if column_type == "INT":
             extras = ["DEFAULT -1", "DEFAULT 1.5e1", "DEFAULT '7'", "DEFAULT 0x10", "AUTO_INCREMENT KEY"]
@@ -278,7 +285,9 @@ class DdlGenerator:
         self.constraints += 1
         constraint = self.pick(["", "", "CONSTRAINT ", f"CONSTRAINT fk{self.constraints} "])
         index = self.maybe(f"ix{self.constraints}", 0.2)
-        return f"{constraint}FOREIGN KEY {index} ({', '.join(map(self.mention, columns))}) {self.reference(len(columns))}"
+        return f"{constraint}FOREIGN KEY {index} ({', '.join(map(self.mention, columns))}) " + self.reference(
+            len(columns)
+        )
 
     def table_option(self) -> str:
         if self.chance(0.5):
@@ -326,7 +335,9 @@ class DdlGenerator:
             clauses = self.convert(table)
         clauses = list(dict.fromkeys(clauses))
         clauses += filter(None, [self.maybe(self.pick(["ALGORITHM=COPY", "LOCK=SHARED", "FORCE"]), 0.15)])
-        return f"ALTER TABLE {self.if_mariadb('IF EXISTS')} {self.table_name(name)} {f',{self.gap()}'.join(clauses)}"
+        return f"ALTER TABLE {self.if_mariadb('IF EXISTS')} {self.table_name(name)} " + f",{self.gap()}".join(
+            clauses
+        )
 
     def alter_clause(self, table: Table, old: str) -> str:
         columns = [column["name"] for column in table["columns"]]
@@ -362,14 +373,16 @@ class DdlGenerator:
             (
                 2,
                 lambda: (
-                    f"CHANGE {self.quote(old)} {self.column(other)}, CHANGE {self.quote(other)} {self.column(old)} {place}"
+                    f"CHANGE {self.quote(old)} {self.column(other)},"
+                    f" CHANGE {self.quote(other)} {self.column(old)} {place}"
                 ),
             ),
             (4 * (not self.old), lambda: f"RENAME COLUMN {if_exists}{target} TO {self.quote(new)}"),
             (
                 not self.old,
                 lambda: (
-                    f"RENAME COLUMN {self.quote(old)} TO {self.quote(other)}, RENAME COLUMN {self.quote(other)} TO {self.quote(old)}"
+                    f"RENAME COLUMN {self.quote(old)} TO {self.quote(other)},"
+                    f" RENAME COLUMN {self.quote(other)} TO {self.quote(old)}"
                 ),
             ),
             (2, lambda: f"ALTER {word}{self.mention(old)} {self.pick(['DROP DEFAULT', 'SET DEFAULT NULL'])}"),
@@ -385,7 +398,8 @@ class DdlGenerator:
             (
                 3,
                 lambda: (
-                    f"RENAME KEY {self.mention(self.pick(renamable or INDEXES))} TO {self.quote(self.pick(INDEXES))}"
+                    f"RENAME KEY {self.mention(self.pick(renamable or INDEXES))}"
+                    f" TO {self.quote(self.pick(INDEXES))}"
                 ),
             ),
             (1, lambda: f"ADD CHECK ({self.quote(old)} IS NULL OR 1)"),
@@ -411,10 +425,16 @@ class DdlGenerator:
         table = self.tables[name]
         indexes = [index["name"] for index in table.get("keys", []) + table.get("indexes", [])]
         if indexes and self.chance(0.4):
-            return f"DROP INDEX {self.if_mariadb('IF EXISTS')} {self.quote(self.pick(indexes))} ON {self.table_name(name)}"
+            return (
+                f"DROP INDEX {self.if_mariadb('IF EXISTS')} {self.quote(self.pick(indexes))}"
+                f" ON {self.table_name(name)}"
+            )
         verb = f"CREATE {self.if_mariadb('OR REPLACE')} {self.maybe('UNIQUE')} INDEX"
         parts = self.key_parts([column["name"] for column in table["columns"]])
-        return f"{verb} {self.quote(self.pick(INDEXES))} {self.maybe('USING BTREE', 0.2)} ON {self.table_name(name)} {parts}"
+        return (
+            f"{verb} {self.quote(self.pick(INDEXES))} {self.maybe('USING BTREE', 0.2)}"
+            f" ON {self.table_name(name)} {parts}"
+        )
 
     def rename_tables(self) -> str:
         a, b, spare = (

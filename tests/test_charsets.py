@@ -37,13 +37,16 @@ def fill(server, charset, form):
     bounds = " AND ".join(f"b{i}.n BETWEEN {low} AND {high}" for i, (low, high) in enumerate(form))
     server.execute(
         f"INSERT INTO `in_{charset}` (v) SELECT GROUP_CONCAT({sequence} SEPARATOR '') FROM {tables}"
-        f" WHERE {bounds} AND HEX({text}) = HEX({sequence}) AND CHAR_LENGTH({text}) = 1 GROUP BY b0.n"
+        f" WHERE {bounds} AND HEX({text}) = HEX({sequence}) AND CHAR_LENGTH({text}) = 1"
+        f" GROUP BY b{len(form) - 1}.n"
     )
 
 
-def converted_by(server, charset):
-    """The server lets surrogates through, which are not UTF-8; levada makes each a question mark."""
-    rows = server.query(f"SELECT id, CAST(CONVERT(v USING utf8mb4) AS BINARY) FROM `in_{charset}`")
+def converted_by(server, database, charset):
+    """What a utf8mb4 client gets. Surrogates get through, which are not UTF-8; levada makes each a '?'."""
+    with server.connect(database, use_unicode=False) as connection, connection.cursor() as cursor:
+        cursor.execute(f"SELECT id, v FROM `in_{charset}`")
+        rows = cursor.fetchall()
     return {id: re.sub("[\ud800-\udfff]", "?", text.decode(errors="surrogatepass")) for id, text in rows}
 
 
@@ -61,7 +64,7 @@ def check_every_charset(levada, server, database, *, long_forms):
         forms = SHORT_FORMS.get(charset, [(ANY,), (HIGH, ANY)][:width])
         for form in forms + LONG_FORMS.get(charset, []) * long_forms:
             fill(server, charset, form)
-    expected = {charset: converted_by(server, charset) for charset in widths}
+    expected = {charset: converted_by(server, database, charset) for charset in widths}
     assert all(len(rows) >= 128 for rows in expected.values())
 
     for options in ({}, {"start": start}):

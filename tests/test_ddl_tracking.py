@@ -43,9 +43,10 @@ def described_by_information_schema(server, databases):
     """Each table's columns, unique keys and foreign keys, read without levada."""
     tables = {}
     for row in server.query(
-        "SELECT table_schema, table_name, column_name, data_type, column_type, is_nullable, character_set_name,"
-        " character_maximum_length, numeric_precision, numeric_scale, datetime_precision"
-        " FROM information_schema.columns WHERE table_schema IN %s AND table_name != 'v' ORDER BY ordinal_position",
+        "SELECT table_schema, table_name, column_name, data_type, column_type, is_nullable,"
+        " character_set_name, character_maximum_length, numeric_precision, numeric_scale, datetime_precision"
+        " FROM information_schema.columns WHERE table_schema IN %s AND table_name != 'v'"
+        " ORDER BY ordinal_position",
         (databases,),
     ):
         table = tables.setdefault(row[:2], {"columns": [], "keys": {}, "foreign_keys": {}})
@@ -57,8 +58,8 @@ def described_by_information_schema(server, databases):
     ):
         tables[database, name]["keys"].setdefault(key, []).append(column)
     for database, name, key, *rest in server.query(
-        "SELECT constraint_schema, table_name, constraint_name, referenced_table_name, delete_rule, update_rule"
-        " FROM information_schema.referential_constraints WHERE constraint_schema IN %s",
+        "SELECT constraint_schema, table_name, constraint_name, referenced_table_name, delete_rule,"
+        " update_rule FROM information_schema.referential_constraints WHERE constraint_schema IN %s",
         (databases,),
     ):
         rules = [rule.lower() if rule in ("CASCADE", "SET NULL") else "none" for rule in rest[1:]]
@@ -115,7 +116,8 @@ def assert_loader_agrees_with_information_schema(server, live, databases):
 def connect(server, session: Session):
     connection = server.connect(session.database, charset=session.charset)
     connection.query(
-        f"SET sql_mode = '{','.join(session.sql_modes)}', foreign_key_checks = {session.foreign_key_checks:d},"
+        f"SET sql_mode = '{','.join(session.sql_modes)}',"
+        f" foreign_key_checks = {session.foreign_key_checks:d},"
         f" explicit_defaults_for_timestamp = {session.explicit_defaults:d}"
     )
     return connection

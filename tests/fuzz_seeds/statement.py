@@ -1,4 +1,4 @@
-"""Writes first inputs for statement_fuzz.cc: generated DDL, statements that write rows, and a stored catalog."""
+"""Writes first inputs for statement_fuzz.cc: generated DDL, statement-format DML, and a stored catalog."""
 
 import json
 import sys

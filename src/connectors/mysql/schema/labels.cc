@@ -22,6 +22,7 @@ constexpr int kRowsSearched = 100'000;
 std::string LabelsByNumberQuery(const TableName& table, const ColumnDef& column,
                                 const std::set<std::size_t>& wanted) {
   std::vector<std::string> numbers;
+  numbers.reserve(wanted.size());
   for (const std::size_t index : wanted) {
     numbers.push_back(
         fmt::format("SELECT {} AS n", column.type == SqlType::kSet ? std::uint64_t{1} << index : index + 1));

@@ -145,7 +145,7 @@ class AlterParser {
     if (role || in_.AtAny({"DROP PARTITION", "TRUNCATE PARTITION", "DISCARD", "IMPORT"})) {
       change_.changes_rows = true;
       if (!role) return true;
-      while (!in_.AtEnd() && !in_.Accept("TABLE")) in_.Take();
+      while (!in_.AtItemEnd() && !in_.Accept("TABLE")) in_.Take();
       change_.partner = {*role, LEVADA_TRY(in_.TakeTableName(database_))};
       return true;
     }
