@@ -1,6 +1,7 @@
 #include "transforms/duckdb_statement.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/byte_reader.h"
 #include "transforms/duckdb_input.h"
@@ -54,7 +55,7 @@ std::string_view ResultVector::At(Index row, std::size_t width) const {
   if (width > 0) return {values_ + (row * width), width};
   const String& text = reinterpret_cast<const String*>(values_)[row];
   if (text.length <= text.rest.size()) return {text.rest.data(), text.length};
-  return {levada::Load<const char*>(&text.rest[4]), text.length};
+  return {std::bit_cast<const char*>(levada::Load<std::uintptr_t>(&text.rest[4])), text.length};
 }
 
 /// It is never closed, so that no statement can outlive it.

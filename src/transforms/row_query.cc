@@ -75,9 +75,16 @@ Result<void> CheckTables(const Syntax& root) {
   return outcome;
 }
 
+/// Some, such as geomean, are macros over others.
 Result<bool> IsAggregate(const std::string& function) {
   static const Result<std::vector<std::string>> kAggregates = duckdb::QueryTexts(
-      "SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'");
+      R"sql(
+      WITH known AS (SELECT DISTINCT function_name AS name, function_type, macro_definition AS body
+                     FROM duckdb_functions()),
+           plain AS (SELECT name FROM known WHERE function_type = 'aggregate')
+      FROM plain UNION
+      SELECT name FROM known, unnest(regexp_extract_all(body, '(\w+)\(', 1)) calls(called)
+      WHERE body NOT LIKE '%SELECT%' AND called IN (FROM plain))sql");
   if (!kAggregates) return kAggregates.error();
   return std::ranges::contains(*kAggregates, function);
 }

@@ -102,6 +102,7 @@ TEST(Configuration, SuggestsTheColumnThatWasMeant) {
 TEST(Sql, RefusesQueriesThatDependOnWhereBatchesEnd) {
   for (const std::string query : {
            "SELECT count(*) FROM input",
+           "SELECT geomean(id) FROM input",
            "SELECT id, 1 + MAX(id) FROM input",
            "SELECT id FROM input GROUP BY ALL",
            "SELECT row_number() OVER () FROM input",
