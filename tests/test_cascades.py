@@ -102,6 +102,14 @@ def test_an_ordinary_schema_mirrors_on_every_server(any_server, database, levada
     mirror.apply(records).assert_equals(any_server)
 
 
+def test_a_format_that_cannot_say_cascades_names_their_tables_at_the_start(mysql, database, levada):
+    mysql.run_script(SCHEMA, database)
+    url = mysql.url(database, exclude="notes")
+    warned = levada.once(url, "--set", "sink.format=debezium-json").stderr
+    assert f"cascade to {database}.items, {database}.orders, and this format cannot" in warned
+    assert "cascade" not in levada.once(url).stderr
+
+
 def test_a_parent_that_is_not_captured_still_cascades(mysql, database, levada):
     mysql.run_script(SCHEMA + ROWS, database)
     start = mysql.position()

@@ -42,6 +42,7 @@ class Attempt {
     const Result<void> read = Guarded([&] {
       return pipeline_.source->Read({.resume_from = std::move(start),
                                      .once = pipeline_.once,
+                                     .sink_says_cascades = pipeline_.sink->says_cascades(),
                                      .memory = pipeline_.memory / 4,
                                      .spill_directory = pipeline_.spill_directory,
                                      .stop = stop_source_.get_token(),

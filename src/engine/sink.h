@@ -33,6 +33,10 @@ class Sink {
 
   /// How often to commit unless the pipeline says otherwise.
   [[nodiscard]] virtual std::chrono::milliseconds commit_interval() const = 0;
+
+  /// Whether the destination learns of foreign keys' cascades. If not, a source warns of the tables that have
+  /// them.
+  [[nodiscard]] virtual bool says_cascades() const { return true; }
 };
 
 }  // namespace levada

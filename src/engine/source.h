@@ -32,7 +32,8 @@ using Outlet = std::function<Result<void>(Parcel)>;
 /// What a pipeline tells its source about one run.
 struct SourceRun {
   std::optional<Checkpoint> resume_from;
-  bool once = false;            ///< End after what the source holds now.
+  bool once = false;  ///< End after what the source holds now.
+  bool sink_says_cascades = true;
   std::size_t memory = 0;       ///< For the source's own buffers; beyond it they spill.
   std::string spill_directory;  ///< May not exist yet.
   std::stop_token stop;

@@ -79,6 +79,7 @@ class StdoutSink final : public Sink {
   }
 
   [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return std::chrono::seconds(1); }
+  [[nodiscard]] bool says_cascades() const override { return encoder_->says_cascades(); }
 
  private:
   const int descriptor_;

@@ -1,5 +1,7 @@
 #include "connectors/mysql/capture/capture.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "base/log.h"
@@ -202,6 +204,10 @@ Result<void> Capture::ApplyRows(const Record& record) {
       *LEVADA_TRY(plans_.Find(record.table_id, reader_.file().version, stream_.transaction().end));
   if (!plan->captured && !plan->may_cascade) return {};
   if (stream_.draft().weight() >= kFullWeight) LEVADA_TRY(Flush());
+  if (!run_->sink_says_cascades && LeavesOutCascades(record, *plan) &&
+      warned_parents_.insert(plan->name).second) {
+    WarnOfCascades({std::from_range, CapturedDescendants(tracker_, plan->name)});
+  }
   has_rows_ = true;
   consistent_ = !stream_.IsCopying(plan->name);
   LEVADA_TRY(HandleRows(record, plan, tracker_, stream_));
@@ -245,6 +251,19 @@ void Capture::NoteStart() {
   }
   started_ = true;
   log::Info("reading the binlog from {}:{}", *position_.file.name, position_.point.offset);
+  constexpr int kFirstThatLogsCascades = 90600;
+  if (!run_->sink_says_cascades && !reader_.file().version.IsMySqlAtLeast(kFirstThatLogsCascades)) {
+    WarnOfCascades(tracker_.CapturedChildren());
+  }
+}
+
+void Capture::WarnOfCascades(std::set<TableName> children) {
+  std::erase_if(children, [this](const TableName& name) { return !warned_children_.insert(name).second; });
+  if (children.empty()) return;
+  log::Warn(
+      "foreign keys cascade to {}, and this format cannot say so: its consumers will miss those changes. "
+      "The formats json, template and arrow can",
+      fmt::join(children, ", "));
 }
 
 bool Capture::Done() const {

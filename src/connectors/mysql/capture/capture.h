@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <optional>
+#include <set>
 
 #include "connectors/mysql/capture/bookmark.h"
 #include "connectors/mysql/capture/change_stream.h"
@@ -76,6 +77,7 @@ class Capture final : private CopyHost {
   Result<void> StepCopy();
   Result<void> Flush();
   void NoteStart();
+  void WarnOfCascades(std::set<TableName> children);
   [[nodiscard]] bool Done() const;
   [[nodiscard]] Origin CopyOrigin() const;
 
@@ -95,6 +97,8 @@ class Capture final : private CopyHost {
   PreparedTransactions prepared_;
   std::optional<Copier> copier_;
 
+  std::set<TableName> warned_children_;
+  std::set<TableName> warned_parents_;
   StreamPosition position_;
   PartialTransaction progress_;  ///< Through the transaction being applied, which follows `position_`.
   bool started_ = false;         ///< All that is passed over or quiet has been read.

@@ -35,8 +35,7 @@ class RowsEvent {
         tracker_(tracker),
         stream_(stream),
         rows_{OpOf(record.kind), record.kind == Record::Kind::kPartialUpdate, record.bytes},
-        cascades_(plan->may_cascade && rows_.op != Op::kCreate &&
-                  (record.flags & (Record::kNoForeignKeyChecks | Record::kCascadesLogged)) == 0) {}
+        cascades_(LeavesOutCascades(record, *plan)) {}
 
   Result<void> Handle() {
     if (!plan_->captured && !cascades_) return {};
@@ -153,10 +152,15 @@ class RowsEvent {
   const SchemaTracker& tracker_;
   ChangeStream& stream_;
   EventRows rows_;
-  bool cascades_;  ///< The server ran the table's foreign-key actions without logging them.
+  bool cascades_;
 };
 
 }  // namespace
+
+bool LeavesOutCascades(const Record& record, const RowPlan& plan) {
+  return plan.may_cascade && record.kind != Record::Kind::kInsert &&
+         (record.flags & (Record::kNoForeignKeyChecks | Record::kCascadesLogged)) == 0;
+}
 
 Result<void> HandleRows(const Record& record, const RowPlanPtr& plan, const SchemaTracker& tracker,
                         ChangeStream& stream) {

@@ -156,6 +156,13 @@ std::set<TableName> SchemaTracker::PossibleChildren(const TableName& parent) con
   return found == children_.end() ? std::set<TableName>() : found->second;
 }
 
+std::set<TableName> SchemaTracker::CapturedChildren() const {
+  std::set<TableName> captured;
+  for (const auto& [parent, children] : children_) captured.insert_range(children);
+  std::erase_if(captured, [this](const TableName& name) { return !IsCaptured(name); });
+  return captured;
+}
+
 SchemaPtr SchemaTracker::SchemaOf(const TableDefPtr& table) {
   if (!table) return nullptr;
   auto& [known, schema] = schemas_[table->name];

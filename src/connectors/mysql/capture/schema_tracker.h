@@ -55,6 +55,9 @@ class SchemaTracker {
   /// The tables that have or may have a foreign key to `parent` that changes their rows.
   [[nodiscard]] std::set<TableName> PossibleChildren(const TableName& parent) const;
 
+  /// The captured tables among those of any parent.
+  [[nodiscard]] std::set<TableName> CapturedChildren() const;
+
  private:
   Result<Definition> Recover(const TableName& name, const TableMap* map, LogPoint point);
   void Adopt(const TableDefPtr& table);
