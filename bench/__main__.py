@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import responsiveness, throughput
+from bench import formats, kafka, responsiveness, throughput
 from bench.report import Report
 from bench.session import Session
 
@@ -15,6 +15,8 @@ from bench.session import Session
 JOBS: dict[str, Callable[[Session], Report]] = {
     "binlog": throughput.binlog,
     "copy": throughput.copy,
+    "formats": formats.formats,
+    "kafka": kafka.to_kafka,
     "first-row": responsiveness.first_row,
     "latency": responsiveness.latency,
     "idle": responsiveness.idle,

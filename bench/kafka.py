@@ -1,0 +1,78 @@
+"""The orders workload to a Kafka broker, side by side with a producer that has nothing to decode."""
+
+import itertools
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from bench import orders
+from bench.measure import best_of
+from bench.report import Report, Target, cost_table
+from bench.session import Session
+from harness import installs
+from harness.kafka_server import KafkaServer
+from harness.processes import Child
+
+LIMIT = "limit: kcat"
+MOST_TIMES_LIMIT = 1.3
+MOST_MEMORY_MB = 250
+
+
+def to_kafka(session: Session) -> Report:
+    """The 2,000,000 changes of the orders workload, from the binlog to Kafka exactly once."""
+    source = session.orders_server.url(orders.DATABASE, start="earliest")
+    changes = sum(orders.CHANGES.values())
+    with KafkaServer(optimised=True) as broker, tempfile.TemporaryDirectory() as scratch:
+        kcat = [*installs.conda("kcat", "kafkacat=1.7.1").command("kcat"), "-q", "-b", broker.address]
+        kcat += ["-K", "\t", "-X", "enable.metrics.push=false"]
+        records = Path(scratch, "records")
+        topics = _new_topics(broker)
+
+        def run_levada(topic: str = "", **streams: Any) -> Child:
+            sink = broker.url(topic or next(topics))
+            return session.levada.spawn("run", "--from", source, "--to", sink, "--once", **streams)
+
+        def run_kcat(**streams: Any) -> Child:
+            produce = ["-P", "-t", next(topics), "-z", "lz4", "-X", "acks=all", "-l", str(records)]
+            return Child([*kcat, *produce], stdin=subprocess.DEVNULL, **streams)
+
+        # This run warms the broker, is checked, and gives kcat its input.
+        first = next(topics)
+        assert run_levada(first, stderr=subprocess.DEVNULL).wait().status == 0, "levada failed"
+        with records.open("wb") as file:
+            consume = ["-C", "-e", "-t", first, "-X", "fetch.queue.backoff.ms=10"]
+            subprocess.run([*kcat, *consume], stdout=file, check=True)
+        costs = best_of(session.rounds, {LIMIT: run_kcat, "levada": run_levada})
+        _check(session, source, records, changes)
+
+    limit, levada = costs[LIMIT], costs["levada"]
+    return Report(
+        f"Binlog to Kafka: {changes:,} changes",
+        cost_table(costs, limit, levada),
+        "a read_committed consumer gets, in order, the very lines that levada writes to standard output",
+        [
+            Target("time", levada.seconds / limit.seconds, MOST_TIMES_LIMIT, "× the limit"),
+            Target("peak memory", levada.peak_rss_mb, MOST_MEMORY_MB, " MB"),
+        ],
+    )
+
+
+def _new_topics(broker: KafkaServer) -> Iterator[str]:
+    """Topics of one partition. Each is deleted when the next is made, which keeps the disk from filling."""
+    for number in itertools.count():
+        name = f"orders-{number}"
+        broker.create_topic(name, config={"file.delete.delay.ms": "0"})
+        yield name
+        broker.admin.delete_topics([name])[name].result()
+
+
+def _check(session: Session, source: str, records: Path, changes: int) -> None:
+    printer = session.levada.spawn("run", "--quiet", "--from", source, "--once", stdout=subprocess.PIPE)
+    assert printer.stdout is not None
+    count = 0
+    with records.open("rb") as consumed:
+        for count, (record, line) in enumerate(zip(consumed, printer.stdout, strict=True), start=1):
+            assert record.partition(b"\t")[2] == line, f"record {count} differs: {record!r}"
+    assert count == changes, f"expected {changes} records, found {count}"
