@@ -1,5 +1,8 @@
 """A private one-node Kafka cluster on the loopback interface, and a consumer's view of it."""
 
+# confluent_kafka.admin neither exports nor annotates most of its public names.
+# mypy: disable-error-code="attr-defined, no-untyped-call"
+
 import functools
 import logging
 import signal
@@ -160,7 +163,7 @@ class KafkaServer:
         """Where each partition ends; if `committed`, where its first open transaction starts."""
         isolation = IsolationLevel.READ_COMMITTED if committed else IsolationLevel.READ_UNCOMMITTED
         partitions = [TopicPartition(topic, number) for number in range(self.topics()[topic])]
-        latest = dict.fromkeys(partitions, admin.OffsetSpec.latest())
+        latest: dict[TopicPartition, Any] = dict.fromkeys(partitions, admin.OffsetSpec.latest())
         answers: dict[TopicPartition, Any] = {}
 
         def all_answer() -> bool:
