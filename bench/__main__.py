@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import formats, kafka, responsiveness, throughput
+from bench import formats, kafka, responsiveness, throughput, transforms
 from bench.report import Report
 from bench.session import Session
 
@@ -17,6 +17,7 @@ JOBS: dict[str, Callable[[Session], Report]] = {
     "copy": throughput.copy,
     "formats": formats.formats,
     "kafka": kafka.to_kafka,
+    "transforms": transforms.cost,
     "first-row": responsiveness.first_row,
     "latency": responsiveness.latency,
     "idle": responsiveness.idle,
