@@ -29,7 +29,6 @@ dependencies:
   - openssl=3.6.5
   - re2=2025.11.05
   - libduckdb=1.5.1  # Loaded only when a transform needs it.
-  - libadbc-driver-manager=1.10.0
   - librdkafka=2.14.1
   # Tests and lint
   - gtest=1.17.0
