@@ -42,7 +42,8 @@ def flink(levada, mysql, database, write):
 @pytest.fixture
 def orders(mysql, database):
     mysql.execute(
-        "CREATE TABLE orders (id INT PRIMARY KEY, n INT, s VARCHAR(20), d DECIMAL(8, 2), at DATETIME, ts TIMESTAMP)",
+        "CREATE TABLE orders (id INT PRIMARY KEY, n INT, s VARCHAR(20), d DECIMAL(8, 2),"
+        " at DATETIME, ts TIMESTAMP)",
         "SET time_zone = '+00:00'",
         "INSERT INTO orders VALUES (1, 7, ' héllo ', 12.75, '2024-01-02 03:04:05', '2024-01-02 20:00:00')",
     )
@@ -132,7 +133,8 @@ EXPRESSIONS = {
     "DATE_FORMAT(TIMESTAMPADD(MONTH, n, `at`), 'yyyy-MM')": "2024-08",
     "FROM_UNIXTIME(44)": "1970-01-01 08:00:44",
     "UNIX_TIMESTAMP('1970-01-01 08:00:44')": 44,
-    "IF(UNIX_TIMESTAMP() > 0 AND NOW() > ts AND LOCALTIMESTAMP > `at` AND CURRENT_DATE > `at`, 'y', 'n')": "y",
+    "IF(UNIX_TIMESTAMP() > 0 AND NOW() > ts, 'y', 'n')": "y",
+    "IF(LOCALTIMESTAMP > `at` AND CURRENT_DATE > `at`, 'y', 'n')": "y",
     "IF(LOCALTIME = CURRENT_TIME AND CURRENT_TIMESTAMP = NOW(), 'y', 'n')": "y",
     "__namespace_name__ || '.' || __table_name__ || __data_event_type__": ".orders+I",
     "op_ts": 0,
@@ -283,8 +285,8 @@ def test_all_that_cannot_be_honoured_is_refused_at_once_with_its_line(levada, wr
     file = write(
         {"scan.startup.mode": "snapshot", "tables.exclude": "a.(?!x)", "server-idd": 1,
          "jdbc.properties.sslMode": "VERIFY_IDENTITY", "debezium.database.ssl.keystore": "a.jks"},
-        KAFKA | {"key.format": "csv", "sink.tableId-to-topic.mapping": "a.b:c", "properties.interceptor.classes": "A",
-                 "exclude.schema.changes": ["table"]},
+        KAFKA | {"key.format": "csv", "sink.tableId-to-topic.mapping": "a.b:c",
+                 "properties.interceptor.classes": "A", "exclude.schema.changes": ["table"]},
         transform=rules,
         route=[{"source-table": "orders", "sink-table": "topic"}],
         pipeline={"user-defined-function": [{"name": "f"}], "execution.runtime-mode": "BATCH"},

@@ -64,7 +64,7 @@ def canal(server: MySqlServer, rows: int, start: str = "binlog.000001:4") -> lis
 
 
 def flink_sql(statements: Sequence[str], scratch: Path) -> list[str]:
-    """Runs bounded Flink SQL, and writes each query's changelog as FlinkSqlPeer.java describes, not as JSON."""
+    """Runs bounded Flink SQL. It writes each query's changelog, as FlinkSqlPeer.java says, not JSON."""
     return [*_java("flink-sql", {"java.io.tmpdir": scratch}), "FlinkSqlPeer", *statements]
 
 
