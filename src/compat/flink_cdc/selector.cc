@@ -17,7 +17,10 @@ std::vector<std::string> Split(std::string_view text, char separator) {
       parts.emplace_back();
       continue;
     }
-    if (text[i] == '\\' && i + 1 < text.size() && text[++i] != separator) parts.back() += '\\';
+    if (text[i] == '\\' && i + 1 < text.size()) {
+      ++i;
+      if (text[i] != separator) parts.back() += '\\';
+    }
     parts.back() += text[i];
   }
   for (std::string& part : parts) part = std::string(TrimSpace(part));
