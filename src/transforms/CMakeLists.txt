@@ -1,1 +1,1 @@
-levada_module(transforms levada_engine levada_formats OpenSSL::Crypto re2::re2 ${CMAKE_DL_LIBS})
+levada_module(transforms levada_engine levada_formats OpenSSL::Crypto ${CMAKE_DL_LIBS})

@@ -1,8 +1,5 @@
 #include "transforms/scope.h"
 
-#include <fnmatch.h>
-#include <re2/re2.h>
-
 #include <algorithm>
 
 #include "base/strings.h"
@@ -10,14 +7,16 @@
 namespace levada::transforms {
 namespace {
 
-bool IsRegex(std::string_view text) {
-  return text.size() > 1 && text.starts_with('/') && text.ends_with('/');
-}
-
-/// As for any list option, except that a lone regular expression may hold commas.
-Result<std::vector<std::string>> Items(const Setting& written) {
-  if (IsRegex(written.text)) return std::vector{written.text};
-  return ListOf(written);
+Result<void> ReadPatterns(const Setting& written, std::vector<TablePattern>& patterns) {
+  // As for any list option, except that a lone regular expression may hold commas.
+  const std::vector<std::string> texts =
+      TablePattern::IsRegex(written.text) ? std::vector{written.text} : LEVADA_TRY(ListOf(written));
+  patterns.clear();
+  for (const std::string& text : texts) {
+    TablePattern pattern = LEVADA_TRY(TablePattern::Parse(text, "*"));
+    patterns.push_back(std::move(pattern));
+  }
+  return {};
 }
 
 }  // namespace
@@ -38,56 +37,20 @@ void Scope::Declare(OptionSet& options) {
       "The columns that identify a row afterwards. Default: those that did before.");
 }
 
-Result<void> Scope::ReadPatterns(const Setting& written, std::vector<Pattern>& patterns) {
-  patterns.clear();
-  for (const std::string& text : LEVADA_TRY(Items(written))) {
-    if (!IsRegex(text)) {
-      if (text.find_first_of("/+(|^") != std::string::npos) {
-        return Fail(ErrorKind::kConfig, "'{}' is not a shell wildcard", text)
-            .Hint("put a regular expression between slashes");
-      }
-      patterns.push_back({.wildcard = text});
-      continue;
-    }
-    auto regex = std::make_shared<const RE2>(text.substr(1, text.size() - 2), RE2::Quiet);
-    if (!regex->ok()) return Fail(ErrorKind::kConfig, "{}: {}", text, regex->error());
-    patterns.push_back({.regex = std::move(regex)});
-  }
-  return {};
-}
-
-std::optional<std::vector<std::string>> Scope::Pattern::Match(const TableName& name) const {
-  const std::string full_name = format_as(name);
-  if (!regex) {
-    const std::string& subject = wildcard.contains('.') ? full_name : name.table;
-    if (::fnmatch(wildcard.c_str(), subject.c_str(), 0) != 0) return std::nullopt;
-    return std::vector{full_name};
-  }
-  const int count = 1 + regex->NumberOfCapturingGroups();
-  std::vector<absl::string_view> groups(count);
-  if (!regex->Match(full_name, 0, full_name.size(), RE2::ANCHOR_BOTH, groups.data(), count))
-    return std::nullopt;
-  return std::vector<std::string>(groups.begin(), groups.end());
-}
-
 bool Scope::Excludes(const TableName& name) const {
-  return std::ranges::any_of(exclude_,
-                             [&](const Pattern& pattern) { return pattern.Match(name).has_value(); });
+  return std::ranges::any_of(exclude_, [&](const TablePattern& pattern) { return pattern.Matches(name); });
 }
 
 std::optional<std::vector<std::string>> Scope::Match(const TableName& name) const {
   if (Excludes(name)) return std::nullopt;
-  for (const Pattern& pattern : tables_) {
-    if (auto groups = pattern.Match(name)) return groups;
+  for (const TablePattern& pattern : tables_) {
+    if (auto groups = pattern.Groups(name)) return groups;
   }
   return std::nullopt;
 }
 
 std::size_t Scope::groups() const {
-  const auto count = [](const Pattern& pattern) {
-    return pattern.regex ? pattern.regex->NumberOfCapturingGroups() : 0;
-  };
-  return tables_.empty() ? 0 : count(std::ranges::min(tables_, {}, count));
+  return tables_.empty() ? 0 : std::ranges::min(tables_, {}, &TablePattern::group_count).group_count();
 }
 
 void AddMap(OptionSet& options, std::string_view name, NamedTexts* value, std::string_view help) {

@@ -1,16 +1,11 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "config/options.h"
-#include "model/table_schema.h"
-
-namespace re2 {
-class RE2;
-}
+#include "model/table_pattern.h"
 
 namespace levada::transforms {
 
@@ -32,17 +27,8 @@ class Scope {
   [[nodiscard]] const std::optional<std::vector<std::string>>& key() const { return key_; }
 
  private:
-  struct Pattern {
-    [[nodiscard]] std::optional<std::vector<std::string>> Match(const TableName& name) const;
-
-    std::string wildcard;
-    std::shared_ptr<const re2::RE2> regex;  ///< If set, in place of `wildcard`.
-  };
-
-  static Result<void> ReadPatterns(const Setting& written, std::vector<Pattern>& patterns);
-
-  std::vector<Pattern> tables_{{"*"}};
-  std::vector<Pattern> exclude_;
+  std::vector<TablePattern> tables_{TablePattern()};
+  std::vector<TablePattern> exclude_;
   std::optional<std::vector<std::string>> key_;
 };
 

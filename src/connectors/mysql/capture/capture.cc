@@ -16,6 +16,9 @@ using namespace std::chrono_literals;
 constexpr std::size_t kFullWeight = 4 << 20;
 /// or this old,
 constexpr auto kLongestWait = 2ms;
+/// which is longer when the changes in it are old already,
+constexpr auto kLongestWaitInBacklog = 50ms;
+constexpr auto kBacklogAge = 3s;
 /// or when the server pauses for this long. A server that is sending a backlog pauses for less.
 constexpr auto kLinger = 100us;
 
@@ -118,9 +121,8 @@ Result<void> Capture::MoveTo(LogPoint point) {
 Result<void> Capture::Apply(const Transaction& transaction) {
   using Kind = Transaction::Kind;
   CaptureBounds& bounds = options_.bounds;
-  if (bounds.skip_until_time && Instant(std::chrono::seconds(transaction.time)) >= *bounds.skip_until_time) {
-    bounds.skip_until_time.reset();
-  }
+  last_logged_ = Instant(std::chrono::seconds(transaction.time));
+  if (bounds.skip_until_time && last_logged_ >= *bounds.skip_until_time) bounds.skip_until_time.reset();
   if (transaction.end <= bounds.skip_until || bounds.skip_until_time) {
     position_.gtids.Add(transaction.gtid);
     return {};
@@ -224,7 +226,8 @@ Result<void> Capture::StepCopy() {
 }
 
 Result<void> Capture::Flush() {
-  flush_by_ = Clock::now() + kLongestWait;
+  const bool in_backlog = std::chrono::system_clock::now() - last_logged_ > kBacklogAge;
+  flush_by_ = Clock::now() + (in_backlog ? kLongestWaitInBacklog : kLongestWait);
   if (!started_ || (stream_.draft().empty() && !moved_)) return {};
   moved_ = has_rows_ = false;
   Parcel parcel{.weight = stream_.draft().weight()};

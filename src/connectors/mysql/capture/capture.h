@@ -106,6 +106,7 @@ class Capture final : private CopyHost {
   bool moved_ = true;       ///< The last parcel's checkpoint is out of date.
   bool consistent_ = true;  ///< The batch, the catalog and the position agree, so a checkpoint can be made.
   bool resumable_ = true;   ///< `position_` accounts for every change in the batch.
+  Instant last_logged_;
   Clock::time_point flush_by_;
 };
 

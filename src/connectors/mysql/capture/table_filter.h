@@ -1,31 +1,25 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/result.h"
-#include "model/table_schema.h"
-
-namespace re2 {
-class RE2;
-}
+#include "model/table_pattern.h"
 
 namespace levada::mysql {
 
-/// Which tables are captured: those that match a pattern of `include` and none of `exclude`. A pattern is
-/// `database.table`, each half a shell wildcard, or `/REGEX/` for the whole of that. The server's own
+/// Which tables are captured: those that match a pattern of `include` and none of `exclude`. The server's own
 /// databases never match.
 class TableFilter {
  public:
   /// A pattern with no dot names tables of `database`. No `include` means all of `database`, or of the
   /// server.
   static Result<TableFilter> Make(std::string_view database, std::vector<std::string> include,
-                                  std::vector<std::string> exclude);
+                                  const std::vector<std::string>& exclude);
 
   /// Ignores case from now on, as a server with lower_case_table_names does.
-  void FoldCase() { folds_case_ = true; }
+  void FoldCase();
 
   [[nodiscard]] bool Matches(const TableName& name) const;
 
@@ -47,21 +41,8 @@ class TableFilter {
   [[nodiscard]] std::vector<std::string> exclude() const;
 
  private:
-  struct Pattern {
-    std::string text;
-    TableName wildcards;  ///< Any name, if there is a regex.
-    std::shared_ptr<const re2::RE2> regex;
-  };
-
-  static Result<std::vector<Pattern>> Parse(std::string_view database, const std::vector<std::string>& texts);
-  static std::vector<std::string> Texts(const std::vector<Pattern>& patterns);
-
-  [[nodiscard]] bool Fits(const std::string& pattern, const std::string& name) const;
-  [[nodiscard]] bool Fits(const Pattern& pattern, const TableName& name) const;
-
-  std::vector<Pattern> include_;
-  std::vector<Pattern> exclude_;
-  bool folds_case_ = false;
+  std::vector<TablePattern> include_;
+  std::vector<TablePattern> exclude_;
 };
 
 /// The tables for which gh-ost or pt-online-schema-change would give a working copy this name.

@@ -62,7 +62,7 @@ std::vector<Cell> KeyedRows::KeyCells(const KeyCodec& key, std::size_t image) co
   return cells;
 }
 
-Result<std::shared_ptr<const ScanPlan>> ScanPlan::Make(TableDefPtr table, const SchemaPtr& schema) {
+Result<std::shared_ptr<const ScanPlan>> ScanPlan::Make(const TableDefPtr& table, const SchemaPtr& schema) {
   ScanDecoder decoder = LEVADA_TRY(ScanDecoder::Make(*table, schema));
   ScanPlan plan{.table = table, .key = KeyCodec::For(*table), .decoder = std::move(decoder)};
   if (plan.key) {

@@ -31,7 +31,7 @@ struct KeyedRows {
 
 /// How to read one definition of a table. Immutable.
 struct ScanPlan {
-  static Result<std::shared_ptr<const ScanPlan>> Make(TableDefPtr table, const SchemaPtr& schema);
+  static Result<std::shared_ptr<const ScanPlan>> Make(const TableDefPtr& table, const SchemaPtr& schema);
 
   TableDefPtr table;
   std::optional<KeyCodec> key;
