@@ -32,6 +32,9 @@ class Snapshot:
             elif "table" in line and line["presence"] != "absent":
                 self.tables[database, line["table"]] = line
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Snapshot) and vars(self) == vars(other)
+
 
 class Tracker:
     def __init__(self, server: MySqlServer, user: str = "root") -> None:

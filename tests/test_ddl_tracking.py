@@ -148,7 +148,7 @@ def run_generated_ddl(server, seed, wanted):
                         connection.query(statement)
                     except (pymysql.DatabaseError, UnicodeEncodeError):
                         # Before MySQL 8, DDL that fails may have done part of its work, and even be logged.
-                        if tracker.catch_up(failed=True) or shapes(tracker.live(), databases) != before:
+                        if tracker.catch_up(failed=True) or tracker.live() != snapshot:
                             start_afresh(server, databases)
                             tracker.catch_up()
                             snapshot = tracker.live()

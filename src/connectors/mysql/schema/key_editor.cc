@@ -124,7 +124,8 @@ bool Serves(const KeySpec& index, const KeySpec& implied) {
   const auto same = [](const KeyPart& a, const KeyPart& b) {
     return a.column == b.column && a.prefix_length == b.prefix_length;
   };
-  return std::ranges::mismatch(implied.parts, index.parts, same).in1 == implied.parts.end();
+  return index.method != Method::kHash &&
+         std::ranges::mismatch(implied.parts, index.parts, same).in1 == implied.parts.end();
 }
 
 /// Adds `key` unless it is implied and not needed, and drops an implied index that it makes needless.
@@ -175,11 +176,12 @@ Result<void> NameKeys(Keys& keys) {
   return {};
 }
 
-/// Whether some value is too large for any engine to index whole.
+/// Whether its values are too large for any engine to index whole.
+bool IsLarge(SqlType type) { return IsTextOrBlob(type) || type == SqlType::kGeometry; }
+
 bool HasLargeValue(const KeySpec& key, const TableDef& table) {
   return std::ranges::any_of(key.parts, [&](const KeyPart& part) {
-    const SqlType type = table.columns[table.ColumnIndex(part.column).value()].type;
-    return IsTextOrBlob(type) || type == SqlType::kGeometry;
+    return IsLarge(table.columns[table.ColumnIndex(part.column).value()].type);
   });
 }
 
@@ -188,6 +190,7 @@ bool NeedsHash(const KeySpec& key, const TableDef& table) {
   std::uint64_t bytes = 0;
   for (const KeyPart& part : key.parts) {
     const ColumnDef& column = table.columns[table.ColumnIndex(part.column).value()];
+    if (part.prefix_length == 0 && IsLarge(column.type)) return true;
     if (const Charset* charset = Charset::Named(column.charset)) {
       bytes += std::uint64_t{charset->max_bytes_per_character()} *
                (part.prefix_length == 0 ? column.length : part.prefix_length);
@@ -196,10 +199,15 @@ bool NeedsHash(const KeySpec& key, const TableDef& table) {
   return bytes > (table.engine == "myisam" ? 1000 : 3072);
 }
 
-bool IsHashed(const KeySpec& key, const TableDef& table, ServerVersion version) {
-  if (table.engine == kMemoryEngine) return key.method != Method::kTree;
-  return version.mariadb && key.kind == Kind::kUnique &&
-         (key.method == Method::kHash || NeedsHash(key, table));
+/// Settles whether a key is stored as a hash, whatever its statement asked for.
+void ChooseMethod(KeySpec& key, const TableDef& table, ServerVersion version) {
+  bool hashed = false;
+  if (table.engine == kMemoryEngine) {
+    hashed = key.method != Method::kTree;
+  } else if (version.mariadb && key.kind == Kind::kUnique && !HasExpression(key)) {
+    hashed = key.method == Method::kHash || NeedsHash(key, table);
+  }
+  key.method = hashed ? Method::kHash : Method::kTree;
 }
 
 /// Puts first the key that the server would know rows by.
@@ -213,14 +221,14 @@ void SortUniqueKeys(TableDef& table) {
   });
 }
 
-void Store(const Keys& keys, ServerVersion version, TableDef& table) {
+void Store(const Keys& keys, TableDef& table) {
   for (const KeySpec& key : keys) {
     if (key.kind == Kind::kPlain || HasExpression(key)) {
       table.other_indexes.emplace_back(DefinitionOf<IndexDef>(key)).origin = key.origin;
       continue;
     }
     KeyDef& unique = table.unique_keys.emplace_back(DefinitionOf<KeyDef>(key));
-    unique.is_prefix = HasPrefix(key) || HasLargeValue(key, table) || IsHashed(key, table, version);
+    unique.is_prefix = HasPrefix(key) || HasLargeValue(key, table) || key.method == Method::kHash;
     if (key.kind != Kind::kPrimary) continue;
     for (const std::string& column : unique.columns) {
       table.columns[table.ColumnIndex(column).value()].nullable = false;
@@ -238,13 +246,17 @@ Result<void> EditKeys(const TableDef& before, const TableChange& change, const E
   FollowColumns(edited, existing);
 
   Keys keys;
-  for (KeySpec& key : existing) AddKey(std::move(key), false, keys);
+  for (KeySpec& key : existing) {
+    ChooseMethod(key, after, version);
+    AddKey(std::move(key), false, keys);
+  }
   for (KeySpec key : change.keys) {
     LEVADA_TRY(BindNewKey(key, after));
+    ChooseMethod(key, after, version);
     AddKey(std::move(key), true, keys);
   }
   LEVADA_TRY(NameKeys(keys));
-  Store(keys, version, after);
+  Store(keys, after);
   return {};
 }
 
