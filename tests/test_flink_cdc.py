@@ -365,17 +365,60 @@ def deliver(mysql, database, kafka, flink):
 
 
 @pytest.mark.slow
-def test_debezium_json_has_the_shape_of_flink_cdcs(database, deliver):
+def test_debezium_json_has_the_shape_of_flink_cdcs_and_goes_to_the_first_partition(database, deliver):
     messages = deliver(**{"sink.add-tableId-to-header-enabled": True, "sink.custom-header": "a:{1}; b:2"})
     source = f'"source":{{"db":"{database}","table":"k"}}}}'
-    assert sorted(message.value.decode() for message in messages) == sorted(
-        [
-            '{"before":null,"after":{"id":1,"s":"é"},"op":"c",' + source,
-            '{"before":{"id":1,"s":"é"},"after":{"id":1,"s":null},"op":"u",' + source,
-            '{"before":{"id":1,"s":null},"after":null,"op":"d",' + source,
-            '{"before":null,"after":{"id":2,"s":null},"op":"c",' + source,
-            '{"before":null,"after":{"id":3,"s":null,"z":9},"op":"c",' + source,
-        ]
-    )
+    assert [message.value.decode() for message in messages] == [
+        '{"before":null,"after":{"id":1,"s":"é"},"op":"c",' + source,
+        '{"before":{"id":1,"s":"é"},"after":{"id":1,"s":null},"op":"u",' + source,
+        '{"before":{"id":1,"s":null},"after":null,"op":"d",' + source,
+        '{"before":null,"after":{"id":2,"s":null},"op":"c",' + source,
+        '{"before":null,"after":{"id":3,"s":null,"z":9},"op":"c",' + source,
+    ]
+    keys = [f'{{"TableId":"{database}.k","id":{id}}}'.encode() for id in (1, 1, 1, 2, 3)]
+    assert [(message.partition, message.key) for message in messages] == [(0, key) for key in keys]
     table = {"namespace": b"", "schemaName": database.encode(), "tableName": b"k"}
     assert all(message.headers == table | {"a": b"{1}", "b": b"2"} for message in messages)
+
+
+@pytest.mark.slow
+def test_canal_json_has_the_shape_of_flink_cdcs(database, deliver):
+    messages = deliver(**{"value.format": "canal-json", "partition.strategy": "hash-by-key"})
+    table = f'"database":"{database}","table":"k","pkNames":["id"]}}'
+    assert [message.value.decode() for message in messages if message.key.endswith(b":1}")] == [
+        '{"old":null,"data":[{"id":1,"s":"é"}],"type":"INSERT",' + table,
+        '{"old":[{"id":1,"s":"é"}],"data":[{"id":1,"s":null}],"type":"UPDATE",' + table,
+        '{"old":null,"data":[{"id":1,"s":null}],"type":"DELETE",' + table,
+    ]
+
+
+# A column's type, what is stored, and what Flink CDC 3.5 writes.
+VALUES = [
+    ("TINYINT", "-3", "-3"),
+    ("BIGINT UNSIGNED", "18446744073709551610", "1.844674407370955161E+19"),
+    ("DECIMAL(12, 2)", "10.5", "10.5"),
+    ("DECIMAL(12, 2)", "-100", "-1E+2"),
+    ("DECIMAL(12, 2)", "101", "101"),
+    ("DECIMAL(12, 2)", "0", "0"),
+    ("DECIMAL(30, 10)", "0.000001", "0.000001"),
+    ("DECIMAL(30, 10)", "-0.00000015", "-1.5E-7"),
+    ("DECIMAL(50, 10)", "1.5", '"1.5000000000"'),
+    ("DOUBLE", "1e20", "1.0E20"),
+    ("BIT(9)", "257", '"AQE="'),
+    ("DATETIME", "'2024-02-03 04:05:00'", '"2024-02-03 04:05:00"'),
+    ("DATETIME(6)", "'2024-02-03 04:05:06.12'", '"2024-02-03 04:05:06.12"'),
+    ("TIMESTAMP(3)", "'2024-02-03 04:05:06.1'", '"2024-02-03 04:05:06.1Z"'),
+]
+
+
+@pytest.mark.slow
+def test_values_are_spelled_as_flink_cdc_spells_them(mysql, database, kafka, flink):
+    mysql.execute(f"CREATE TABLE t ({', '.join(f'c{i} {value[0]}' for i, value in enumerate(VALUES))})")
+    mysql.execute(
+        "SET time_zone = '+00:00'", f"INSERT INTO t VALUES ({', '.join(value[1] for value in VALUES)})"
+    )
+    flink(sink=KAFKA | {"properties.bootstrap.servers": kafka.address})
+    [message] = kafka.messages(f"{database}.t")
+    row = ",".join(f'"c{i}":{value[2]}' for i, value in enumerate(VALUES))
+    assert f'"after":{{{row}}}' in message.value.decode()
+    assert json.loads(message.key) == {"TableId": f"{database}.t"}

@@ -67,7 +67,8 @@ T Chosen(Choice choice, T usual) {
 
 void FormatOptions::Declare(OptionSet& options) {
   options.AddChoice("format", &format_,
-                    {"json", "debezium-json", "canal-json", "maxwell-json", "template", "arrow"},
+                    {"json", "debezium-json", "canal-json", "maxwell-json", "template", "arrow",
+                     "flink-debezium-json", "flink-canal-json"},
                     "How records are written.");
   options.AddParsed(
       "time_zone", "ZONE", "UTC",
@@ -77,10 +78,11 @@ void FormatOptions::Declare(OptionSet& options) {
       },
       "The zone in which TIMESTAMP values are shown: UTC, an offset such as +05:30, or a name such as "
       "Europe/Lisbon.");
-  options.AddChoice("values", &values_,
-                    {"auto", "select", "debezium", "flink-cdc", "flink-sql", "canal", "maxwell"},
-                    "Whose way of writing values to follow. With auto, the format's own.");
-  options.AddChoice("decimals", &decimals_, {"auto", "number", "string", "precise", "double"},
+  options.AddChoice(
+      "values", &values_,
+      {"auto", "select", "debezium", "flink-cdc", "flink-sql", "canal", "maxwell", "flink-pipeline"},
+      "Whose way of writing values to follow. With auto, the format's own.");
+  options.AddChoice("decimals", &decimals_, {"auto", "number", "string", "precise", "double", "stripped"},
                     "How DECIMAL is written; precise is Debezium's base64. With auto, `values` decides.");
   options.Add("precise_unsigned", &precise_unsigned_,
               "Write BIGINT UNSIGNED as a precise decimal, for consumers that would read it as signed.");
@@ -105,6 +107,7 @@ void FormatOptions::Declare(OptionSet& options) {
 Result<void> FormatOptions::CheckOptionsApply() const {
   using enum Format;
   const bool is_template = format_ == kJson || format_ == kTemplate;
+  const bool is_flink = format_ == kFlinkDebezium || format_ == kFlinkCanal;
   const bool is_json = format_ != kArrow;
   struct Rule {
     std::string_view option;
@@ -120,9 +123,9 @@ Result<void> FormatOptions::CheckOptionsApply() const {
            {"precise_unsigned", precise_unsigned_, is_json, kAllJson},
            {"omit_nulls", omit_nulls_, is_json, kAllJson},
            {"key_changes", key_changes_ != Choice::kAuto, is_json, kAllJson},
-           {"truncates", truncates_ != Choice::kAuto, is_json && format_ != kMaxwell,
+           {"truncates", truncates_ != Choice::kAuto, is_json && format_ != kMaxwell && !is_flink,
             "json, debezium-json, canal-json and template"},
-           {"schema_events", Chosen(schema_events_, false), is_json && !is_template,
+           {"schema_events", Chosen(schema_events_, false), is_json && !is_template && !is_flink,
             "debezium-json, canal-json and maxwell-json"},
            {"with_schema", with_schema_,
             format_ == kDebezium && (dialect == Dialect::kDebezium || dialect == Dialect::kFlinkSql),
@@ -146,13 +149,15 @@ Result<void> FormatOptions::CheckOptionsApply() const {
 
 FormatSettings FormatOptions::Settle() const {
   using enum Dialect;
-  constexpr std::array kOwnDialects{kSelect, kDebezium, kCanal, kMaxwell, kSelect, kSelect};
+  constexpr std::array kOwnDialects{kSelect, kDebezium, kCanal,         kMaxwell,
+                                    kSelect, kSelect,   kFlinkPipeline, kFlinkPipeline};
   const Dialect dialect = Chosen(values_, kOwnDialects.at(std::to_underlying(format_)));
   Decimals decimals = Decimals::kNumber;
   if (dialect == kDebezium) decimals = Decimals::kPrecise;
   if (dialect == kCanal) decimals = Decimals::kString;
+  if (dialect == kFlinkPipeline) decimals = Decimals::kStripped;
   // Flink's formats fail on any record that is not the change of a row.
-  const bool rows_only = dialect == kFlinkSql;
+  const bool rows_only = dialect == kFlinkSql || dialect == kFlinkPipeline;
 
   FormatSettings settings{.zone = time_zone_,
                           .style = {dialect, Chosen(decimals_, decimals), precise_unsigned_, omit_nulls_},
@@ -179,6 +184,10 @@ Result<std::unique_ptr<Encoder>> FormatOptions::MakeEncoder() const {
       return MakeMaxwellEncoder(Settle());
     case Format::kTemplate:
       return MakeTemplateEncoder(*template_, Settle());
+    case Format::kFlinkDebezium:
+      return MakeFlinkDebeziumEncoder(Settle());
+    case Format::kFlinkCanal:
+      return MakeFlinkCanalEncoder(Settle());
     case Format::kArrow:
       return MakeArrowEncoder();
   }

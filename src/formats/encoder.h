@@ -46,7 +46,16 @@ class FormatOptions {
   [[nodiscard]] const TimeZone& time_zone() const { return time_zone_; }
 
  private:
-  enum class Format : std::uint8_t { kJson, kDebezium, kCanal, kMaxwell, kTemplate, kArrow };
+  enum class Format : std::uint8_t {
+    kJson,
+    kDebezium,
+    kCanal,
+    kMaxwell,
+    kTemplate,
+    kArrow,
+    kFlinkDebezium,
+    kFlinkCanal
+  };
 
   /// The value of an option whose default depends on the format: 0 for that, else the choice's number plus 1.
   enum class Choice : std::uint8_t { kAuto };

@@ -170,6 +170,7 @@ class BatchWriter {
   Result<void> WriteMessages(Table& table, const RowRun& run, const MessageOptions& options, Messages& out) {
     if (!table.key) table.key = LEVADA_TRY(MakeKey(table.schema(), run.op, options));
     const Table::Key& key = *table.key;
+    const bool has_key = !key.columns.empty() || envelope_.traits().keys_every_row;
     LEVADA_TRY(Start(writer_, table, run, run.op));
     old_key_.Start(key.old_layout, {run.origin, now_});
 
@@ -187,7 +188,7 @@ class BatchWriter {
       };
 
       Messages::Message message{.entry = entry_, .image = record.before()};
-      if (!key.columns.empty()) message.key = write(old_key_);
+      if (has_key) message.key = write(old_key_);
       if (run.op != Op::kUpdate || !table.ChangesAny(key.columns, record)) [[likely]] {
         message.value = write(writer_);
         add(message, run.op);

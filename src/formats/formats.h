@@ -13,6 +13,8 @@ std::unique_ptr<Encoder> MakeTemplateEncoder(RecordTemplate shape, const FormatS
 std::unique_ptr<Encoder> MakeDebeziumEncoder(const FormatSettings& settings);
 std::unique_ptr<Encoder> MakeCanalEncoder(const FormatSettings& settings);
 std::unique_ptr<Encoder> MakeMaxwellEncoder(const FormatSettings& settings);
+std::unique_ptr<Encoder> MakeFlinkDebeziumEncoder(const FormatSettings& settings);
+std::unique_ptr<Encoder> MakeFlinkCanalEncoder(const FormatSettings& settings);
 std::unique_ptr<Encoder> MakeArrowEncoder();
 
 }  // namespace levada

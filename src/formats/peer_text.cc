@@ -7,6 +7,7 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <ranges>
 
 #include "base/byte_reader.h"
@@ -40,6 +41,26 @@ char* WriteLikeJava(char* at, Float value) {
 
 char* WriteJavaNumber(char* at, double value) { return WriteLikeJava(at, value); }
 char* WriteJavaNumber(char* at, float value) { return WriteLikeJava(at, value); }
+
+char* StripZeros(char* start, char* end) {
+  char* const first = *start == '-' ? start + 1 : start;
+  const std::string_view text(first, end);
+  const std::size_t lead = text.find_first_not_of("0.");
+  if (lead == std::string_view::npos) return Put(start, "0");
+  const std::size_t last = text.find_last_not_of("0.");
+  const std::size_t point = std::min(text.find('.'), text.size());
+  const int exponent = static_cast<int>(point) - static_cast<int>(lead) - (lead < point ? 1 : 0);
+  constexpr int kLeastPlainExponent = -6;
+  if (last + 1 >= point && exponent >= kLeastPlainExponent) return first + last + 1;
+
+  // The digits lie on one side of the point, so they have none among them.
+  const std::size_t more = last - lead;
+  *first = text[lead];
+  std::memmove(first + 2, first + lead + 1, more);
+  first[1] = '.';
+  char* const at = first + (more == 0 ? 1 : more + 2);
+  return WriteSigned(exponent < 0 ? Put(at, "E") : Put(at, "E+"), exponent);
+}
 
 char* WriteBase64(ByteBuffer& out, char* at, std::string_view bytes) {
   at = Put(MakeRoom(out, at, simdutf::base64_length_from_binary(bytes.size()) + 2), "\"");

@@ -16,6 +16,10 @@ namespace levada {
 [[nodiscard]] char* WriteJavaNumber(char* at, double value);
 [[nodiscard]] char* WriteJavaNumber(char* at, float value);
 
+/// Rewrites the plain number from `start` to `end` as BigDecimal prints it after stripTrailingZeros: 10.5,
+/// 1E+2, 1.5E-7. Returns its new end.
+[[nodiscard]] char* StripZeros(char* start, char* end);
+
 /// A JSON string of base64.
 [[nodiscard]] char* WriteBase64(ByteBuffer& out, char* at, std::string_view bytes);
 

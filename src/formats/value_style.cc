@@ -95,6 +95,13 @@ Form FlinkSqlForm(const Column& column) {
   return JavaForm(column.type);
 }
 
+Form FlinkPipelineForm(const Column& column, Decimals decimals) {
+  if (column.type == kTimestamp) return Form::kTrimmedUtcTimestamp;
+  if (column.type == kDateTime) return Form::kTrimmedDateTime;
+  return column.type == kUInt64 && decimals == Decimals::kStripped ? Form::kStrippedUnsigned
+                                                                   : FlinkSqlForm(column);
+}
+
 Spelling CanalSpelling(ValueType type) {
   switch (type) {
     case kYear:
@@ -122,12 +129,18 @@ Spelling CanalSpelling(ValueType type) {
 Spelling DecimalSpelling(Decimals decimals) {
   if (decimals == Decimals::kPrecise) return {Form::kDecimalBytes};
   if (decimals == Decimals::kDouble) return {Form::kDecimalAsDouble};
+  if (decimals == Decimals::kStripped) return {Form::kStrippedDecimal};
   return {Form::kDecimal, decimals == Decimals::kString};
 }
 
 }  // namespace
 
 Spelling SpellingOf(const Column& column, const ValueStyle& style) {
+  constexpr int kMostDigitsInFlink = 38;
+  if (column.type == kDecimal && style.dialect == Dialect::kFlinkPipeline &&
+      column.precision > kMostDigitsInFlink) {
+    return {Form::kDecimal, true};
+  }
   if (column.type == kDecimal) return DecimalSpelling(style.decimals);
   if (column.type == kUInt64 && style.precise_unsigned) return {Form::kUnsignedBytes};
   switch (style.dialect) {
@@ -139,6 +152,8 @@ Spelling SpellingOf(const Column& column, const ValueStyle& style) {
       return {FlinkCdcForm(column)};
     case Dialect::kFlinkSql:
       return {FlinkSqlForm(column)};
+    case Dialect::kFlinkPipeline:
+      return {FlinkPipelineForm(column, style.decimals)};
     case Dialect::kCanal:
       return CanalSpelling(column.type);
     case Dialect::kMaxwell:

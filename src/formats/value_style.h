@@ -7,9 +7,17 @@
 namespace levada {
 
 /// Whose way of writing values to follow. docs/formats.md has the table.
-enum class Dialect : std::uint8_t { kSelect, kDebezium, kFlinkCdc, kFlinkSql, kCanal, kMaxwell };
+enum class Dialect : std::uint8_t {
+  kSelect,
+  kDebezium,
+  kFlinkCdc,
+  kFlinkSql,
+  kCanal,
+  kMaxwell,
+  kFlinkPipeline
+};
 
-enum class Decimals : std::uint8_t { kNumber, kString, kPrecise, kDouble };
+enum class Decimals : std::uint8_t { kNumber, kString, kPrecise, kDouble, kStripped };
 
 struct ValueStyle {
   Dialect dialect = Dialect::kSelect;
@@ -47,6 +55,8 @@ enum class Form : std::uint8_t {
   kDecimalAsDouble,
   kDecimalBytes,   ///< Base64 of the unscaled value in big-endian two's complement.
   kUnsignedBytes,  ///< The same, of an unsigned integer.
+  kStrippedDecimal,
+  kStrippedUnsigned,
   kBoolean,
   kBitBytes,  ///< Base64, little-endian.
   kFourDigitYear,
@@ -54,6 +64,8 @@ enum class Form : std::uint8_t {
   kIsoTimestamp,         ///< 2024-02-29T01:02:03.120Z
   kTrimmedIsoTimestamp,  ///< 2024-02-29T01:02:03.12Z
   kUtcTimestamp,         ///< 2024-02-29 01:02:03.120Z
+  kTrimmedUtcTimestamp,  ///< 2024-02-29 01:02:03.12Z
+  kTrimmedDateTime,      ///< 2024-02-29 01:02:03.12
   kSetMask,
   kSetArray,
   kLatin1,      ///< A character for each byte.

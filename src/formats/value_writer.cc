@@ -125,6 +125,10 @@ char* ValueWriter::WriteJavaFloat(char* at, Float value) const {
       return WriteBigInteger(at, column.ValueAt<std::int64_t>(image));
     case kUnsignedBytes:
       return WriteBigInteger(out, at, WideInteger{{column.ValueAt<std::uint64_t>(image)}});
+    case kStrippedDecimal:
+      return StripZeros(at, WriteDecimal(at, WideAt(column, image), scale_));
+    case kStrippedUnsigned:
+      return StripZeros(at, WriteUnsigned(at, column.ValueAt<std::uint64_t>(image)));
     case kBoolean:
       return column.ValueAt<std::uint64_t>(image) == 0 ? Put(at, "false") : Put(at, "true");
     case kBitBytes:
@@ -138,6 +142,8 @@ char* ValueWriter::WriteJavaFloat(char* at, Float value) const {
     case kIsoTimestamp:
     case kTrimmedIsoTimestamp:
     case kUtcTimestamp:
+    case kTrimmedUtcTimestamp:
+    case kTrimmedDateTime:
       return WriteInstant(at, column.ValueAt<std::int64_t>(image));
     case kSetMask:
       return WriteUnsigned(at, SetMask(column.BytesAt(image), set_labels_));
@@ -175,12 +181,13 @@ WideInteger ValueWriter::WideAt(const ColumnView& column, std::size_t image) con
 char* ValueWriter::WriteInstant(char* at, std::int64_t micros) const {
   at = WriteDateTime(Quote(at), micros, scale_);
   constexpr std::ptrdiff_t kSpaceAndClock = 9;
-  if (form_ != Form::kUtcTimestamp) at[-kSpaceAndClock - (scale_ == 0 ? 0 : scale_ + 1)] = 'T';
-  if (form_ == Form::kTrimmedIsoTimestamp && scale_ > 0) {
+  const bool is_iso = form_ == Form::kIsoTimestamp || form_ == Form::kTrimmedIsoTimestamp;
+  if (is_iso) at[-kSpaceAndClock - (scale_ == 0 ? 0 : scale_ + 1)] = 'T';
+  if (form_ != Form::kIsoTimestamp && form_ != Form::kUtcTimestamp && scale_ > 0) {
     while (at[-1] == '0') --at;
     if (at[-1] == '.') --at;
   }
-  return Put(at, "Z\"");
+  return form_ == Form::kTrimmedDateTime ? Quote(at) : Put(at, "Z\"");
 }
 
 char* ValueWriter::WriteInvalidDate(char* at, const Note::Moment& moment) const {

@@ -11,13 +11,6 @@
 namespace levada::compat::flink_cdc {
 namespace {
 
-Setting TextMap(std::string key, const Place& place,
-                std::initializer_list<std::pair<const char*, const char*>> members) {
-  Setting map = MakeMap(std::move(key), place);
-  for (const auto& [name, text] : members) map.children.push_back({name, text, place});
-  return map;
-}
-
 Setting KafkaUrl(Section& sink, Findings& findings) {
   Setting url{"url", "", sink.place()};
   const Setting* topic = sink.Take("topic");
@@ -45,21 +38,12 @@ std::vector<Setting> Records(Section& sink, Findings& findings) {
     const std::string standard = of + ".timestamp-format.standard";
     if (sink.TakeChoice(standard, {"SQL", "ISO-8601"}) != "SQL")
       sink.Refuse(standard, "levada writes only SQL");
-    sink.Ignore({of + ".encode.decimal-as-plain-number"});  // Either way it is the same number.
   }
 
-  std::vector<Setting> options{{"format", "template", place}};
-  if (format == "canal-json")
-    sink.Refuse("value.format", "levada cannot write the pkNames of Flink CDC's canal-json");
-  Setting shape = TextMap("template", place, {{"before", "{before}"}, {"after", "{after}"}, {"op", "{op}"}});
-  shape.children.push_back(TextMap("source", place, {{"db", "{database}"}, {"table", "{table}"}}));
-  options.push_back(std::move(shape));
-  options.push_back(
-      TextMap("op_labels", place, {{"read", "c"}, {"create", "c"}, {"update", "u"}, {"delete", "d"}}));
-  options.push_back({"missing_image", "null", place});
-  options.push_back({"values", "flink-sql", place});
-  findings.notes.emplace_back(
-      "unlike Flink CDC's, a record's key has no TableId, and TINYINT(1) is a number");
+  findings.notes.emplace_back("unlike Flink CDC, levada writes TINYINT(1) and conditions as numbers");
+  std::vector<Setting> options{{"format", "flink-" + format, place}};
+  if (sink.TakeFlag(format + ".encode.decimal-as-plain-number", false))
+    options.push_back({"decimals", "number", place});
   if (sink.TakeFlag(format + ".encode.ignore-null-fields", false))
     options.push_back({"omit_nulls", "true", place});
   return options;
@@ -68,8 +52,9 @@ std::vector<Setting> Records(Section& sink, Findings& findings) {
 Setting Headers(Section& sink, Findings& findings) {
   Setting headers = MakeMap("headers", sink.place());
   if (sink.TakeFlag("sink.add-tableId-to-header-enabled", false)) {
-    headers = TextMap("headers", sink.place(),
-                      {{"namespace", ""}, {"schemaName", "{database}"}, {"tableName", "{table}"}});
+    headers.children = {{"namespace", "", sink.place()},
+                        {"schemaName", "{database}", sink.place()},
+                        {"tableName", "{table}", sink.place()}};
   }
   const Setting* custom = sink.Take("sink.custom-header");
   if (custom == nullptr) return headers;
@@ -93,9 +78,7 @@ Setting Kafka(Section& sink, const Invocation& invocation, Findings& findings) {
   if (Setting headers = Headers(sink, findings); !headers.children.empty())
     options.push_back(std::move(headers));
   if (sink.TakeChoice("partition.strategy", {"all-to-zero", "hash-by-key"}) == "all-to-zero") {
-    options.push_back({"partitions", "1", place});
-    findings.notes.emplace_back(
-        "new topics get one partition; in a topic that has more, rows are spread by key");
+    options.push_back({"partitioning", "first", place});
   }
   const bool once =
       sink.TakeChoice("sink.delivery-guarantee", {"at-least-once", "exactly-once", "none"}) == "exactly-once";

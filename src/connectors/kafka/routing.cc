@@ -46,7 +46,9 @@ class Router::Sorter {
         *(table->topic != nullptr ? table->topic : LEVADA_TRY(TopicOfRow(*table, record.image)));
     // Rows without a key keep their order by staying together.
     const std::int32_t partition =
-        topic.PartitionOf(record.key ? cargo.records[*record.key] : table->full_name);
+        settings_.first_partition_only
+            ? 0
+            : topic.PartitionOf(record.key ? cargo.records[*record.key] : table->full_name);
     shipment_.legs.back()
         .rows.try_emplace(&topic, topic.partitions)
         .first->second[partition]

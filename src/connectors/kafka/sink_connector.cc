@@ -110,6 +110,7 @@ class KafkaConnector final : public SinkConnector {
         .messages = {.key = key_,
                      .tombstones = tombstones_ == Tombstones::kAuto ? encoder->uses_tombstones()
                                                                     : tombstones_ == Tombstones::kTrue},
+        .first_partition_only = partitioning_ == Partitioning::kFirst,
         .most_record_bytes = static_cast<std::size_t>(most_record_bytes),
         .buffer_bytes = buffer_.bytes,
         .checkpoint_topic = checkpoint_topic_,
@@ -120,11 +121,14 @@ class KafkaConnector final : public SinkConnector {
 
  private:
   enum class Guarantee : std::uint8_t { kExactlyOnce, kAtLeastOnce };
+  enum class Partitioning : std::uint8_t { kKey, kFirst };
   enum class Tombstones : std::uint8_t { kAuto, kTrue, kFalse };
   enum class Codec : std::uint8_t { kLz4, kZstd, kGzip, kSnappy, kNone };
 
   void DeclareRecords(OptionSet& options) {
     options.Add("key", &key_, "The columns that make a record's key, in place of the table's own.");
+    options.AddChoice("partitioning", &partitioning_, {"key", "first"},
+                      "Spread rows over partitions by key, or keep them all in order in the first.");
     options.AddChoice("tombstones", &tombstones_, {"auto", "true", "false"},
                       "Follow each delete with its key and no value. With auto, the format decides.");
     options.AddNested(
@@ -184,6 +188,7 @@ class KafkaConnector final : public SinkConnector {
   FormatOptions format_;
   ClusterOptions cluster_;
   std::vector<std::string> key_;
+  Partitioning partitioning_ = Partitioning::kKey;
   Tombstones tombstones_ = Tombstones::kAuto;
   std::vector<HeaderTemplate> headers_;
   Codec codec_ = Codec::kLz4;

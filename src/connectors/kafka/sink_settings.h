@@ -24,6 +24,7 @@ struct SinkSettings {
   std::vector<HeaderTemplate> headers;
   TimeZone zone;
   MessageOptions messages;
+  bool first_partition_only = false;
   std::size_t most_record_bytes = 0;
   std::size_t buffer_bytes = 0;
   std::string checkpoint_topic;
