@@ -206,6 +206,21 @@ def test_tables_added_later_are_copied_while_the_rest_stream(mysql, database, le
     ]
 
 
+def test_a_table_that_returns_to_the_configuration_is_truncated_first(mysql, database, levada, tmp_path):
+    mysql.execute("CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1), (2)")
+    levada.once(mysql.url(database), "--state", tmp_path)
+    mysql.execute("DELETE FROM t WHERE id = 1")
+    assert levada.once(mysql.url(database, exclude="t"), "--state", tmp_path).lines == []
+    records = levada.once(mysql.url(database), "--state", tmp_path).records
+    assert brief(records) == [("t", "TRUNCATE"), ("t", "READ", 2)]
+
+
+def test_a_table_restored_outside_the_binlog_is_copied_when_added(mysql, database, levada, tmp_path):
+    levada.once(mysql.url(database, tables="other"), "--state", tmp_path)
+    mysql.execute("SET sql_log_bin = 0", "CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+    assert brief(levada.once(mysql.url(database), "--state", tmp_path).records) == [("t", "READ", 1)]
+
+
 def test_kill_9_loses_nothing_and_repeats_only_what_followed_the_checkpoint(
     mysql, database, levada, tmp_path
 ):

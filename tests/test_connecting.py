@@ -8,6 +8,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from harness.changes import brief
+from harness.churn import NUMBERS
 from harness.mysql_server import free_port, mysql_url
 
 PASSWORD = "s3cr:t/@ #pw"
@@ -72,7 +73,7 @@ def test_each_missing_grant_is_named_with_the_statement_that_mends_it(any_server
     url = any_server.url(database, database)
 
     def mend():
-        hint = refused(levada, url).split("hint: ")[1].split(", or add")[0]
+        hint = refused(levada, url).split("hint: ")[1].split(", or ")[0]
         any_server.execute(hint)
         return hint
 
@@ -85,8 +86,21 @@ def test_each_missing_grant_is_named_with_the_statement_that_mends_it(any_server
         f"REVOKE SELECT ON {database}.* FROM {account}",
         f"GRANT SELECT (id) ON t TO {account}",
     )
+    assert "cannot read every table" in refused(levada, url)
+    url += "?tables=t"
     assert "`t`" in mend()
     assert brief(levada.once(url).records) == [("t", "READ", 1, None)]
+
+
+def test_a_copy_makes_do_with_the_connections_that_it_is_allowed(mysql, database, levada):
+    mysql.execute(
+        f"CREATE USER {database} WITH MAX_USER_CONNECTIONS 3",
+        f"GRANT {GRANTS} ON *.* TO {database}",
+        f"CREATE TABLE t (n INT PRIMARY KEY) SELECT n FROM {NUMBERS}",
+    )
+    outcome = levada.once(mysql.url(database, database, copy_connections=6))
+    assert len(outcome.lines) == 100_000
+    assert outcome.stderr.count("reading the binlog") == 1
 
 
 @pytest.mark.parametrize(

@@ -183,6 +183,11 @@ def test_minimal_images_during_a_copy_still_give_whole_rows(mysql, database, lev
         ("ALTER TABLE t MODIFY k VARCHAR(20)", 1),
         ("TRUNCATE t", 1),
         ("RENAME TABLE t TO old, other TO t", 1),
+        (
+            "CREATE TABLE _t_new LIKE t; INSERT _t_new SELECT * FROM t; DROP TABLE t; "
+            "RENAME TABLE _t_new TO t",
+            1,
+        ),
     ],
 )
 def test_ddl_during_a_copy(mysql, database, levada, tmp_path, ddl, truncations):
@@ -190,7 +195,9 @@ def test_ddl_during_a_copy(mysql, database, levada, tmp_path, ddl, truncations):
     mysql.execute("CREATE TABLE other (k INT PRIMARY KEY, v INT)", "INSERT INTO other VALUES (1, 1)")
     run = SlowRun(levada, mysql.url(database, tables="t"), tmp_path)
     run.read(500)
-    mysql.execute("UPDATE t SET v = 1 WHERE k % 1000 = 0", ddl, "UPDATE t SET v = 2 WHERE k % 1500 = 0")
+    mysql.execute(
+        "UPDATE t SET v = 1 WHERE k % 1000 = 0", *ddl.split("; "), "UPDATE t SET v = 2 WHERE k % 1500 = 0"
+    )
     run.read(1)
     records = run.finish()
     assert sum(each["op"] == "TRUNCATE" for each in records) == truncations
@@ -295,6 +302,13 @@ def test_a_commit_that_is_logged_but_not_yet_visible_is_not_lost(private_server,
     assert "commits are still under way" in outcome.stderr
     assert sorted(brief(outcome.records)) == [("t", "READ", 1, 1), ("t", "READ", 3, 0), ("t", "READ", 4, 1)]
     assert "commits are still under way" not in levada.once(server.url(database, user="cdc")).stderr
+
+
+def test_a_server_that_reads_uncommitted_rows_by_default(private_server, levada):
+    server = private_server("5.7", "--transaction-isolation=READ-UNCOMMITTED")
+    database = server.create_database()
+    server.execute("CREATE TABLE t (k INT PRIMARY KEY)", "BEGIN", "INSERT INTO t VALUES (1)")
+    assert levada.once(server.url(database)).lines == []
 
 
 def test_a_copy_takes_no_lock_and_needs_no_further_grant(any_server, database, levada):

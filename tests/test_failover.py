@@ -147,7 +147,7 @@ def test_a_checkpoint_from_another_server_is_refused(private_server, levada, tmp
         insert(server, 1)
         outcomes.append(levada.run("run", "--from", server.url(), *state))
     assert outcomes[0].status == 0
-    assert outcomes[1].status != 0
+    assert outcomes[1].status == 78
     assert outcomes[1].lines == []
 
 

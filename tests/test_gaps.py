@@ -27,11 +27,12 @@ def test_a_purged_binlog_stops_the_pipeline_until_it_may_copy_again(private_serv
     replay.apply(run(server.url(database, on_gap="copy")).check().records).assert_equals_select(database, "t")
 
 
-def test_a_binlog_that_was_reset_is_not_mistaken_for_the_old_one(private_server, run):
-    server = private_server("5.7")
+@pytest.mark.parametrize("by_gtid", [False, True])
+def test_a_binlog_that_was_reset_is_not_mistaken_for_the_old_one(private_server, run, by_gtid):
+    server = private_server("5.7", gtid=by_gtid)
     database = server.create_database()
     server.execute("CREATE TABLE t (id INT)")
-    run(server.url(database)).check()
+    run(server.url(database, start=server.gtid_set() if by_gtid else "snapshot")).check()
     server.execute("DO SLEEP(1.1)", "RESET MASTER")
     assert "past the end" in run(server.url(database)).stderr
     server.execute(*["INSERT INTO t VALUES (1)"] * 10)
@@ -135,6 +136,17 @@ def test_ddl_that_changes_rows_has_the_table_copied_again(any_server, database, 
     replay = Replay(any_server).apply(run(url).check().records)
     any_server.run_script(ddl + "; INSERT INTO t VALUES (3)", database)
     replay.apply(run(url).check().records).assert_equals_select(database, "t")
+
+
+def test_tables_that_swap_names_in_steps_are_copied_again(mysql, database, run):
+    for value, table in enumerate("ab"):
+        mysql.execute(f"CREATE TABLE {table} (id INT PRIMARY KEY)", f"INSERT INTO {table} VALUES ({value})")
+    replay = Replay(keys={f"{database}.{table}": ["id"] for table in "ab"})
+    for rename in ("a TO spare", "b TO a", "spare TO b"):
+        replay.apply(run(mysql.url(database)).check().records)
+        mysql.execute(f"RENAME TABLE {rename}")
+    replay.apply(run(mysql.url(database)).check().records)
+    assert (replay.rows(database, "a"), replay.rows(database, "b")) == ([{"id": 1}], [{"id": 0}])
 
 
 def test_json_edits_without_their_documents_are_a_gap(mysql, database, run):

@@ -124,6 +124,15 @@ def test_statements_and_tables_that_do_not_shape_captured_rows_never_stop_the_st
     assert "hush" not in live.terminate().check().stderr
 
 
+def test_a_sequence_older_than_the_start_is_not_taken_for_a_table(private_server, levada):
+    server = private_server("mariadb")
+    database = server.create_database()
+    server.execute("CREATE SEQUENCE q NOCACHE", "CREATE TABLE t (id INT)")
+    start = server.position()
+    server.execute("INSERT INTO t VALUES (NEXTVAL(q))")
+    assert afters(levada.once(server.url(database, start=start))) == [{"id": 1}]
+
+
 def assert_one_schema_change(outcome, server, database):
     assert outcome.stderr.count("schema change") == 1, outcome.stderr
     assert {each["tableName"] for each in outcome.records} == {"t"}

@@ -135,6 +135,7 @@ class KafkaSink final : public Sink {
   }
 
   [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return kCommitInterval; }
+  [[nodiscard]] bool says_cascades() const override { return encoder_->says_cascades(); }
 
  private:
   Result<std::optional<Checkpoint>> StartSession() {

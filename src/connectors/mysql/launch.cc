@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "base/log.h"
+#include "base/strings.h"
 #include "connectors/mysql/binlog/server_log.h"
 
 namespace levada::mysql {
@@ -156,16 +157,46 @@ Result<Launch> LaunchInPast(const StartPoint& start, const LaunchSite& site) {
   return launch;
 }
 
-Result<std::vector<TableName>> AddedTables(const Bookmark& bookmark, const LaunchSite& site) {
+/// Queues the tables that the filter has gained since the bookmark, and retires those that it has lost.
+Result<void> FollowFilter(const LaunchSite& site, bool copy_new_tables, Launch& launch) {
+  Bookmark& bookmark = launch.bookmark;
   const Catalog& present = site.history.present().catalog;
   TableFilter old =
       LEVADA_TRY(TableFilter::Make("", bookmark.selection->include, bookmark.selection->exclude));
   if (present.folds_names()) old.FoldCase();
   std::set<TableName> tables(std::from_range, present.TableNames());
   tables.insert_range(bookmark.catalog->catalog().TableNames());
-  std::erase_if(tables,
-                [&](const TableName& name) { return old.Matches(name) || !site.filter.Matches(name); });
-  return ParentsFirst({tables.begin(), tables.end()}, present);
+
+  std::vector<TableName> added;
+  for (const TableName& name : tables) {
+    if (old.Matches(name) == site.filter.Matches(name)) continue;
+    if (old.Matches(name)) {
+      bookmark.retired.Add(name);
+    } else if (copy_new_tables) {
+      added.push_back(name);
+      if (bookmark.retired.Contains(name)) launch.stale.push_back(name);
+    }
+  }
+  bookmark.copy.Append(ParentsFirst(added, present));
+  return {};
+}
+
+/// A server whose binlog was reset, or lost its tail, hands out the same GTIDs again.
+Result<void> CheckSameFile(const LaunchSite& site, const LogPosition& saved, std::uint32_t created) {
+  if (created == 0 || LEVADA_TRY(CreationTime(site, saved)) == Instant(std::chrono::seconds(created)))
+    return {};
+  return Fail(ErrorKind::kPositionLost, "{} is not the file that was being read under that name", saved.file);
+}
+
+/// Sequence numbers alone would let any MariaDB that has counted far enough pass for a replica.
+Result<bool> KnowsWriters(Server& server, const GtidSet& gtids) {
+  const std::string state =
+      LEVADA_TRY(server.connection().QueryRow("SELECT @@global.gtid_binlog_state")).front();
+  const std::string ours = gtids.ToString();
+  const auto writer = [](std::string_view gtid) { return gtid.substr(0, gtid.rfind('-')); };
+  return std::ranges::all_of(SplitList(ours, ','), [&](std::string_view gtid) {
+    return std::ranges::contains(SplitList(state, ','), writer(gtid), writer);
+  });
 }
 
 }  // namespace
@@ -185,10 +216,11 @@ Result<void> CheckContinues(Server& server, const StreamPosition& position) {
         "only with GTIDs can a pipeline move to a replica; to start anew, give it another name");
   }
   const GtidSet missing = position.gtids.Minus(LEVADA_TRY(ReadExecutedGtids(server.connection())));
-  if (missing.empty()) return {};
-  if (missing == position.gtids && !(missing.is_mariadb() && server.version().mariadb)) {
+  const bool mariadb = position.gtids.is_mariadb() && server.version().mariadb;
+  if (missing.empty() && (!mariadb || LEVADA_TRY(KnowsWriters(server, position.gtids)))) return {};
+  if (missing.empty() || (missing == position.gtids && !mariadb)) {
     return Error(foreign).Hint(
-        "they have no transaction in common; to start anew, give the pipeline another name");
+        "it is not a replica of that one; to start anew, give the pipeline another name");
   }
   return Fail(ErrorKind::kTransient, "{} lacks transactions that were already delivered: {}",
               server.address(), missing.ToString())
@@ -197,24 +229,25 @@ Result<void> CheckContinues(Server& server, const StreamPosition& position) {
 
 Result<Launch> LaunchFrom(Bookmark bookmark, bool copy_new_tables, const LaunchSite& site) {
   const LogPoint now = LEVADA_TRY(site.history.Load())->from.point();
-  if (copy_new_tables) bookmark.copy.Append(LEVADA_TRY(AddedTables(bookmark, site)));
   Launch launch{.bookmark = std::move(bookmark), .sifted_from = now};
+  LEVADA_TRY(FollowFilter(site, copy_new_tables, launch));
   StreamPosition& position = launch.bookmark.position;
 
+  const LogPosition saved{*position.file.name, position.point.offset};
+  const std::vector<LogPosition> files = LEVADA_TRY(ListLogFiles(site.server.connection()));
   if (position.server != site.server.identity()) {
     log::Warn("{} is another server than before; going on by GTID", site.server.address());
-  } else if (!position.follows_gtids) {
-    const LogPosition saved{*position.file.name, position.point.offset};
-    const std::vector<LogPosition> files = LEVADA_TRY(ListLogFiles(site.server.connection()));
-    const Result<void> found = CheckInLog(saved, files);
-    if (found) {
+  } else if (saved.point().file < files.front().point().file) {
+    // If the purged files held nothing new, GTIDs can prove it.
+    if (position.gtids.empty() || !site.server.commit_rules().gtids) return Purged(saved.file, files);
+  } else {
+    LEVADA_TRY(CheckInLog(saved, files));
+    LEVADA_TRY(CheckSameFile(site, saved, position.file.created));
+    if (!position.follows_gtids) {
       launch.dump_from = saved;
       launch.bounds.skip_until = launch.bounds.drop_rows_before = position.point;
       return launch;
     }
-    // If the purged files held nothing new, GTIDs can prove it.
-    const bool purged = saved.point().file < files.front().point().file;
-    if (!purged || position.gtids.empty() || !site.server.commit_rules().gtids) return found.error();
   }
   LEVADA_TRY(CheckTakesGtids(site.server, position.gtids));
   launch.dump_from = position.gtids;

@@ -13,8 +13,9 @@ struct Launch {
   std::variant<LogPosition, GtidSet> dump_from;
   Bookmark bookmark;
   CaptureBounds bounds;
-  LogPoint floor;        ///< See CopyOptions.
-  LogPoint sifted_from;  ///< Likewise.
+  std::vector<TableName> stale;  ///< See Capture::Options.
+  LogPoint floor;                ///< See CopyOptions.
+  LogPoint sifted_from;          ///< Likewise.
 };
 
 /// What a launch is planned from. Planning leaves `history` with the present loaded.

@@ -70,6 +70,12 @@ Result<void> CheckServerFilter(const LogStatus& status, const TableFilter& filte
       .Hint("name those databases in tables, or remove that from its my.cnf and restart it");
 }
 
+/// A catalog is sure that a table is absent only where the account could have seen it. No database has the
+/// empty name, so that asks about the whole server.
+bool SeesAll(const Catalog& present, const std::string& database) {
+  return present.Lookup(present.Fold({database, ""})).presence == Catalog::Presence::kAbsent;
+}
+
 Result<bool> IsReplica(Server& server) {
   Connection& connection = server.connection();
   // MariaDB asks for a further privilege to show a replica's status, but none to count those that run.
@@ -102,14 +108,22 @@ Result<void> CheckDatabases(Server& server, const TableFilter& filter, const Cat
                             bool must_exist) {
   for (const std::string& database : filter.NamedDatabases()) {
     Result<void> used = server.connection().Execute("USE " + QuoteName(database));
-    if (used) continue;
-    if (used.error().kind() == ErrorKind::kConfig) {
-      return std::move(used).error().Hint("{}", server.GrantStatement("SELECT", QuoteName(database) + ".*"));
+    const std::string grant = server.GrantStatement("SELECT", QuoteName(database) + ".*");
+    if (used && filter.HasTableWildcard(database) && !SeesAll(present, database)) {
+      return Fail(ErrorKind::kConfig,
+                  "the account cannot read every table of {}, so some may be hidden from it", database)
+          .Hint("{}, or name each of the tables", grant);
     }
+    if (used) continue;
+    if (used.error().kind() == ErrorKind::kConfig) return std::move(used).error().Hint("{}", grant);
     if (used.error().kind() != ErrorKind::kFailed) return used;
     if (must_exist)
       return std::move(used).error().As(ErrorKind::kConfig).Hint("check its spelling and its case");
     log::Warn("the database {} does not exist now", database);
+  }
+  if (filter.HasDatabaseWildcard() && !SeesAll(present, "")) {
+    log::Warn("tables that the account cannot see will not be copied; to be sure of all, {}",
+              server.GrantStatement("SELECT"));
   }
   for (const std::string& pattern : filter.UnusedPatterns(present.TableNames())) {
     log::Warn("no table that the account can see matches {} now", pattern);

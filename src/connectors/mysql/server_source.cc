@@ -54,15 +54,20 @@ Result<void> ServerSource::ReadServer(Server& server, const SourceRun& run, std:
 
   const StartPoint start = afresh ? NamedStart::kSnapshot : options_.start;
   const bool copies = start == StartPoint(NamedStart::kSnapshot);
-  const bool resumes = bookmark.has_value();
+
   const LaunchSite site{server, history, filter, run.stop};
   Launch launch =
       LEVADA_TRY(bookmark ? LaunchFrom(std::move(*bookmark), copies, site) : LaunchAt(start, site));
   const History::Present& present = history.present();
   launch.bookmark.position.server = server.identity();
   launch.bookmark.copy.Retain([&](const TableName& name) { return filter.Matches(name); });
+  if (afresh) launch.stale.assign_range(launch.bookmark.copy.remaining());
   launch.bounds.end = present.until.point();
-  if (!resumes) LEVADA_TRY(CheckDatabases(server, filter, present.catalog, copies && run.once));
+  const Selection selection{filter.include(), filter.exclude()};
+  if (!launch.bookmark.selection || *launch.bookmark.selection != selection) {
+    LEVADA_TRY(
+        CheckDatabases(server, filter, present.catalog, copies && run.once && !launch.bookmark.selection));
+  }
   LEVADA_TRY(CheckReadable(server, launch.bookmark.copy.remaining()));
 
   ServerFeed feed = LEVADA_TRY(server.OpenFeed(std::move(launch.dump_from), options_.server_id, run.stop));
@@ -78,7 +83,7 @@ Result<void> ServerSource::ReadServer(Server& server, const SourceRun& run, std:
                   .filter = filter,
                   .on_gap = options_.on_gap,
                   .spill = spill,
-                  .truncate_first = afresh,
+                  .stale = std::move(launch.stale),
                   .server = ServerAccess{&server.connection(), &history, copy}})
       .Run();
 }

@@ -32,16 +32,21 @@ void SkipDatabaseNames(ByteReader& in) {
   for (int i = 0; i < count && count != kTooManyToList; ++i) in.Skip(in.rest().find('\0') + 1);
 }
 
+void TakeFlags(std::uint32_t flags, Statement& statement) {
+  constexpr std::uint32_t kNoForeignKeyChecks = 1U << 26;
+  constexpr std::uint32_t kMariaDbExplicitDefaults = 1U << 24;
+  constexpr int kFirstMariaDbWithThatFlag = 101001;
+  statement.foreign_key_checks = (flags & kNoForeignKeyChecks) == 0;
+  if (statement.version.mariadb && statement.version.number >= kFirstMariaDbWithThatFlag) {
+    statement.explicit_defaults_for_timestamp = (flags & kMariaDbExplicitDefaults) != 0;
+  }
+}
+
 /// Returns false at a setting of unknown length, which hides the rest. Servers append new ones last.
 bool ReadSetting(ByteReader& in, Statement& statement) {
-  constexpr std::uint32_t kMariaDbExplicitDefaultsFlag = 1U << 24;
-  constexpr int kFirstMariaDbWithThatFlag = 101001;
   switch (Setting{in.U8()}) {
     case Setting::kFlags:
-      if (const std::uint32_t flags = in.U32();
-          statement.version.mariadb && statement.version.number >= kFirstMariaDbWithThatFlag) {
-        statement.explicit_defaults_for_timestamp = (flags & kMariaDbExplicitDefaultsFlag) != 0;
-      }
+      TakeFlags(in.U32(), statement);
       return true;
     case Setting::kSqlMode:
       statement.sql_mode = in.U64();
@@ -92,7 +97,7 @@ Result<QueryEvent> QueryEvent::Parse(std::string_view body) {
   QueryEvent query{.thread_id = in.U32()};
   in.Skip(4);  // How long it ran.
   const std::uint8_t database_size = in.U8();
-  in.Skip(2);  // Its error code.
+  query.failed = in.U16() != 0;
   query.settings = in.Bytes(in.U16());
   query.database = in.Bytes(database_size);
   in.Skip(1);
@@ -104,6 +109,7 @@ Result<QueryEvent> QueryEvent::Parse(std::string_view body) {
 Statement QueryEvent::ToStatement(ServerVersion version) const {
   Statement statement{.sql = sql, .database = database, .version = version};
   statement.session = thread_id;
+  statement.failed = failed;
   for (ByteReader in(settings); !in.empty() && ReadSetting(in, statement);) {
   }
   return statement;

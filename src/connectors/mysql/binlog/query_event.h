@@ -18,6 +18,7 @@ struct QueryEvent {
   [[nodiscard]] Statement ToStatement(ServerVersion version) const;
 
   std::uint32_t thread_id = 0;
+  bool failed = false;  ///< It is logged with an error, having done part of its work.
   std::string_view settings;
   std::string_view database;
   std::string_view sql;

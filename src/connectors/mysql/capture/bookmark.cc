@@ -32,9 +32,13 @@ std::string TablesToText(const std::vector<TableName>& tables) {
 
 // The readers below throw on damage, as the JSON library does.
 
-CopyState CopyFromJson(const Json& json, std::string_view tables_text) {
+std::vector<TableName> TablesFromText(std::string_view text) {
   std::vector<TableName> tables;
-  for (const Json& name : Json::parse(tables_text)) tables.push_back({name.at(0), name.at(1)});
+  for (const Json& name : Json::parse(text)) tables.push_back({name.at(0), name.at(1)});
+  return tables;
+}
+
+CopyState CopyFromJson(const Json& json, std::vector<TableName> tables) {
   CopyState copy{.tables = std::make_shared<const std::vector<TableName>>(std::move(tables)),
                  .finished = json.at("finished"),
                  .progress = {.scanned = json.at("scanned"),
@@ -75,8 +79,9 @@ Result<Bookmark> Read(const Checkpoint& checkpoint) {
   bookmark.catalog = std::make_shared<const FrozenCatalog>(
       LEVADA_TRY(Catalog::Deserialize(checkpoint.blobs.at("catalog")->bytes)));
   if (json.contains("copy"))
-    bookmark.copy = CopyFromJson(json.at("copy"), checkpoint.blobs.at("copy")->bytes);
+    bookmark.copy = CopyFromJson(json.at("copy"), TablesFromText(checkpoint.blobs.at("copy")->bytes));
   for (const auto& [name, blob] : checkpoint.blobs) {
+    if (name == "retired") bookmark.retired = RetiredNames(TablesFromText(blob->bytes));
     if (name.starts_with(kXaPrefix)) bookmark.prepared[name.substr(kXaPrefix.size())] = blob;
   }
   return bookmark;
@@ -118,6 +123,7 @@ Checkpoint Bookmark::ToCheckpoint() const {
     json["copy"] = CopyToJson(copy);
     checkpoint.blobs["copy"] = Blob::Make(TablesToText(*copy.tables));
   }
+  if (!retired.names().empty()) checkpoint.blobs["retired"] = Blob::Make(TablesToText(retired.names()));
   for (const auto& [id, blob] : prepared) checkpoint.blobs[std::string(kXaPrefix) + id] = blob;
   checkpoint.splits["binlog"] = Dump(json);
   return checkpoint;

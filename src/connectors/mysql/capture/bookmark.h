@@ -11,6 +11,7 @@
 #include "connectors/mysql/binlog/event_reader.h"
 #include "connectors/mysql/binlog/gtid.h"
 #include "connectors/mysql/binlog/spool.h"
+#include "connectors/mysql/capture/retired_names.h"
 #include "connectors/mysql/copy/copy_state.h"
 #include "connectors/mysql/schema/catalog.h"
 #include "model/checkpoint.h"
@@ -61,6 +62,8 @@ class FrozenCatalog {
 struct Selection {
   std::vector<std::string> include;
   std::vector<std::string> exclude;
+
+  bool operator==(const Selection&) const = default;
 };
 
 /// Everything that capture resumes from. Cheap to copy. docs/state.md describes its stored form.
@@ -72,6 +75,7 @@ struct Bookmark {
   std::shared_ptr<const FrozenCatalog> catalog;
   std::shared_ptr<const Selection> selection;
   CopyState copy;
+  RetiredNames retired;
   std::map<std::string, std::shared_ptr<const Blob>> prepared;  ///< The records of open XA transactions.
 };
 

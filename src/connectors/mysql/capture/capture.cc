@@ -44,7 +44,8 @@ Capture::Capture(EventFeed& feed, const SourceRun& run, Options options)
       tracker_(options_.start.catalog, options_.filter, FromServer(options_.server, &ServerAccess::history)),
       plans_(tracker_),
       stream_(tracker_, options_.on_gap),
-      statements_(tracker_, stream_, FromServer(options_.server, &ServerAccess::connection)),
+      statements_(tracker_, stream_, FromServer(options_.server, &ServerAccess::connection),
+                  options_.start.retired),
       prepared_(options_.start.prepared, FromServer(options_.server, &ServerAccess::history), options_.spill),
       position_(options_.start.position) {
   options_.start.selection =
@@ -59,8 +60,9 @@ Result<void> Capture::Run() {
     copy.Retain([this](const TableName& name) { return tracker_.IsCaptured(name); });
     stream_.set_copier(&copier_.emplace(server->copy, copy, static_cast<CopyHost&>(*this),
                                         *server->connection, LEVADA_TRY(Doorbell::Make())));
-    if (options_.truncate_first)
-      std::ranges::for_each(copy.remaining(), [this](const TableName& name) { Truncate(name); });
+    for (const TableName& name : options_.stale) {
+      if (tracker_.IsCaptured(name)) Truncate(name);
+    }
   }
   Result<void> outcome = Loop();
   const Result<void> flushed = consistent_ ? Flush() : Result<void>();
@@ -238,8 +240,12 @@ Result<void> Capture::Flush() {
     if (progress_.records > (position_.partial ? position_.partial->records : 0)) {
       position_.partial = {ToString(stream_.transaction().gtid), progress_.records, progress_.row_bytes};
     }
-    Bookmark bookmark{position_, tracker_.Freeze(), options_.start.selection,
-                      copier_ ? copier_->state() : CopyState(), prepared_.blobs()};
+    Bookmark bookmark{position_,
+                      tracker_.Freeze(),
+                      options_.start.selection,
+                      copier_ ? copier_->state() : CopyState(),
+                      statements_.retired(),
+                      prepared_.blobs()};
     parcel.checkpoint = [bookmark = std::move(bookmark)] { return bookmark.ToCheckpoint(); };
   }
   return run_->emit(std::move(parcel));

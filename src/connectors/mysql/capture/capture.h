@@ -47,7 +47,7 @@ class Capture final : private CopyHost {
     TableFilter filter;
     GapPolicy on_gap = GapPolicy::kStop;
     SpillOptions spill;
-    bool truncate_first = false;  ///< The sink may hold stale rows of the tables to be copied.
+    std::vector<TableName> stale;  ///< Tables to be copied, of which the sink may hold old rows.
     std::optional<ServerAccess> server;
   };
 

@@ -81,7 +81,7 @@ Result<void> ChangeStream::Gap(std::span<const TableName> tables, Error cause) {
 }
 
 Result<void> ChangeStream::Replaced(const TableName& name, Error cause) {
-  if (copier_ == nullptr || quiet_ || policy_ == GapPolicy::kSkip) return Gap({&name, 1}, std::move(cause));
+  if (copier_ == nullptr || quiet_) return Gap({&name, 1}, std::move(cause));
   if (copier_->HasDelivered(name)) log::Warn("{}; copying it again", cause.message());
   copier_->Restart(name);
   return {};

@@ -39,7 +39,7 @@ std::shared_ptr<const FrozenCatalog> SchemaTracker::Freeze() {
 }
 
 bool SchemaTracker::IsCaptured(const TableName& name) const {
-  if (!filter_.Matches(name) || catalog_.Lookup(name).presence == Catalog::Presence::kSequence) return false;
+  if (!filter_.Matches(name) || IsSequence(name)) return false;
   const auto exists = [this](const TableName& original) {
     const Catalog::Presence presence = catalog_.Lookup(original).presence;
     return presence == Catalog::Presence::kUnknown ? present_tables_.contains(original)
@@ -62,9 +62,9 @@ StatementEffects SchemaTracker::Apply(const Statement& statement) {
   if (effects.written.empty() || !effects.tables.empty()) Changed();
   for (const TableEffect& effect : effects.tables) {
     NoteChild(effect.after);
-    if (effect.kind == TableEffect::Kind::kDropped) schemas_.erase(effect.name);
+    if (effect.kind == TableEffect::Kind::kDropped) Vacate(effect.name);
     if (effect.kind != TableEffect::Kind::kRenamed) continue;
-    schemas_.erase(effect.old_name);
+    Vacate(effect.old_name);
     const std::set<TableName> followers = PossibleChildren(effect.old_name);
     if (!followers.empty()) children_[effect.name].insert_range(followers);
     for (auto& [parent, children] : children_) {
@@ -81,7 +81,9 @@ void SchemaTracker::Doubt(const TableName& name, std::string reason) {
 
 Result<Definition> SchemaTracker::Define(const TableName& name, const TableMap* map, LogPoint point) {
   const Catalog::Entry entry = catalog_.Lookup(name);
-  if (entry.presence == Catalog::Presence::kAbsent && map == nullptr) return Definition{.absent = true};
+  // The server may have a table that the log never created, as after a restore with sql_log_bin = 0.
+  if (entry.presence == Catalog::Presence::kAbsent && map == nullptr && !present_tables_.contains(name))
+    return Definition{.absent = true};
   std::string doubt = entry.doubt.empty() ? "it was created before the start" : Excerpt(entry.doubt);
   if (const TableDefPtr table = Confirmed(entry.table, map, doubt)) {
     if (table != entry.table) Adopt(table);
@@ -134,6 +136,18 @@ Result<Definition> SchemaTracker::Recover(const TableName& name, const TableMap*
   std::string ignored;
   found.table = Confirmed(catalog_.Find(name), map, ignored);
   return found;
+}
+
+void SchemaTracker::Vacate(const TableName& name) {
+  schemas_.erase(name);
+  present_tables_.erase(name);
+}
+
+bool SchemaTracker::IsSequence(const TableName& name) const {
+  Catalog::Presence presence = catalog_.Lookup(name).presence;
+  if (presence == Catalog::Presence::kUnknown && history_ != nullptr)
+    presence = history_->present().catalog.Lookup(name).presence;
+  return presence == Catalog::Presence::kSequence;
 }
 
 void SchemaTracker::Adopt(const TableDefPtr& table) {

@@ -60,6 +60,8 @@ class SchemaTracker {
 
  private:
   Result<Definition> Recover(const TableName& name, const TableMap* map, LogPoint point);
+  [[nodiscard]] bool IsSequence(const TableName& name) const;
+  void Vacate(const TableName& name);
   void Adopt(const TableDefPtr& table);
   void NoteChild(const TableDefPtr& table);
   void Changed() { frozen_.reset(); }

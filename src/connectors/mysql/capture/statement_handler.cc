@@ -17,6 +17,10 @@ bool IsShadowOf(const TableName& shadow, const TableName& original) {
   return std::ranges::contains(OriginalsOfShadow(shadow), original);
 }
 
+Error NowHasRowsOf(const TableEffect& rename) {
+  return Fail(ErrorKind::kBadData, "{} now has the rows of {}", rename.name, rename.old_name);
+}
+
 /// The statement's text stays out of the message, since it holds the user's data.
 Error LoggedAsStatement(const std::string& what) {
   return Fail(ErrorKind::kBadData, "{} was logged as a statement, not as rows", what)
@@ -32,10 +36,13 @@ Result<bool> StatementHandler::Handle(const Record& record) {
 
   Context context{&effects, stream_->OriginOf(record)};
   for (const TableEffect& effect : effects.tables) {
+    if (effect.kind == Kind::kDropped && tracker_->IsCaptured(effect.name)) retired_.Add(effect.name);
     if (effect.kind != Kind::kRenamed) continue;
-    context.vacated.insert(effect.old_name);
+    if (tracker_->IsCaptured(effect.old_name)) retired_.Add(effect.old_name);
     if (stream_->IsCopying(effect.old_name)) context.were_copying.insert(effect.old_name);
-    if (IsShadowOf(effect.name, effect.old_name)) online_changes_[effect.old_name].before = effect.before;
+    if (IsShadowOf(effect.name, effect.old_name)) {
+      online_changes_[effect.old_name] = {effect.before, stream_->IsCopying(effect.old_name)};
+    }
   }
   for (const TableEffect& effect : effects.tables) LEVADA_TRY(HandleEffect(effect, context));
   LEVADA_TRY(HandleWrites(effects));
@@ -122,19 +129,7 @@ Result<void> StatementHandler::HandleRename(const TableEffect& effect, const Con
   const TableFilter& filter = tracker_->filter();
   if (IsShadowOf(effect.name, effect.old_name) && !filter.Names(effect.name)) return {};
 
-  if (IsShadowOf(effect.old_name, effect.name)) {
-    auto shadow = online_changes_.extract(effect.old_name);
-    auto original = online_changes_.extract(effect.name);
-    if (!tracker_->IsCaptured(effect.name)) return {};
-    TableEffect change{.name = effect.name,
-                       .before = original ? original.mapped().before : nullptr,
-                       .after = effect.after,
-                       .reshapes = true};
-    if (shadow) change.renamed_columns = std::move(shadow.mapped().renamed_columns);
-    Announce(change, shadow ? shadow.mapped().statement : context.effects->text, context.origin);
-    if (copier != nullptr) copier->Redefined(effect.name);
-    return {};
-  }
+  if (IsShadowOf(effect.old_name, effect.name)) return HandleCutOver(effect, context);
 
   const bool was_captured = tracker_->IsCaptured(effect.old_name);
   const bool is_captured = tracker_->IsCaptured(effect.name);
@@ -144,11 +139,29 @@ Result<void> StatementHandler::HandleRename(const TableEffect& effect, const Con
 
   // Under a name that is new to the stream, a table whose rows were all passed on simply carries on.
   const bool carries_on = was_captured && !context.were_copying.contains(effect.old_name) &&
-                          !context.vacated.contains(effect.name) && !effect.changes_rows;
+                          !retired_.Contains(effect.name) && !effect.changes_rows;
   if (!is_captured || carries_on) return {};
   if (copier != nullptr) copier->Redefined(effect.name);
-  return stream_->Replaced(
-      effect.name, Fail(ErrorKind::kBadData, "{} now has the rows of {}", effect.name, effect.old_name));
+  return stream_->Replaced(effect.name, NowHasRowsOf(effect));
+}
+
+Result<void> StatementHandler::HandleCutOver(const TableEffect& effect, const Context& context) {
+  auto shadow = online_changes_.extract(effect.old_name);
+  auto original = online_changes_.extract(effect.name);
+  if (!tracker_->IsCaptured(effect.name)) return {};
+  TableEffect change{.name = effect.name,
+                     .before = original ? original.mapped().before : nullptr,
+                     .after = effect.after,
+                     .reshapes = true};
+  if (shadow) change.renamed_columns = std::move(shadow.mapped().renamed_columns);
+  Announce(change, shadow ? shadow.mapped().statement : context.effects->text, context.origin);
+
+  Copier* copier = stream_->copier();
+  if (copier == nullptr) return {};
+  copier->Redefined(effect.name);
+  // If the table was dropped first, or was missed while it had no name, its copy may have ended early.
+  if (original && (!original.mapped().was_copying || copier->IsCopying(effect.name))) return {};
+  return stream_->Replaced(effect.name, NowHasRowsOf(effect));
 }
 
 void StatementHandler::Announce(const TableEffect& effect, std::string statement, const Origin& origin) {

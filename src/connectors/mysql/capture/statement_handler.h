@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "connectors/mysql/capture/change_stream.h"
+#include "connectors/mysql/capture/retired_names.h"
 
 namespace levada::mysql {
 
@@ -13,8 +14,10 @@ namespace levada::mysql {
 class StatementHandler {
  public:
   /// `connection` is null if there is no server. All must outlive the handler.
-  StatementHandler(SchemaTracker& tracker, ChangeStream& stream, Connection* connection)
-      : tracker_(&tracker), stream_(&stream), connection_(connection) {}
+  StatementHandler(SchemaTracker& tracker, ChangeStream& stream, Connection* connection, RetiredNames retired)
+      : tracker_(&tracker), stream_(&stream), connection_(connection), retired_(std::move(retired)) {}
+
+  [[nodiscard]] const RetiredNames& retired() const { return retired_; }
 
   /// Returns whether the catalog may have changed.
   Result<bool> Handle(const Record& record);
@@ -23,6 +26,7 @@ class StatementHandler {
   /// What an online schema change has done so far, on its way to replacing a table with its shadow.
   struct OnlineChange {
     TableDefPtr before;
+    bool was_copying = false;
     std::vector<std::pair<std::string, std::string>> renamed_columns;
     std::string statement;
   };
@@ -31,20 +35,22 @@ class StatementHandler {
   struct Context {
     const StatementEffects* effects = nullptr;
     Origin origin;
-    std::set<TableName> vacated;       ///< Names that it renamed a table from.
-    std::set<TableName> were_copying;  ///< Those of them that were being copied.
+
+    std::set<TableName> were_copying;  ///< Names that it renamed a table from during its copy.
   };
 
   Result<void> HandleWrites(const StatementEffects& effects);
   Result<bool> MayWriteOthers(const TableName& name);
   Result<void> HandleEffect(const TableEffect& effect, const Context& context);
   Result<void> HandleRename(const TableEffect& effect, const Context& context);
+  Result<void> HandleCutOver(const TableEffect& effect, const Context& context);
   void NoteShadowEffect(const TableEffect& effect, const Context& context);
   void Announce(const TableEffect& effect, std::string statement, const Origin& origin);
 
   SchemaTracker* tracker_;
   ChangeStream* stream_;
   Connection* connection_;
+  RetiredNames retired_;
   std::map<TableName, OnlineChange> online_changes_;  ///< By shadow, or by a table that has made way for one.
   std::map<TableName, bool> may_write_others_;
   std::set<TableName> warned_;

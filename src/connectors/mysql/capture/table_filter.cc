@@ -75,6 +75,12 @@ bool TableFilter::HasDatabaseWildcard() const {
   return std::ranges::any_of(include_, [](const TablePattern& pattern) { return !pattern.only_database(); });
 }
 
+bool TableFilter::HasTableWildcard(const std::string& database) const {
+  return std::ranges::any_of(include_, [&](const TablePattern& pattern) {
+    return pattern.only_database() == database && !pattern.only_table();
+  });
+}
+
 std::vector<std::string> TableFilter::UnusedPatterns(const std::vector<TableName>& tables) const {
   std::vector<TablePattern> unused = include_;
   std::erase_if(unused, [&](const TablePattern& pattern) {

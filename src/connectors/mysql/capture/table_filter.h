@@ -33,6 +33,9 @@ class TableFilter {
   [[nodiscard]] std::vector<std::string> NamedDatabases() const;
   [[nodiscard]] bool HasDatabaseWildcard() const;
 
+  /// Whether a wildcard of `include` may match tables of `database` that it does not name.
+  [[nodiscard]] bool HasTableWildcard(const std::string& database) const;
+
   /// Those of `include` that match none of `tables`.
   [[nodiscard]] std::vector<std::string> UnusedPatterns(const std::vector<TableName>& tables) const;
 

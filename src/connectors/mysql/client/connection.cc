@@ -183,6 +183,8 @@ Result<Connection> Connection::Open(const ConnectOptions& options, const std::st
   LEVADA_TRY(connection.Execute(
       fmt::format("{}, {} = 0", kSessionSettings,
                   connection.version().mariadb ? "max_statement_time" : "max_execution_time")));
+  // The server's default may be to read what is not committed.
+  LEVADA_TRY(connection.Execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"));
   return connection;
 }
 

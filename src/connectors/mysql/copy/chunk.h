@@ -112,13 +112,16 @@ class ChunkReader {
         stop_(std::move(stop)),
         published_(std::move(published)) {}
 
+  /// Its connection, opened if need be.
+  Result<Connection*> Connected();
+
   void Answer(Chunk& chunk);
 
  private:
   Result<void> Read(Chunk& chunk, std::optional<Connection>& lock);
   Result<void> Bound(Chunk& chunk, Connection& connection);
   Result<bool> Lock(const Chunk& chunk, Connection& lock);
-  Result<Connection*> Connected();
+
   void Publish(Chunk& chunk, Chunk::Stage stage);
 
   Connect connect_;

@@ -7,6 +7,8 @@ ChunkWorkers::ChunkWorkers(std::size_t count, const Connect& connect, const Comm
   for (std::size_t i = 0; i < count; ++i) {
     threads_.emplace_back([=, this](const std::stop_token& stop) {
       ChunkReader reader(connect, rules, stop, published);
+      // The account may be allowed fewer connections than this. The last worker stays, to report the cause.
+      if (!reader.Connected() && ++refused_ < count) return;
       while (const std::shared_ptr<Chunk> chunk = Take(stop)) reader.Answer(*chunk);
     });
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <memory>
@@ -25,6 +26,7 @@ class ChunkWorkers {
   /// Null once `stop` is requested.
   std::shared_ptr<Chunk> Take(const std::stop_token& stop);
 
+  std::atomic<std::size_t> refused_ = 0;
   std::mutex mutex_;
   std::condition_variable_any asked_;
   std::deque<std::shared_ptr<Chunk>> waiting_;
