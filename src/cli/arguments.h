@@ -24,7 +24,7 @@ enum class Language : std::uint8_t { kLevada, kFlinkCdc };
 struct RunCommand {
   std::optional<std::string> file;
   Language language = Language::kLevada;
-  bool print = false;  ///< Show the pipeline in place of running it.
+  bool print = false;                   ///< Show the pipeline in place of running it.
   std::vector<Assignment> assignments;  ///< Later ones win.
   std::optional<std::string> state;
   bool once = false;

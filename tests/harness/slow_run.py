@@ -21,17 +21,19 @@ class SlowRun:
     def start(self) -> None:
         with self.log.open("ab") as log:
             self.process = self.levada.spawn("run", *self.arguments, stdout=subprocess.PIPE, stderr=log)
+        assert self.process.stdout is not None
+        self.output = self.process.stdout
 
     def read(self, count: int) -> None:
         for _ in range(count):
-            self.lines.append(self.process.stdout.readline())
+            self.lines.append(self.output.readline())
             assert self.lines[-1], self.log.read_text()
             if len(self.lines) % 50 == 0:
                 time.sleep(0.002)
 
     def stop(self) -> None:
         self.process.signal(signal.SIGTERM)
-        self.lines += self.process.stdout.readlines()
+        self.lines += self.output.readlines()
         assert self.process.wait(60).status == 0, self.log.read_text()
 
     def read_copy(self) -> None:
