@@ -34,7 +34,8 @@ def test_the_demo_shows_rows_then_changes_and_ends(demo):
     assert [record["op"] for record in outcome.records] == ["READ"] * 4 + changes
     assert outcome.lines[-2] == (
         '{"db":"shop","tableName":"orders","before":{},'
-        '"after":{"id":3,"product":3,"status":"new","day":"2026-01-03","extras":{"gift":true}},"op":"CREATE"}'
+        '"after":{"id":3,"product":3,"status":"new","day":"2026-01-03","extras":{"gift": true}},'
+        '"op":"CREATE"}'
     )
     assert_server_is_gone(outcome.stderr)
 

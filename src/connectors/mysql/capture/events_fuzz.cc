@@ -39,19 +39,22 @@ Result<void> DecodeAndSave(Parcel parcel) {
   return {};
 }
 
-}  // namespace
-}  // namespace levada::mysql
-
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  using namespace levada::mysql;
-  levada::log::SetLevel(levada::log::Level::kError);
-  InputFeed feed({reinterpret_cast<const char*>(data), size});
-  const levada::SourceRun run{.once = true, .emit = DecodeAndSave};
+void CaptureAll(std::string_view input) {
+  log::SetLevel(log::Level::kError);
+  InputFeed feed(input);
+  const SourceRun run{.once = true, .emit = DecodeAndSave};
   std::ignore = Capture(feed, run,
                         {.start = {.catalog = std::make_shared<const FrozenCatalog>(Catalog())},
                          .filter = TableFilter::Make("", {}, {}).value(),
                          .on_gap = GapPolicy::kSkip,
                          .spill = {.memory = 2048, .directory = std::filesystem::temp_directory_path()}})
                     .Run();
+}
+
+}  // namespace
+}  // namespace levada::mysql
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  levada::mysql::CaptureAll({reinterpret_cast<const char*>(data), size});
   return 0;
 }
