@@ -119,7 +119,7 @@ class DdlGenerator:
             self.alter_table: 60 * self.session.foreign_key_checks,
             self.create_table: 14,
             self.copy_table: 4,
-            self.rename_tables: 6,
+            self.rename_tables: 0 if self.has_orphan_key() else 6,
             self.index_statement: 6,
             self.partition_statement: 2,
             self.database_statement: 2,
@@ -435,6 +435,11 @@ class DdlGenerator:
             f"{verb} {self.quote(self.pick(INDEXES))} {self.maybe('USING BTREE', 0.2)}"
             f" ON {self.table_name(name)} {parts}"
         )
+
+    def has_orphan_key(self) -> bool:
+        """Whether a foreign key refers to no table. A rename can then part InnoDB from information_schema."""
+        keys = (key for table in self.tables.values() for key in table.get("foreign_keys", []))
+        return any((key["parent_database"], key["parent_table"]) not in self.tables for key in keys)
 
     def rename_tables(self) -> str:
         a, b, spare = (

@@ -110,6 +110,21 @@ def test_a_format_that_cannot_say_cascades_names_their_tables_at_the_start(mysql
     assert "cascade" not in levada.once(url).stderr
 
 
+def test_a_key_to_a_missing_table_follows_one_that_passes_through_its_name(mysql, database, levada):
+    """InnoDB does so, though information_schema goes on showing the missing name."""
+    live = levada.follow(mysql.url(database))
+    mysql.run_script(
+        """SET foreign_key_checks = 0; CREATE TABLE a (id INT PRIMARY KEY); INSERT INTO a VALUES (1);
+        CREATE TABLE child (a INT, FOREIGN KEY (a) REFERENCES missing (id) ON DELETE CASCADE);
+        INSERT INTO child VALUES (1); RENAME TABLE a TO missing, missing TO b;
+        SET foreign_key_checks = 1; DELETE FROM b; CREATE TABLE last SELECT 1 AS id""",
+        database,
+    )
+    records = live.wait_for(lambda records: records and records[-1]["tableName"] == "last")
+    assert mysql.query("SELECT * FROM child") == []
+    assert ("child", "CASCADE_DELETE", {"a": 1}, {}) in shapes(records)
+
+
 def test_a_parent_that_is_not_captured_still_cascades(mysql, database, levada):
     mysql.run_script(SCHEMA + ROWS, database)
     start = mysql.position()

@@ -27,7 +27,10 @@ KEYS = {
     "text in mixed case": (
         "k VARCHAR(40) CHARACTER SET utf8mb4 COLLATE utf8mb4_unicode_ci",
         "k",
-        ["CONCAT(ELT(1 + {n} % 5, 'b', 'V', 'é', 'E', '_'), IF({n} % 2, MD5({n}), UPPER(MD5({n}))))"],
+        [
+            "CONCAT(ELT(1 + {n} % 5, 'b', 'V', 'é', 'E', '_'), "
+            "IF({n} % 2, HEX(CRC32({n})), LOWER(HEX(CRC32({n})))), {n})"
+        ],
     ),
     "gbk and time": (
         "a CHAR(4) CHARACTER SET gbk, k TIME(1)",

@@ -31,6 +31,12 @@ def shape(table):
     }
 
 
+def in_order(table):
+    """A server lists indexes in no fixed order, which must not change what a seed generates."""
+    lists = ("keys", "indexes")
+    return table | {each: sorted(table[each], key=lambda key: key["name"]) for each in lists if each in table}
+
+
 def shapes(snapshot: Snapshot, databases):
     return {name: shape(table) for name, table in snapshot.tables.items() if name[0] in databases}
 
@@ -143,7 +149,9 @@ def run_generated_ddl(server, seed, wanted):
             with connect(server, tracker.session) as connection:
                 for _ in range(STATEMENTS_PER_SESSION):
                     before = shapes(snapshot, databases)
-                    statement = generator.statement({name: snapshot.tables[name] for name in before})
+                    statement = generator.statement(
+                        {name: in_order(snapshot.tables[name]) for name in before}
+                    )
                     try:
                         connection.query(statement)
                     except (pymysql.DatabaseError, UnicodeEncodeError):

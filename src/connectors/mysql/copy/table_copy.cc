@@ -211,6 +211,7 @@ Result<std::optional<std::vector<Overlay::Row>>> TableCopy::NextChanged(const Ch
   if (!last || key().sorts_locally()) return rows;
 
   std::vector<RowKey> keys;
+  keys.reserve(rows.size());
   for (const Overlay::Row& row : rows) keys.push_back(row.key);
   const std::vector<bool> inside = LEVADA_TRY(key().UpTo(keys, *last, progress_->collations, *connection_));
   std::vector<Overlay::Row> kept;
