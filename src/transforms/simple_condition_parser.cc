@@ -142,9 +142,12 @@ class Parser {
     const char quote = rest_.front();
     Operand operand{kind};
     for (std::size_t at = 1; at < rest_.size(); ++at) {
-      if (rest_[at] == quote && !rest_.substr(++at).starts_with(quote)) {
-        Skip(at);
-        return operand;
+      if (rest_[at] == quote) {
+        ++at;
+        if (!rest_.substr(at).starts_with(quote)) {
+          Skip(at);
+          return operand;
+        }
       }
       operand.text += rest_[at];
     }

@@ -95,12 +95,34 @@ void Bind(KeyPart& part, const ColumnDef& column) {
   if (is_sized ? part.prefix_length >= column.length : !IsTextOrBlob(column.type)) part.prefix_length = 0;
 }
 
+/// When an ENUM or SET becomes a string, MySQL takes the bytes that its index held of it for a prefix's
+/// length.
+std::uint32_t AccidentalPrefix(const ColumnDef& old) {
+  const Charset* charset = Charset::Named(old.charset);
+  if (old.labels.empty() || charset == nullptr) return 0;
+  const bool is_set = old.type == SqlType::kSet;
+  std::size_t stored = is_set ? (old.labels.size() + 7) / 8 : (old.labels.size() < 256 ? 1 : 2);
+  if (stored > 4) stored = 8;
+
+  std::size_t longest = is_set ? old.labels.size() - 1 : 0;
+  for (const std::string& label : old.labels) {
+    const std::size_t characters = std::ranges::count_if(label, [](char c) { return (c & 0xC0) != 0x80; });
+    longest = is_set ? longest + characters : std::max(longest, characters);
+  }
+  const unsigned width = charset->max_bytes_per_character();
+  return stored == longest * width ? 0 : stored / width;
+}
+
 /// Indexes lose the columns that were dropped, and go with their last one.
-void FollowColumns(const EditedColumns& edited, Keys& keys) {
+void FollowColumns(const TableDef& before, const EditedColumns& edited, ServerVersion version, Keys& keys) {
   for (KeySpec& key : keys) {
     std::vector<KeyPart> kept;
     for (KeyPart part : key.parts) {
       const ColumnDef* column = edited.Successor(part.column);
+      if (const auto old = before.ColumnIndex(part.column);
+          old && part.prefix_length == 0 && !version.mariadb) {
+        part.prefix_length = AccidentalPrefix(before.columns[*old]);
+      }
       if (column != nullptr) Bind(part, *column);
       if (column != nullptr || part.column.empty()) kept.push_back(std::move(part));
     }
@@ -243,7 +265,7 @@ Result<void> EditKeys(const TableDef& before, const TableChange& change, const E
                       ServerVersion version, TableDef& after) {
   Keys existing = ExistingKeys(before);
   LEVADA_TRY(DropAndRename(change, existing));
-  FollowColumns(edited, existing);
+  FollowColumns(before, edited, version, existing);
 
   Keys keys;
   for (KeySpec& key : existing) {
