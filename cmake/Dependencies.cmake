@@ -1,4 +1,8 @@
 # The libraries of environment.yml.
+# First, so that the flag is the same on every configure and not only after a library has asked for it.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+
 find_package(Arrow REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
