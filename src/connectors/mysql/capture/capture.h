@@ -57,8 +57,7 @@ class Capture final : private CopyHost {
   /// Runs until it is stopped, done or fails, and passes on all that was complete by then.
   Result<void> Run();
 
-  /// Where it has got to, and whether it has read the start of a transaction beyond that.
-  [[nodiscard]] const StreamPosition& position() const { return position_; }
+  /// Whether it reached its start, and whether it has read only the beginning of a transaction.
   [[nodiscard]] bool started() const { return started_; }
   [[nodiscard]] bool inside_transaction() const { return reader_.inside_transaction(); }
 
