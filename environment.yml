@@ -38,6 +38,10 @@ dependencies:
   - libutf8proc=2.11.3
   - libiconv=1.18
   - libcurl=8.21.0
+  - libpq=18.6
+  - pugixml=1.15
+  - libthrift=0.22.0
+  - libboost-headers=1.91.0  # For Thrift's own headers.
   # Tests and lint
   - gtest=1.17.0
   - gmock=1.17.0
@@ -46,7 +50,9 @@ dependencies:
   - clang-22=22.1.5  # The headers that clang-tidy needs, and libFuzzer.
   - python=3.13
   - pytest=9.0.3
+  - pytest-xdist=3.8.0
   - pymysql=1.1.2
+  - pg8000=1.31.5
   - pyarrow-core=25.0.0
   - python-confluent-kafka=2.14.0
   - cryptography=50.0.2

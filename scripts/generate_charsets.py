@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Derives the tables under src/connectors/mysql/text/generated from real servers.
+"""Derives the tables under src/databases/mysql/text/generated from real servers.
 
 It starts every server that the tests know and asks each what every character becomes in utf8mb4, which
 character set every collation number belongs to, and how names are folded. Servers that disagree are an error.
@@ -19,7 +19,7 @@ sys.path.insert(0, str(REPOSITORY / "tests"))
 
 from harness.mysql_server import FLAVOURS, MySqlServer  # noqa: E402
 
-OUTPUT = REPOSITORY / "src/connectors/mysql/text/generated"
+OUTPUT = REPOSITORY / "src/databases/mysql/text/generated"
 BANNER = "// Written by scripts/generate_charsets.py."
 
 # The character sets that need no table, with their Charset::Encoding.

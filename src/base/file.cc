@@ -65,6 +65,8 @@ Result<void> File::Sync() const {
   return {};
 }
 
+Result<void> SyncPath(const std::string& path) { return LEVADA_TRY(File::Open(path, O_RDONLY)).Sync(); }
+
 Result<void> MakeDirectory(const std::string& path) {
   std::error_code error;
   std::filesystem::path made = std::filesystem::absolute(path, error);
@@ -78,7 +80,7 @@ Result<void> MakeDirectory(const std::string& path) {
   // A power cut would otherwise take a new directory away, with all that was synced in it.
   while (made != existing) {
     made = made.parent_path();
-    LEVADA_TRY(LEVADA_TRY(File::Open(made, O_RDONLY)).Sync());
+    LEVADA_TRY(SyncPath(made));
   }
   return {};
 }

@@ -40,6 +40,9 @@ class File {
   std::string path_;
 };
 
+/// Makes a file's contents, or a directory's names, survive a crash.
+Result<void> SyncPath(const std::string& path);
+
 /// Makes `path` and its parents. The last is private to the user if it is new.
 Result<void> MakeDirectory(const std::string& path);
 

@@ -1,5 +1,6 @@
 levada_module(cli levada_transforms levada_stdio levada_streams levada_tail levada_files levada_folders levada_kafka levada_canal levada_hudi
-  levada_mysql levada_compat_canal levada_flink_cdc levada_compat_flume CLI11::CLI11)
+  levada_sql levada_mysql levada_compat_canal levada_flink_cdc levada_compat_flume levada_compat_kettle levada_compat_streamer
+  CLI11::CLI11)
 set_source_files_properties(arguments.cc PROPERTIES
   COMPILE_DEFINITIONS LEVADA_VERSION="${PROJECT_VERSION}"
   COMPILE_OPTIONS -O1)  # CLI11 is slow to optimise, and runs once.

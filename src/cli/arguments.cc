@@ -21,6 +21,8 @@ Examples:
   levada flink-cdc mysql-to-kafka.yaml                    # a Flink CDC pipeline, as it is
   levada canal /opt/canal/conf                            # in place of a Canal server
   levada flume -n a1 -f agent.conf                        # in place of a Flume agent
+  levada kettle sync.ktr                                  # a Kettle or Hop table sync
+  levada verify --from mysql://cdc@db1/shop --to postgres://etl@dw/shop
 )";
 
 /// The flags of `run` as they were typed.
@@ -62,6 +64,28 @@ void DeclareTranslating(CLI::App& command, Language language, RunFlags& flags) {
   DeclareRunning(command, flags);
 }
 
+void DeclareVerify(CLI::App& verify, RunFlags& flags) {
+  DeclareRun(verify, flags);
+  verify.add_flag("--repair", flags.command.repair, "Mend the rows that differ");
+  verify.add_flag("--dry-run", flags.command.dry_run, "Show what a repair would do, and change nothing");
+  verify.callback([&flags] { flags.command.action = Action::kVerify; });
+}
+
+void DeclareTriggers(CLI::App& triggers, RunFlags& flags) {
+  const auto add = [&](const char* name, TriggersVerb verb, const char* help) {
+    DeclareRun(*triggers.add_subcommand(name, help)->callback([&flags, verb] {
+      flags.command.action = Action::kTriggers;
+      flags.command.triggers = verb;
+    }),
+               flags);
+  };
+  triggers.require_subcommand(1);
+  add("print", TriggersVerb::kPrint, "Show the SQL that installs them, for an administrator");
+  add("install", TriggersVerb::kInstall, "Make the log table and the triggers");
+  add("check", TriggersVerb::kCheck, "Say whether they are as they should be");
+  add("remove", TriggersVerb::kRemove, "Drop the triggers, then the log table");
+}
+
 void DeclareHudi(CLI::App& hudi, HudiCommand& command) {
   using enum HudiCommand::Verb;
   const auto add = [&](const char* name, HudiCommand::Verb verb, const char* help) {
@@ -94,7 +118,7 @@ Result<Command> ToCommand(RunFlags flags) {
   if (command.file && IsUrl(*command.file)) {
     return Fail(ErrorKind::kConfig, "a URL stands where a pipeline file should").Hint("put --from before it");
   }
-  if (!command.file && !flags.from && flags.sets.empty()) {
+  if (command.language == Language::kLevada && !command.file && !flags.from && flags.sets.empty()) {
     return Fail(ErrorKind::kConfig, "run needs a pipeline file or --from")
         .Hint("try `levada run --from mysql://user@host/database`");
   }
@@ -156,6 +180,18 @@ Result<Command> ParseArguments(int count, const char* const* arguments) {
   flume->add_option("-n,--name", flags.command.agent, "The agent, if the file has several")
       ->type_name("AGENT");
   DeclareTranslating(*flume, Language::kFlume, flags);
+  CLI::App* kettle = app.add_subcommand("kettle", "Run a table sync that Kettle or Hop saved");
+  kettle->add_option("FILE", flags.command.file, "A .ktr or .hpl file")->type_name("")->required();
+  kettle->add_option("--param", flags.command.arguments, "Set a variable or a parameter")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  DeclareTranslating(*kettle, Language::kKettle, flags);
+  CLI::App* streamer = app.add_subcommand("streamer", "Run a command line of HoodieStreamer");
+  DeclareTranslating(*streamer, Language::kStreamer, flags);
+  CLI::App* verify = app.add_subcommand("verify", "Prove that a pipeline's sink equals its source");
+  DeclareVerify(*verify, flags);
+  CLI::App* triggers = app.add_subcommand("triggers", "Look after the triggers of capture=trigger");
+  DeclareTriggers(*triggers, flags);
   HudiCommand on_table;
   CLI::App* hudi = app.add_subcommand("hudi", "Look after a Hudi table");
   DeclareHudi(*hudi, on_table);
@@ -174,15 +210,17 @@ Result<Command> ParseArguments(int count, const char* const* arguments) {
   } catch (const CLI::ParseError& error) {
     return Fail(ErrorKind::kConfig, "{}", error.what());
   }
-  std::vector<CLI::App*> levels{&app, run, flink_cdc, canal, flume, hudi, options};
+  std::vector<CLI::App*> levels{&app, run, flink_cdc, canal, flume, kettle, verify, triggers, hudi, options};
+  levels.append_range(triggers->get_subcommands());
   levels.append_range(hudi->get_subcommands());
   for (const CLI::App* level : levels) {
     if (level->remaining_size() > 0) return Unexpected(level->remaining().front(), *level);
   }
 
-  if (run->parsed() || flags.command.language != Language::kLevada) return ToCommand(std::move(flags));
   if (hudi->parsed()) return on_table;
   if (options->parsed()) return PrintCommand{markdown ? OptionsAsMarkdown() : OptionsAsText()};
+  if (streamer->parsed()) flags.command.arguments = streamer->remaining();
+  if (!app.get_subcommands().empty()) return ToCommand(std::move(flags));
   return Fail(ErrorKind::kConfig,
               "a command is needed, as in `levada run --from mysql://user@host/database`");
 }

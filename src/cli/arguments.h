@@ -20,16 +20,26 @@ struct Assignment {
 };
 
 /// Whose configuration a file is.
-enum class Language : std::uint8_t { kLevada, kCanal, kFlinkCdc, kFlume };
+enum class Language : std::uint8_t { kLevada, kCanal, kFlinkCdc, kFlume, kKettle, kStreamer };
+
+/// What is done with the pipelines.
+enum class Action : std::uint8_t { kRun, kVerify, kTriggers };
+
+enum class TriggersVerb : std::uint8_t { kPrint, kInstall, kCheck, kRemove };
 
 struct RunCommand {
   std::optional<std::string> file;
   Language language = Language::kLevada;
   std::string agent;                    ///< Of a Flume file.
+  std::vector<std::string> arguments;   ///< HoodieStreamer's flags, or Kettle's variables as NAME=VALUE.
   bool print = false;                   ///< Show the pipeline in place of running it.
   std::vector<Assignment> assignments;  ///< Later ones win.
   std::optional<std::string> state;
   bool once = false;
+  Action action = Action::kRun;
+  bool repair = false;   ///< Of kVerify.
+  bool dry_run = false;  ///< Say what a repair would do.
+  TriggersVerb triggers = TriggersVerb::kPrint;
   log::Level log_level = log::Level::kInfo;
 };
 

@@ -159,6 +159,7 @@ std::optional<Job> MakeJob(PipelineSpec spec, const RunCommand& command, bool is
       .state_directory = command.state.value_or(DefaultStateHome()) + "/" + DirectoryNameFor(id),
       .keeps_state = command.state.has_value(),
       .names_dead_letters = !spec.dead_letters.empty(),
+      .verifies = command.action == Action::kVerify,
       .memory = spec.memory.bytes,
       .commit_interval = spec.commit_interval};
   if (!is_alone) blueprint.label = spec.name.empty() ? EndpointId(spec.source->url) : spec.name;
@@ -175,7 +176,7 @@ std::optional<Job> MakeJob(PipelineSpec spec, const RunCommand& command, bool is
   blueprint.Attach(std::move(made), *pipeline);
   return Job{
       [pipeline](PipelineRunner& runner, const std::stop_token& stop) { return runner.Run(*pipeline, stop); },
-      spec.sink->url.scheme == "-"};
+      spec.sink->url.scheme == "-", pipeline};
 }
 
 }  // namespace

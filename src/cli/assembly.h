@@ -14,6 +14,7 @@ struct Job {
   /// Runs a pipeline, or a service and the pipelines of its readers, to the end.
   std::function<RunReport(PipelineRunner& runner, const std::stop_token& stop)> run;
   bool writes_stdout = false;
+  std::shared_ptr<Pipeline> pipeline;  ///< Null for a service.
 };
 
 /// The pipelines that `documents` describe, checked as far as they can be without reaching an endpoint.

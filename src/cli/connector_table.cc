@@ -6,9 +6,12 @@
 #include "connectors/files/connectors.h"
 #include "connectors/folders/connectors.h"
 #include "connectors/hudi/connector.h"
+#include "connectors/hudi/source_connector.h"
 #include "connectors/kafka/sink_connector.h"
 #include "connectors/kafka/source_connector.h"
 #include "connectors/mysql/connectors.h"
+#include "connectors/sql/sink_connector.h"
+#include "connectors/sql/source_connector.h"
 #include "connectors/stdio/stdout_sink.h"
 #include "connectors/streams/connectors.h"
 #include "connectors/tail/connector.h"
@@ -22,6 +25,15 @@ std::span<const ConnectorEntry<Source>> Sources() {
        .form = "mysql://user@host:port/database",
        .summary = "The rows of a MySQL or MariaDB server, then its changes.",
        .make = mysql::MakeServerConnector},
+      {.scheme = "postgres",
+       .alias = "postgresql",
+       .form = "postgres://user@host:port/database",
+       .summary = "The rows of PostgreSQL tables, then their changes, by polling, triggers or comparing.",
+       .make = [] { return sql::MakeSourceConnector(sql::Engine::kPostgres); }},
+      {.scheme = "sqlite",
+       .form = "sqlite:PATH",
+       .summary = "The same from an SQLite file.",
+       .make = [] { return sql::MakeSourceConnector(sql::Engine::kSqlite); }},
       {.scheme = "binlog",
        .form = "binlog:GLOB",
        .summary = "The changes in binlog files, with no server.",
@@ -46,6 +58,10 @@ std::span<const ConnectorEntry<Source>> Sources() {
        .form = "hdfs://host:port/PATH",
        .summary = "The same files in HDFS, through the machine's Hadoop client.",
        .make = folders::MakeHdfsConnector},
+      {.scheme = "hudi",
+       .form = "hudi:PATH",
+       .summary = "The rows of a Hudi table, then those of its new commits.",
+       .make = hudi::MakeSourceConnector},
       {.scheme = "-",
        .form = "-",
        .summary = "The lines of standard input. They cannot be read again after a crash.",
@@ -88,6 +104,20 @@ std::span<const ConnectorEntry<Sink>> Sinks() {
        .form = "hudi:PATH",
        .summary = "Hudi tables, exactly once. PATH is a template, such as `/lake/{table}`.",
        .make = hudi::MakeSinkConnector},
+      {.scheme = "mysql",
+       .alias = "mariadb",
+       .form = "mysql://user@host:port/database",
+       .summary = "MySQL or MariaDB tables that are kept equal to the source, exactly once.",
+       .make = [] { return sql::MakeSinkConnector(sql::Engine::kMySql); }},
+      {.scheme = "postgres",
+       .alias = "postgresql",
+       .form = "postgres://user@host:port/database",
+       .summary = "The same tables in PostgreSQL.",
+       .make = [] { return sql::MakeSinkConnector(sql::Engine::kPostgres); }},
+      {.scheme = "sqlite",
+       .form = "sqlite:PATH",
+       .summary = "The same tables in an SQLite file.",
+       .make = [] { return sql::MakeSinkConnector(sql::Engine::kSqlite); }},
   });
   return kSinks;
 }

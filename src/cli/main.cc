@@ -12,6 +12,8 @@
 #include "cli/documents.h"
 #include "cli/exit_status.h"
 #include "cli/supervisor.h"
+#include "cli/triggers_command.h"
+#include "cli/verify_command.h"
 #include "compat/translation.h"
 
 namespace levada::cli {
@@ -34,12 +36,13 @@ Result<ExitStatus> Execute(const PrintCommand& command) {
   return ExitStatus::kDone;
 }
 
-Result<ExitStatus> Execute(const HudiCommand& command) {
-  const Result<std::string> text = RunHudiCommand(command);
+Result<ExitStatus> Print(const Result<std::string>& text) {
   if (text) return Execute(PrintCommand{*text});
   log::Report(text.error());
   return text.error().kind() == ErrorKind::kConfig ? ExitStatus::kBadConfig : ExitStatus::kFailed;
 }
+
+Result<ExitStatus> Execute(const HudiCommand& command) { return Print(RunHudiCommand(command)); }
 
 Result<ExitStatus> Execute(const RunCommand& command) {
   // Otherwise the next file opened would take its number, and the records.
@@ -51,7 +54,8 @@ Result<ExitStatus> Execute(const RunCommand& command) {
   for (const Error& problem : problems.errors()) log::Report(problem);
   if (!problems.empty()) return ExitStatus::kBadConfig;
   if (command.print) return Execute(PrintCommand{compat::ToYaml(documents)});
-  return Supervise(jobs);
+  if (command.action == Action::kTriggers) return Print(RunTriggersCommand(jobs, command.triggers));
+  return command.action == Action::kVerify ? Verify(jobs, command) : Supervise(jobs);
 }
 
 Result<ExitStatus> Main(int count, const char* const* arguments) {

@@ -15,7 +15,8 @@ struct Invocation {
   bool once = false;
   bool print = false;  ///< Nothing will run, so this need not be the machine that the file is for.
   std::string agent;   ///< Which of a Flume file's agents to run. May be empty.
-  std::set<std::string> set_paths;  ///< The keys that flags will set, such as "source.tls_ca".
+  std::vector<std::string> arguments;  ///< HoodieStreamer's flags, or Kettle's variables as NAME=VALUE.
+  std::set<std::string> set_paths;     ///< The keys that flags will set, such as "source.tls_ca".
 };
 
 /// Fit for use only if the translator found no problem.

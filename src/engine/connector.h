@@ -22,6 +22,7 @@ struct PipelineContext {
   bool keeps_state = false;     ///< Whether the user asked for the directory, with --state.
   bool names_dead_letters =
       false;               ///< If not, only log lines may be rejected; any other bad record stops the run.
+  bool verifies = false;   ///< The endpoints are only to be compared, so a database is read by queries.
   std::size_t memory = 0;  ///< The whole pipeline's budget.
   std::optional<std::chrono::milliseconds> commit_interval;  ///< If the user chose one.
 };

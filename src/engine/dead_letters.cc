@@ -26,8 +26,6 @@ std::uint64_t SizeOf(const std::string& path) {
   return error ? 0 : size;
 }
 
-Result<void> SyncDirectory(const std::string& path) { return LEVADA_TRY(File::Open(path, O_RDONLY)).Sync(); }
-
 }  // namespace
 
 Result<void> DeadLetters::Recover(std::string_view mark) {
@@ -69,7 +67,7 @@ Result<void> DeadLetters::Add(std::string_view letters) {
 Result<std::optional<DeadLetters::Bundle>> DeadLetters::Seal() {
   if (!waiting_) return std::nullopt;
   LEVADA_TRY(waiting_->Sync());
-  LEVADA_TRY(SyncDirectory(policy_.directory));
+  LEVADA_TRY(SyncPath(policy_.directory));
   Bundle bundle{*std::move(waiting_), fmt::format("{} {}", token_, SizeOf(path()))};
   waiting_.reset();
   waiting_bytes_ = 0;
@@ -96,7 +94,7 @@ Result<void> DeadLetters::CopyTo(std::uint64_t offset, const File& waiting) cons
     done += count;
   }
   LEVADA_TRY(published.Sync());
-  return offset == 0 ? SyncDirectory(policy_.directory) : Result<void>();
+  return offset == 0 ? SyncPath(policy_.directory) : Result<void>();
 }
 
 }  // namespace levada

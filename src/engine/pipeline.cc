@@ -46,7 +46,7 @@ class Retrier {
  private:
   Result<std::optional<Checkpoint>> Recover() {
     std::optional<Checkpoint> saved = LEVADA_TRY(pipeline_.sink->Recover());
-    if (saved && saved->source != pipeline_.source_scheme) {
+    if (saved && !saved->source.empty() && saved->source != pipeline_.source_scheme) {
       return Fail(ErrorKind::kConfig, "this pipeline's saved position is of a {} source, not a {} one",
                   saved->source, pipeline_.source_scheme)
           .Hint("give the pipeline another name to start it afresh");

@@ -12,6 +12,8 @@
 
 namespace levada {
 
+class KeptTables;
+
 /// Hands one prepared batch to the destination, blocking while that is full. Promises nothing until Commit.
 using Delivery = std::move_only_function<Result<void>()>;
 
@@ -40,6 +42,9 @@ class Sink {
   [[nodiscard]] virtual std::chrono::milliseconds commit_interval() const = 0;
 
   [[nodiscard]] virtual SinkTraits traits() const { return {}; }
+
+  /// The tables that it has committed, for the reconciler. Null if it keeps none. Lives as long as this.
+  [[nodiscard]] virtual KeptTables* kept_tables() { return nullptr; }
 };
 
 }  // namespace levada

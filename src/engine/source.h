@@ -13,6 +13,8 @@
 
 namespace levada {
 
+class SourceTables;
+
 /// A batch as it leaves a source: read, but not yet decoded.
 struct Parcel {
   /// Runs once, on any thread, beside other parcels' decoding. Must own all that it uses.
@@ -57,6 +59,9 @@ class Source {
   /// Says that all up to `checkpoint` is safe in the sink, so the source may let go of it. Unlike the rest,
   /// this may be called while Read runs.
   virtual void Acknowledge(const Checkpoint& /*checkpoint*/) {}
+
+  /// Its tables as they are now, for the reconciler. Null if it cannot read them so. Lives as long as this.
+  [[nodiscard]] virtual SourceTables* tables() { return nullptr; }
 };
 
 }  // namespace levada

@@ -27,8 +27,6 @@ using FileSystemPtr = std::shared_ptr<arrow::fs::FileSystem>;
 /// Arrow's size for a part of an upload. It sends one that is whole without copying it.
 constexpr std::size_t kUploadPart = 10 << 20;
 
-Result<void> Sync(const std::string& path) { return LEVADA_TRY(File::Open(path, O_RDONLY)).Sync(); }
-
 class StreamOutput final : public Output {
  public:
   static Result<std::unique_ptr<Output>> Open(arrow::fs::FileSystem& files, const std::string& path) {
@@ -51,7 +49,7 @@ class StreamOutput final : public Output {
   }
 
   Result<void> Finish() override {
-    if (is_local_) LEVADA_TRY(Sync(path_));
+    if (is_local_) LEVADA_TRY(SyncPath(path_));
     return Checked(stream_->Close(), "writing", path_);
   }
 
@@ -175,7 +173,7 @@ class LocalStore final : public ArrowStore {
         .Hint("stop that one first, or give this pipeline another name");
   }
 
-  Result<void> SyncFolder(const std::string& folder) const override { return Sync(folder); }
+  Result<void> SyncFolder(const std::string& folder) const override { return SyncPath(folder); }
 
  private:
   static Result<void> Make(const std::string& folder, mode_t mode) {
@@ -186,7 +184,7 @@ class LocalStore final : public ArrowStore {
     if (struct stat status{}; ::stat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) {
       return Fail(ErrorKind::kConfig, "{} is in the way: it is not a folder", folder);
     }
-    return Sync(FolderOf(folder));
+    return SyncPath(FolderOf(folder));
   }
 };
 

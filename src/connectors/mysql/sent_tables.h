@@ -1,7 +1,7 @@
 #pragma once
 
 #include "config/options.h"
-#include "connectors/mysql/capture/table_filter.h"
+#include "databases/table_filter.h"
 #include "formats/canal/table_filter.h"
 #include "model/checkpoint.h"
 

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "base/strings.h"
-#include "connectors/mysql/client/sql_text.h"
+#include "databases/mysql/client/sql_text.h"
 
 namespace levada::mysql {
 namespace {

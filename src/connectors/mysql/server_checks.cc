@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "base/strings.h"
 #include "connectors/mysql/binlog/server_log.h"
-#include "connectors/mysql/client/sql_text.h"
+#include "databases/mysql/client/sql_text.h"
 
 namespace levada::mysql {
 namespace {

@@ -92,9 +92,7 @@ Result<void> Storage::MakeDirectory(const std::string& path, bool durable) const
   return durable ? Sync(Parent(path)) : Result<void>();
 }
 
-Result<void> Storage::Sync(const std::string& path) const {
-  return LEVADA_TRY(File::Open(path, O_RDONLY)).Sync();
-}
+Result<void> Storage::Sync(const std::string& path) const { return SyncPath(path); }
 
 Result<void> Storage::Publish(const std::string& draft, const std::string& path) const {
   if (::link(draft.c_str(), path.c_str()) != 0) return FailWithErrno("publishing", path);

@@ -7,7 +7,7 @@
 
 #include "base/strings.h"
 #include "connectors/mysql/binlog/payload.h"
-#include "connectors/mysql/client/wire.h"
+#include "databases/mysql/client/wire.h"
 
 namespace levada::mysql {
 namespace {

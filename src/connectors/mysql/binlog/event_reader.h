@@ -10,7 +10,7 @@
 #include "connectors/mysql/binlog/event_feed.h"
 #include "connectors/mysql/binlog/log_position.h"
 #include "connectors/mysql/binlog/payload.h"
-#include "connectors/mysql/client/server_version.h"
+#include "databases/mysql/client/server_version.h"
 
 namespace levada::mysql {
 

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "connectors/mysql/binlog/event.h"
-#include "connectors/mysql/client/wire.h"
+#include "databases/mysql/client/wire.h"
 
 namespace levada::mysql {
 namespace {

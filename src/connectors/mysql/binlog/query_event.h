@@ -6,7 +6,7 @@
 #include "base/byte_buffer.h"
 #include "base/result.h"
 #include "connectors/mysql/binlog/event.h"
-#include "connectors/mysql/schema/statement.h"
+#include "databases/mysql/schema/statement.h"
 
 namespace levada::mysql {
 

@@ -6,8 +6,8 @@
 
 #include "base/byte_buffer.h"
 #include "base/poll.h"
-#include "connectors/mysql/client/client_errors.h"
-#include "connectors/mysql/client/sql_text.h"
+#include "databases/mysql/client/client_errors.h"
+#include "databases/mysql/client/sql_text.h"
 
 namespace levada::mysql {
 namespace {

@@ -7,7 +7,7 @@
 #include "connectors/mysql/binlog/event_feed.h"
 #include "connectors/mysql/binlog/gtid.h"
 #include "connectors/mysql/binlog/log_position.h"
-#include "connectors/mysql/client/connection.h"
+#include "databases/mysql/client/connection.h"
 
 namespace levada::mysql {
 

@@ -7,7 +7,7 @@
 #include "base/result.h"
 #include "connectors/mysql/binlog/gtid.h"
 #include "connectors/mysql/binlog/log_position.h"
-#include "connectors/mysql/client/connection.h"
+#include "databases/mysql/client/connection.h"
 
 /// What a server says of its binlog.
 namespace levada::mysql {

@@ -1,1 +1,1 @@
-levada_module(mysql_capture levada_engine levada_mysql_copy)
+levada_module(mysql_capture levada_engine levada_databases levada_mysql_copy)

@@ -13,7 +13,7 @@
 #include "connectors/mysql/binlog/spool.h"
 #include "connectors/mysql/capture/retired_names.h"
 #include "connectors/mysql/copy/copy_state.h"
-#include "connectors/mysql/schema/catalog.h"
+#include "databases/mysql/schema/catalog.h"
 #include "model/checkpoint.h"
 
 namespace levada::mysql {

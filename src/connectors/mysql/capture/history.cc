@@ -8,7 +8,7 @@
 #include "connectors/mysql/binlog/query_event.h"
 #include "connectors/mysql/binlog/server_log.h"
 #include "connectors/mysql/capture/excerpt.h"
-#include "connectors/mysql/schema/catalog_loader.h"
+#include "databases/mysql/schema/catalog_loader.h"
 
 namespace levada::mysql {
 namespace {

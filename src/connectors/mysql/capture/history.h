@@ -9,7 +9,7 @@
 
 #include "connectors/mysql/binlog/server_feed.h"
 #include "connectors/mysql/binlog/transaction_reader.h"
-#include "connectors/mysql/schema/statement.h"
+#include "databases/mysql/schema/statement.h"
 
 namespace levada::mysql {
 

@@ -10,7 +10,7 @@
 
 #include "connectors/mysql/capture/cascades.h"
 #include "connectors/mysql/capture/schema_tracker.h"
-#include "connectors/mysql/rows/binlog_decoder.h"
+#include "databases/mysql/rows/binlog_decoder.h"
 #include "engine/sink_traits.h"
 
 namespace levada::mysql {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "connectors/mysql/client/wire.h"
+#include "databases/mysql/client/wire.h"
 
 namespace levada::mysql {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "connectors/mysql/capture/bookmark.h"
 #include "connectors/mysql/capture/history.h"
-#include "connectors/mysql/capture/table_filter.h"
-#include "connectors/mysql/rows/table_map.h"
-#include "connectors/mysql/schema/statement.h"
+#include "databases/mysql/rows/table_map.h"
+#include "databases/mysql/schema/statement.h"
+#include "databases/table_filter.h"
 
 namespace levada::mysql {
 

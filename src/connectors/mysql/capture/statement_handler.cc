@@ -6,8 +6,8 @@
 #include "connectors/mysql/binlog/query_event.h"
 #include "connectors/mysql/capture/excerpt.h"
 #include "connectors/mysql/capture/statement_texts.h"
-#include "connectors/mysql/client/sql_text.h"
-#include "connectors/mysql/schema/catalog_loader.h"
+#include "databases/mysql/client/sql_text.h"
+#include "databases/mysql/schema/catalog_loader.h"
 
 namespace levada::mysql {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "connectors/mysql/schema/written_tables.h"
+#include "databases/mysql/schema/written_tables.h"
 
 namespace levada::mysql {
 namespace {

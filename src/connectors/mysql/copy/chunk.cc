@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "connectors/mysql/binlog/server_log.h"
-#include "connectors/mysql/client/client_errors.h"
-#include "connectors/mysql/client/sql_text.h"
+#include "databases/mysql/client/client_errors.h"
+#include "databases/mysql/client/sql_text.h"
 
 namespace levada::mysql {
 namespace {

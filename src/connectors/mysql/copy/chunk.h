@@ -12,7 +12,7 @@
 #include "base/result.h"
 #include "connectors/mysql/copy/floor.h"
 #include "connectors/mysql/copy/row_key.h"
-#include "connectors/mysql/rows/scan_decoder.h"
+#include "databases/mysql/rows/scan_decoder.h"
 #include "engine/sink_traits.h"
 
 namespace levada::mysql {

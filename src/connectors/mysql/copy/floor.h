@@ -7,7 +7,7 @@
 
 #include "base/result.h"
 #include "connectors/mysql/binlog/transaction_reader.h"
-#include "connectors/mysql/client/connection.h"
+#include "databases/mysql/client/connection.h"
 
 /// A server writes a transaction to its binlog before a SELECT can see it, and semi-synchronous replication
 /// can stretch that gap to minutes. A *floor* is a point of the binlog such that every transaction before it

@@ -6,7 +6,7 @@
 #include <bit>
 #include <chrono>
 
-#include "connectors/mysql/client/sql_text.h"
+#include "databases/mysql/client/sql_text.h"
 
 namespace levada::mysql {
 namespace {

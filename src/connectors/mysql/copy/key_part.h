@@ -3,7 +3,7 @@
 #include <string>
 
 #include "base/byte_reader.h"
-#include "connectors/mysql/schema/table_def.h"
+#include "databases/mysql/schema/table_def.h"
 #include "model/cell.h"
 
 /// One column of a RowKey. Parts delimit themselves, and those of keys that sort locally sort bytewise as

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "connectors/mysql/client/sql_text.h"
 #include "connectors/mysql/copy/key_part.h"
+#include "databases/mysql/client/sql_text.h"
 
 namespace levada::mysql {
 namespace {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/result.h"
-#include "connectors/mysql/client/connection.h"
-#include "connectors/mysql/schema/table_def.h"
+#include "databases/mysql/client/connection.h"
+#include "databases/mysql/schema/table_def.h"
 #include "model/cell.h"
 
 namespace levada::mysql {

@@ -1,0 +1,1 @@
+levada_module(compat_kettle levada_compat pugixml::pugixml)

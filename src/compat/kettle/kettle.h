@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+
+#include "compat/translation.h"
+
+namespace levada::compat::kettle {
+
+Translation Translate(const std::string& path, const Invocation& invocation, Problems& problems);
+
+}  // namespace levada::compat::kettle

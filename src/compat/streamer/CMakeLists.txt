@@ -1,0 +1,1 @@
+levada_module(compat_streamer levada_compat)

@@ -1,0 +1,1 @@
+levada_module(sql levada_engine levada_databases levada_formats nlohmann_json::nlohmann_json xxhash)

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/result.h"
+#include "databases/dialect.h"
+#include "model/table_rows.h"
+
+namespace levada::sql {
+
+/// What a database says of a column beyond its values' type.
+struct ColumnFacts {
+  bool is_generated = false;  ///< Computed by the database, so never written.
+  bool is_serial = false;     ///< AUTO_INCREMENT, an identity, a serial, or SQLite's rowid.
+  bool has_default = false;
+  std::string collation;  ///< Of text.
+
+  bool operator==(const ColumnFacts&) const = default;
+};
+
+/// One over whole columns and all rows. Indexes of expressions, of prefixes and of some rows are left out.
+struct Index {
+  std::string name;
+  std::vector<std::size_t> columns;
+  bool is_unique = false;
+
+  bool operator==(const Index&) const = default;
+};
+
+/// Reads one table or query as the model's columns. Made by a session, and good for all of that database's.
+class ReadPlan;
+
+/// A table, a view or a query, as it was when described. Cheap to copy.
+struct Relation {
+  /// A table's key is its primary key, else a unique key with no nullable column.
+  SchemaPtr schema;
+  std::vector<ColumnFacts> facts;  ///< By column.
+  std::vector<Index> indexes;
+  /// What to put after FROM: the quoted name, or a query in brackets with an alias.
+  std::string from;
+  std::shared_ptr<const ReadPlan> plan;
+};
+
+/// Rows as they left the database.
+struct Fetched {
+  std::size_t rows = 0;
+  std::size_t weight = 0;  ///< About the memory that they take.
+  /// Runs once, on any thread. A value that its column's type cannot hold is a kBadData error.
+  std::move_only_function<Result<TableRows>()> decode;
+};
+
+/// The result of one SELECT, which is never held whole. Until it ends, its session is good for nothing else.
+class Scan {
+ public:
+  virtual ~Scan() = default;
+
+  /// The next rows, of about `bytes` in all. Nothing after the last.
+  virtual Result<std::optional<Fetched>> Next(std::size_t bytes) = 0;
+};
+
+/// A row of a small result, as text.
+using TextRow = std::vector<std::optional<std::string>>;
+
+struct BytesParameter {
+  std::string_view bytes;
+};
+
+using Parameter = std::variant<std::monostate, std::int64_t, double, std::string_view, BytesParameter>;
+
+/// One connection, in UTF-8 and UTC, that commits each statement unless told BEGIN. A lost connection, a
+/// deadlock and a lock that timed out are kTransient, and a refused privilege is kConfig. Once the stop that
+/// it was opened with is requested, calls fail with kStopped. Used by one thread at a time.
+class Session {
+ public:
+  virtual ~Session() = default;
+
+  [[nodiscard]] virtual Engine engine() const = 0;
+  [[nodiscard]] virtual bool is_mariadb() const { return false; }
+
+  /// Runs one statement, and returns how many rows it matched.
+  virtual Result<std::uint64_t> Execute(std::string_view sql) = 0;
+  virtual Result<std::vector<TextRow>> Query(std::string_view sql) = 0;
+
+  /// The database's own code for the last error: MySQL's number, an SQLSTATE, SQLite's extended code.
+  [[nodiscard]] virtual std::string error_code() const = 0;
+
+  /// The base tables that the account can see, outside the database's own catalogs.
+  virtual Result<std::vector<TableName>> ListTables() = 0;
+
+  /// Nothing if there is no such table or view.
+  virtual Result<std::optional<Relation>> Describe(const TableName& table) = 0;
+
+  /// The result of a user's SELECT, under the name `as`, with no key. Reads no row.
+  virtual Result<Relation> DescribeQuery(std::string_view query, const TableName& as) = 0;
+
+  /// `relation` with only these of its columns, in this order. It keeps the key and indexes that are whole.
+  virtual Result<Relation> Narrow(const Relation& relation, std::span<const std::size_t> columns) = 0;
+
+  /// Reads all columns of `relation`. `clauses` are all that follows its `from`, such as WHERE and ORDER BY.
+  virtual Result<std::unique_ptr<Scan>> Select(const Relation& relation, std::string_view clauses) = 0;
+
+  /// Runs MySQL's LOAD DATA LOCAL or PostgreSQL's COPY FROM STDIN on `data`, and returns the rows taken. The
+  /// server is never given any file. A warning is a kBadData error.
+  virtual Result<std::uint64_t> Load(std::string_view sql, std::span<const std::string_view> data) = 0;
+
+  /// For SQLite, which has no Load: runs a statement once for each of the sets of `parameters`, which follow
+  /// one another. Returns the rows matched in all.
+  virtual Result<std::uint64_t> ExecuteEach(std::string_view sql, std::span<const Parameter> parameters) = 0;
+};
+
+}  // namespace levada::sql
