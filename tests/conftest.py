@@ -9,9 +9,17 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness.databases import (  # noqa: E402
+    ENGINES,
+    Database,
+    MySqlDatabase,
+    PostgresDatabase,
+    SqliteDatabase,
+)
 from harness.kafka_server import KafkaServer  # noqa: E402
 from harness.levada import Levada  # noqa: E402
 from harness.mysql_server import FLAVOURS, MySqlServer  # noqa: E402
+from harness.postgres_server import PostgresServer  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -21,11 +29,25 @@ def mysql() -> Iterator[MySqlServer]:
         yield server
 
 
+@pytest.fixture(scope="session")
+def mariadb() -> Iterator[MySqlServer]:
+    """Shared, as `mysql` is."""
+    with MySqlServer("mariadb") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres() -> Iterator[PostgresServer]:
+    """Shared, as `mysql` is."""
+    with PostgresServer() as server:
+        yield server
+
+
 @pytest.fixture(scope="session", params=FLAVOURS)
 def any_server(request: pytest.FixtureRequest) -> Iterator[MySqlServer]:
     """Each flavour in turn, shared. pytest groups the tests by flavour, so each starts once."""
-    if request.param == "8.4":
-        yield request.getfixturevalue("mysql")
+    if shared := {"8.4": "mysql", "mariadb": "mariadb"}.get(request.param):
+        yield request.getfixturevalue(shared)
     else:
         with MySqlServer(request.param) as server:
             yield server
@@ -63,6 +85,31 @@ def database(request: pytest.FixtureRequest) -> Iterator[str]:
     # A transaction that a failed test left open would otherwise hold up the drop for a year.
     server.execute("SET lock_wait_timeout = 10", f"DROP DATABASE IF EXISTS {name}")
     server.reset_session()
+
+
+@pytest.fixture
+def new_db(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Callable[[str], Database]]:
+    """Makes an empty database of one of ENGINES, on the shared server, and drops it after the test."""
+    with ExitStack() as databases:
+
+        def make(engine: str) -> Database:
+            database: Database
+            if engine == "sqlite":
+                database = SqliteDatabase.create(tmp_path)
+            elif engine == "postgres":
+                database = PostgresDatabase.create(request.getfixturevalue(engine))
+            else:
+                database = MySqlDatabase.create(request.getfixturevalue(engine))
+            databases.callback(database.drop)
+            return database
+
+        yield make
+
+
+@pytest.fixture(params=ENGINES)
+def db(request: pytest.FixtureRequest, new_db: Callable[[str], Database]) -> Database:
+    """An empty database of each engine in turn, or of those that the mark `on(...)` names."""
+    return new_db(request.param)
 
 
 @pytest.fixture

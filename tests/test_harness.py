@@ -113,3 +113,14 @@ def test_the_proxy_stalls_and_cuts(mysql):
         with socket.create_connection((HOST, proxy.port)) as client:
             assert len(client.makefile("rb").read()) == 10
         connect().close()
+
+
+def test_every_engine_quotes_alike_and_keeps_sessions_apart(db):
+    table, rows = 'a "b', [(1, "it's \\ 100% :中", b"\x00\xff"), (2, None, None)]
+    db.execute(f"CREATE TABLE {db.name(table)} (id {db.serial}, note text, raw {db.blob})")
+    other = db.another()
+    other.execute("BEGIN")
+    other.insert(table, rows)
+    assert db.rows(table) == []
+    other.execute("COMMIT")
+    assert (db.tables(), db.rows(table)) == ([table], rows)

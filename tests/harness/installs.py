@@ -85,6 +85,10 @@ def server(flavour: str) -> Install:
     return conda(f"mysql-{version}", *(f"{package}={version}" for package in packages))
 
 
+def postgres() -> Install:
+    return conda("postgresql-18", "postgresql=18")
+
+
 def jdk() -> Install:
     """Java and Maven."""
     prefix = conda("java", "openjdk=17", "maven=3.9").prefix

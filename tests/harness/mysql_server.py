@@ -10,7 +10,7 @@ import socket
 import subprocess
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
@@ -37,17 +37,21 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
+def url_query(options: Mapping[str, object]) -> str:
+    """The end of an endpoint that sets `options`."""
+    values = {
+        name: str(value).lower() if isinstance(value, bool) else value for name, value in options.items()
+    }
+    return f"?{urlencode(values, quote_via=quote, safe='*,:/')}" if options else ""
+
+
 def mysql_url(
     port: int, database: str = "", user: str = "root", password: str = "", **options: object
 ) -> str:
     """A levada endpoint for the server or proxy on `port`."""
     login = quote(user, safe="") + (f":{quote(password, safe='')}" if password else "")
     path = f"/{quote(database, safe='')}" if database else ""
-    values = {
-        name: str(value).lower() if isinstance(value, bool) else value for name, value in options.items()
-    }
-    query = f"?{urlencode(values, quote_via=quote, safe='*,:/')}" if options else ""
-    return f"mysql://{login}@{HOST}:{port}{path}{query}"
+    return f"mysql://{login}@{HOST}:{port}{path}{url_query(options)}"
 
 
 class MySqlServer(Server):
