@@ -18,7 +18,29 @@ constexpr auto kLastingS3Errors =
     std::to_array<std::string_view>({"AWS Error ACCESS_DENIED", "AWS Error INVALID_ACCESS_KEY_ID",
                                      "AWS Error SIGNATURE_DOES_NOT_MATCH", "AWS Error NO_SUCH_BUCKET"});
 
+class ErrorDetail final : public arrow::StatusDetail {
+ public:
+  explicit ErrorDetail(Error error) : error_(std::move(error)) {}
+
+  [[nodiscard]] const char* type_id() const override { return "levada::Error"; }
+  [[nodiscard]] std::string ToString() const override { return error_.hint(); }
+  [[nodiscard]] const Error& error() const { return error_; }
+
+ private:
+  Error error_;
+};
+
 }  // namespace
+
+arrow::Status Wrapped(Error error) {
+  const std::string message = error.message();
+  return {arrow::StatusCode::IOError, message, std::make_shared<ErrorDetail>(std::move(error))};
+}
+
+Error Unwrapped(const arrow::Status& status) {
+  const auto* detail = dynamic_cast<const ErrorDetail*>(status.detail().get());
+  return detail != nullptr ? detail->error() : Error(ErrorKind::kFailed, status.message());
+}
 
 Error ErrorOf(const arrow::Status& status, std::string_view action, std::string_view subject) {
   const int number = arrow::internal::ErrnoFromStatus(status);

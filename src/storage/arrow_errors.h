@@ -14,6 +14,12 @@ namespace levada::storage {
 /// again is known to be futile.
 Error ErrorOf(const arrow::Status& status, std::string_view action, std::string_view subject);
 
+/// For a stream of ours that Arrow or Parquet calls: the error's kind and hint come out again in Unwrapped.
+arrow::Status Wrapped(Error error);
+
+/// Any status that Wrapped did not make is kFailed.
+Error Unwrapped(const arrow::Status& status);
+
 inline Result<void> Checked(const arrow::Status& status, std::string_view action, std::string_view subject) {
   if (status.ok()) return {};
   return ErrorOf(status, action, subject);

@@ -18,7 +18,7 @@ const Storage& Disks() {
 
 Result<std::string> PathOf(std::string_view table) {
   if (table.starts_with("hudi:")) table.remove_prefix(5);
-  return LocalPath(table);
+  return WholePath(table);
 }
 
 /// A table, and the others of its pipeline.

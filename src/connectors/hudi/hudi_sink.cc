@@ -14,8 +14,11 @@ using namespace std::chrono_literals;
 
 class HudiSink final : public Sink {
  public:
-  HudiSink(Location location, Settings settings, bool may_reject)
-      : location_(std::move(location)), settings_(std::move(settings)), may_reject_(may_reject) {}
+  HudiSink(Storage storage, Location location, Settings settings, bool may_reject)
+      : storage_(std::move(storage)),
+        location_(std::move(location)),
+        settings_(std::move(settings)),
+        may_reject_(may_reject) {}
 
   Result<std::optional<Checkpoint>> Recover() override {
     thread_.GrowTo(1);  // No sooner, or it would not have the signal mask of the pipelines' threads.
@@ -100,8 +103,15 @@ class HudiSink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> MakeSink(Location location, Settings settings, bool may_reject) {
-  return std::make_unique<HudiSink>(std::move(location), std::move(settings), may_reject);
+void ServerOptions::Declare(OptionSet& options) {
+  store.Declare(options);
+  store.DeclareLease(options);
+}
+
+Result<std::unique_ptr<Sink>> MakeSink(Location location, Settings settings, bool may_reject,
+                                       const ServerOptions& servers) {
+  Storage storage = LEVADA_TRY(servers.store.StorageFor(location.journal(), settings.spill_directory));
+  return std::make_unique<HudiSink>(std::move(storage), std::move(location), std::move(settings), may_reject);
 }
 
 }  // namespace levada::hudi

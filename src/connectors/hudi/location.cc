@@ -1,9 +1,8 @@
 #include "connectors/hudi/location.h"
 
-#include <filesystem>
-
 #include "connectors/hudi/format/storage.h"
 #include "connectors/hudi/format/timeline.h"
+#include "connectors/hudi/store/volume.h"
 #include "engine/identity.h"
 
 namespace levada::hudi {
@@ -24,18 +23,12 @@ void EscapeName(std::string_view value, std::string& name) {
 
 }  // namespace
 
-Result<std::string> LocalPath(std::string_view path) {
-  if (path.starts_with("file://")) path.remove_prefix(7);
-  if (const std::size_t end = path.find("://"); end != std::string_view::npos && path.find('/') > end) {
-    return Fail(ErrorKind::kConfig, "Hudi tables on {}:// are not supported", path.substr(0, end))
-        .Hint("write to a local or mounted disk");
-  }
-  return ResolvePath(std::filesystem::current_path(), std::string(path));
-}
-
 Result<Location> Location::Parse(std::string_view path, std::string_view pipeline) {
   if (path.empty()) return Fail(ErrorKind::kConfig, "a hudi URL needs a path, as in hudi:/lake/{{table}}");
   const std::size_t brace = path.find_first_of("{}");
+  if (brace < SplitPath(path).first.size()) {
+    return Fail(ErrorKind::kConfig, "a template cannot name the bucket or the host of a table");
+  }
   const bool is_one_table = brace == std::string_view::npos;
   const std::size_t root_size = is_one_table ? path.size() : path.rfind('/', brace) + 1;
 
@@ -44,7 +37,7 @@ Result<Location> Location::Parse(std::string_view path, std::string_view pipelin
     return Fail(ErrorKind::kConfig, "a table's path may have only {{database}} and {{table}}")
         .Hint("spread rows by a column with `partition`");
   }
-  location.root_ = LEVADA_TRY(LocalPath(path.substr(0, root_size)));
+  location.root_ = LEVADA_TRY(WholePath(path.substr(0, root_size)));
   location.is_one_table_ = is_one_table;
   const std::string home = Join(location.root_, is_one_table ? ".hoodie" : "");
   location.journal_ = Join(Join(home, kOwnDirectory), "pipelines/" + DirectoryNameFor(pipeline));

@@ -9,9 +9,6 @@
 
 namespace levada::hudi {
 
-/// `path` made absolute and plain. Fails, naming the scheme, if it is not on this machine.
-Result<std::string> LocalPath(std::string_view path);
-
 /// Where a sink's tables and its journal lie. Immutable.
 class Location {
  public:

@@ -1,136 +1,116 @@
 #include "connectors/hudi/format/storage.h"
 
-#include <arrow/buffer.h>
-#include <arrow/filesystem/localfs.h>
-#include <arrow/io/interfaces.h>
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <filesystem>
-
-#include "connectors/hudi/format/arrow_calls.h"
+#include "connectors/hudi/format/timeline.h"
+#include "connectors/hudi/store/volume.h"
 
 namespace levada::hudi {
 namespace {
 
-/// Each table's lock keeps a file open, and a database may have more tables than the usual soft limit of
-/// 1,024.
-void AllowManyOpenFiles() {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur == limit.rlim_max) return;
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-std::string Parent(const std::string& path) { return std::filesystem::path(path).parent_path(); }
-
-/// `.NAME` + `suffix`, beside `path`. Hudi's readers pass over such names.
-std::string Hidden(const std::string& path, std::string_view suffix) {
-  return fmt::format("{}/.{}{}", Parent(path), std::filesystem::path(path).filename().string(), suffix);
-}
-
-Result<void> Unlink(const std::string& path) {
-  if (::unlink(path.c_str()) != 0 && errno != ENOENT) return FailWithErrno("removing", path);
-  return {};
+Result<Storage::Lock> LockOnDisk(const std::string& path) {
+  std::optional<File> file = LEVADA_TRY(TryLockFile(path));
+  return file ? Storage::Lock(std::make_shared<File>(*std::move(file))) : Storage::Lock();
 }
 
 }  // namespace
 
-Storage::Storage() : files_(std::make_shared<arrow::fs::LocalFileSystem>()) {}
+Storage::Storage() = default;
+
+Result<const Volume*> Storage::ToRead(const std::string& /*path*/) const { return &Disks(); }
+Result<const Volume*> Storage::ToChange(const std::string& /*path*/) const { return &Disks(); }
 
 Result<std::vector<Storage::Entry>> Storage::List(const std::string& directory) const {
-  arrow::fs::FileSelector selector;
-  selector.base_dir = directory;
-  selector.allow_not_found = true;
-  std::vector<Entry> entries;
-  for (const arrow::fs::FileInfo& info : LEVADA_TRY_ARROW(files_->GetFileInfo(selector))) {
-    entries.emplace_back(info.base_name(), info.IsDirectory(), info.IsFile() ? info.size() : 0);
-  }
-  return entries;
+  return LEVADA_TRY(ToRead(directory))->List(directory, /*whole_tree=*/false);
 }
 
-Result<bool> Storage::Exists(const std::string& path) const {
-  return LEVADA_TRY_ARROW(files_->GetFileInfo(path)).type() != arrow::fs::FileType::NotFound;
+Result<std::vector<Storage::Entry>> Storage::ListTree(const std::string& directory) const {
+  return LEVADA_TRY(ToRead(directory))->List(directory, /*whole_tree=*/true);
 }
+
+Result<bool> Storage::Exists(const std::string& path) const { return LEVADA_TRY(ToRead(path))->Exists(path); }
 
 Result<std::string> Storage::Read(const std::string& path) const {
-  const auto file = LEVADA_TRY(OpenToRead(path));
-  const std::int64_t size = LEVADA_TRY_ARROW(file->GetSize());
-  return LEVADA_TRY_ARROW(file->Read(size))->ToString();
+  std::optional<std::string> contents = LEVADA_TRY(ReadIfThere(path));
+  if (!contents) return Fail(ErrorKind::kFailed, "there is no file {}", path);
+  return *std::move(contents);
+}
+
+Result<std::optional<std::string>> Storage::ReadIfThere(const std::string& path) const {
+  return LEVADA_TRY(ToRead(path))->Read(path);
 }
 
 Result<std::shared_ptr<arrow::io::RandomAccessFile>> Storage::OpenToRead(const std::string& path) const {
-  return FromArrow(files_->OpenInputFile(path));
+  return LEVADA_TRY(ToRead(path))->OpenToRead(path);
 }
 
 Result<std::shared_ptr<arrow::io::OutputStream>> Storage::OpenToWrite(const std::string& path) const {
-  return FromArrow(files_->OpenOutputStream(path));
+  return LEVADA_TRY(ToChange(path))->OpenToWrite(path);
+}
+
+Result<void> Storage::Revoke(const std::string& path) const {
+  return LEVADA_TRY(ToChange(path))->Revoke(path);
 }
 
 Result<void> Storage::Write(const std::string& path, std::string_view contents) const {
-  const auto file = LEVADA_TRY(OpenToWrite(path));
-  LEVADA_TRY(FromArrow(file->Write(contents)).While("writing {}", path));
-  return FromArrow(file->Close());
+  return LEVADA_TRY(ToChange(path))->Write(path, contents);
 }
 
-Result<void> Storage::Remove(const std::string& path) const {
-  LEVADA_TRY(Unlink(Hidden(path, ".crc")));
-  return Unlink(path);
+Result<void> Storage::Remove(const std::string& path) const { return RemoveAll({&path, 1}); }
+
+Result<void> Storage::RemoveAll(std::span<const std::string> paths) const {
+  return paths.empty() ? Result<void>() : LEVADA_TRY(ToChange(paths.front()))->Remove(paths);
 }
 
 Result<void> Storage::RemoveTree(const std::string& directory) const {
-  return LEVADA_TRY(Exists(directory)) ? FromArrow(files_->DeleteDir(directory)) : Result<void>();
+  return LEVADA_TRY(ToChange(directory))->RemoveTree(directory);
 }
 
 Result<void> Storage::MakeDirectory(const std::string& path, bool durable) const {
-  if (LEVADA_TRY(Exists(path))) return {};
-  LEVADA_TRY(MakeDirectory(Parent(path), durable));
-  LEVADA_TRY_ARROW(files_->CreateDir(path, /*recursive=*/false));
-  return durable ? Sync(Parent(path)) : Result<void>();
+  return LEVADA_TRY(ToRead(path))->MakeDirectory(path, durable);
 }
 
-Result<void> Storage::Sync(const std::string& path) const { return SyncPath(path); }
+Result<void> Storage::Sync(const std::string& path) const { return LEVADA_TRY(ToRead(path))->Sync(path); }
 
 Result<void> Storage::Publish(const std::string& draft, const std::string& path) const {
-  if (::link(draft.c_str(), path.c_str()) != 0) return FailWithErrno("publishing", path);
-  LEVADA_TRY(Sync(Parent(path)));
-  return Unlink(draft);
+  return LEVADA_TRY(ToChange(path))->Publish(draft, path);
 }
 
 Result<void> Storage::Replace(const std::string& path, std::string_view contents) const {
-  const std::string draft = Hidden(path, ".new");
-  LEVADA_TRY(Write(draft, contents));
-  LEVADA_TRY(Sync(draft));
-  LEVADA_TRY(Unlink(Hidden(path, ".crc")));  // A stale one would make Hadoop refuse the file.
-  LEVADA_TRY_ARROW(files_->Move(draft, path));
-  return Sync(Parent(path));
+  return LEVADA_TRY(ToChange(path))->Replace(path, contents);
 }
 
-Result<std::optional<File>> Storage::TryLock(const std::string& path) const {
-  AllowManyOpenFiles();
-  if (!LEVADA_TRY(Exists(path))) LEVADA_TRY(Write(path, ""));
-  File file = LEVADA_TRY(File::Open(path, O_RDWR));
-  if (::flock(file.descriptor(), LOCK_EX | LOCK_NB) == 0) return std::optional(std::move(file));
-  if (errno == EWOULDBLOCK) return std::nullopt;
-  return FailWithErrno("locking", path);
+Result<Storage::Version> Storage::Fetch(const std::string& path) const {
+  return LEVADA_TRY(ToRead(path))->Fetch(path);
 }
 
-std::string Join(std::string_view directory, std::string_view name) {
-  const bool needs_slash = !directory.empty() && !name.empty() && !directory.ends_with('/');
-  return fmt::format("{}{}{}", directory, needs_slash ? "/" : "", name);
+Result<std::string> Storage::Swap(const std::string& path, const std::string& tag,
+                                  std::string_view contents) const {
+  std::optional<std::string> next = LEVADA_TRY(LEVADA_TRY(ToChange(path))->Swap(path, tag, contents));
+  if (!next) return Fail(ErrorKind::kTransient, "another writer has changed {}", path);
+  return *std::move(next);
 }
 
-std::string RelativePath(const std::string& from, const std::string& to) {
-  return std::filesystem::path(to).lexically_relative(from);
+Result<Storage::Lock> Storage::TryLockPipeline(const std::string& path) const { return LockOnDisk(path); }
+
+Result<Storage::Lock> Storage::TryLockTable(const std::string& table_path) const {
+  return LockOnDisk(fmt::format("{}/.hoodie/{}/lock", table_path, kOwnDirectory));
 }
 
-std::string ResolvePath(const std::string& from, const std::string& relative) {
-  std::string path = (std::filesystem::path(from) / relative).lexically_normal();
-  if (path.size() > 1 && path.ends_with('/')) path.pop_back();
-  return path;
+Result<std::optional<File>> Storage::TryLock(const std::string& path) const { return TryLockFile(path); }
+
+Result<std::string> Storage::LocalScratch(const std::string& scratch) const {
+  LEVADA_TRY(MakeDirectory(scratch));
+  return scratch;
+}
+
+void StorageOptions::Declare(OptionSet& options) { location_.Declare(options); }
+
+void StorageOptions::DeclareLease(OptionSet& options) {
+  options.Add("lease", &lease_, "In S3 and HDFS, how long a writer that died keeps the next one waiting.");
+}
+
+Result<Storage> StorageOptions::StorageFor(const std::string& path, std::string /*spill_directory*/) const {
+  if (!IsLocal(path)) return Fail(ErrorKind::kConfig, "{} is not on this machine", path);
+  return Storage();
 }
 
 }  // namespace levada::hudi
