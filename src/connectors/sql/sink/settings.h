@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/result.h"
+#include "databases/dialect.h"
+#include "formats/name_template.h"
+
+namespace levada::sql {
+
+enum class OnDelete : std::uint8_t { kDelete, kIgnore };
+enum class OnDrop : std::uint8_t { kKeep, kDrop };
+
+/// The rows of a shared table that are one pipeline's own.
+struct Shard {
+  std::string column;
+  std::string value;
+};
+
+/// What the options of an SQL sink say.
+struct SinkSettings {
+  /// The table that holds the rows of `source`.
+  [[nodiscard]] TableName TargetOf(const TableName& source) const;
+
+  /// What the target calls a column of the source. Empty if it is left out.
+  [[nodiscard]] std::string TargetColumn(std::string_view name) const;
+
+  /// The columns that identify a row of `source`, which are none if it has no key.
+  [[nodiscard]] Result<std::vector<std::size_t>> KeyOf(const TableSchema& source) const;
+
+  Engine engine = Engine::kMySql;
+  std::string home;                      ///< Database::home.
+  std::optional<NameTemplate> database;  ///< Of the targets, if that is not `home`.
+  NameTemplate table;
+  std::vector<std::string> key;
+  std::vector<std::pair<std::string, std::string>> columns;  ///< The source's name, the target's.
+  std::string import_time;
+  std::vector<std::string> keep_on_update;
+  OnDelete on_delete = OnDelete::kDelete;
+  OnDrop on_drop = OnDrop::kKeep;
+  std::optional<Shard> shard;
+
+  std::string pipeline;
+  bool may_reject = false;
+  std::size_t memory = 0;
+};
+
+}  // namespace levada::sql
