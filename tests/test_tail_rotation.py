@@ -61,9 +61,8 @@ WAYS = ["rename", "rename gzip", "rename delay", "copy", "copy gzip", "copy dela
 def test_any_number_of_rotations_between_runs(logs, how, pattern, olddir):
     logs.pattern = pattern
     chance = random.Random(f"{how} {pattern}")
-    first = [] if olddir == "." else ["an empty log cannot be followed to an unknown directory"]
-    append(logs.app, first)
-    assert logs.once() == first
+    append(logs.app, [])
+    assert logs.once() == []
     for run in range(8):
         written = []
         for step in range(chance.randrange(1, 5)):
@@ -76,6 +75,21 @@ def test_any_number_of_rotations_between_runs(logs, how, pattern, olddir):
             append(logs.app, lines)
             written += lines
         assert logs.once() == written, f"run {run}"
+
+
+@pytest.mark.parametrize("olddir", ["kept", "../archive"])
+@pytest.mark.parametrize("how", WAYS)
+def test_a_log_that_was_empty_is_found_in_a_directory_not_yet_known(logs, how, olddir):
+    append(logs.app, [])
+    assert logs.once() == []
+    written = []
+    for generation in range(3):
+        time.sleep(0.012)
+        written += (lines := numbered(str(generation), 3))
+        append(logs.app, lines)
+        rotate(logs, how, olddir)
+    assert logs.once() == written
+    assert logs.once() == []
 
 
 @pytest.mark.parametrize("pattern", ["app.log", "**/app.log"])

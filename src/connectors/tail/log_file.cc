@@ -30,7 +30,14 @@ LogFile::LogFile(LogNumber number, Position position, Ledger& ledger)
       position_(std::move(position)),
       saved_(position_),
       ledger_(ledger),
-      shared_path_(std::make_shared<const std::string>(position_.path)) {}
+      shared_path_(std::make_shared<const std::string>(position_.path)) {
+  Account();
+}
+
+void LogFile::Account() {
+  const bool is_blank = position_.mark.first_line == 0 && position_.mark.offset == 0;
+  blank_at_ = is_blank ? std::optional(modified()) : std::nullopt;
+}
 
 Result<LogFile::Health> LogFile::Check() {
   if (unpacking()) return Health::kIntact;
@@ -172,6 +179,7 @@ void LogFile::MoveTo(const std::string& path, std::unique_ptr<Content> content, 
   position_.finished_size.reset();
   position_.damaged = false;
   FoundAt(path, content_->status().id);
+  Account();
   Rest();
 }
 

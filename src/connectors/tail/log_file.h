@@ -86,6 +86,15 @@ class LogFile {
   /// Whether it has yet to reach what its file held when it was found there.
   [[nodiscard]] bool catching_up() const { return position_.mark.offset < backlog_end_; }
 
+  /// Set if it has changed since it held no line, which it was at this time. A rotation meanwhile would have
+  /// left no sign in it.
+  [[nodiscard]] std::optional<FileTime> changed_since_blank() const {
+    return lost() || modified() != blank_at_ ? blank_at_ : std::nullopt;
+  }
+
+  /// Says that all rotations up to its present state are known.
+  void Account();
+
  private:
   struct Block;
 
@@ -106,6 +115,7 @@ class LogFile {
   std::string first_bytes_;  ///< Enough to hold a byte-order mark.
   std::optional<FileStatus> seen_;
   Clock::time_point changed_at_;
+  std::optional<FileTime> blank_at_;
   std::uint64_t unread_ = 0;
   std::uint64_t backlog_end_ = 0;
   std::optional<std::uint64_t> limit_;

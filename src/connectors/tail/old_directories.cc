@@ -47,7 +47,8 @@ std::map<std::string, std::string> FindOldDirectories(Roster& roster,
   for (const LogFile& log : roster.logs() | std::views::values) {
     const std::string_view home = DirectoryOf(log.position().first_path);
     add(DirectoryOf(log.path()), home);
-    if (!log.lost() || !listed.contains(home) || !homes.insert(home).second) continue;
+    if (!log.lost() && !log.changed_since_blank()) continue;
+    if (!listed.contains(home) || !homes.insert(home).second) continue;
     for (const std::string& child : DirectoriesIn(home, false)) add(child, home);
     const std::string_view parent = DirectoryOf(home.substr(0, home.size() - 1));
     if (!parents.insert(parent).second) continue;

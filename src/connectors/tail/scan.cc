@@ -48,6 +48,7 @@ class Scanner {
       ClaimOldGenerations();
     }
     AdoptStrangers();
+    AccountForRotations();
     ForgetTheGone();
     return {Woken(), !unsettled_.empty()};
   }
@@ -134,7 +135,8 @@ class Scanner {
     FollowRenames();
   }
 
-  /// Where one generation of a log was followed to, those that passed unseen are read too.
+  /// Where one generation of a log was followed to, those that passed unseen are read too. So are those
+  /// written since the log was empty, which nothing could be followed by.
   void ClaimOldGenerations() {
     for (Stranger& stranger : strangers_) {
       const std::string_view directory = DirectoryOf(stranger.path);
@@ -142,7 +144,9 @@ class Scanner {
       const std::string_view name = NameOf(stranger.path);
       for (const LogFile* log : roster_.Near(stranger.home, Unrotated(name))) {
         const std::string home(DirectoryOf(log->position().first_path));
-        if (DirectoryOf(log->path()) != directory ||
+        const std::optional<FileTime> blank_at = log->changed_since_blank();
+        const bool came_after_blank = blank_at && stranger.status.modified >= *blank_at;
+        if ((DirectoryOf(log->path()) != directory && !came_after_blank) ||
             request_.selection.RoleOf(std::string(home).append(name)) == Role::kNone)
           continue;
         stranger.home = home;
@@ -338,6 +342,13 @@ class Scanner {
     if (!content) return true;
     if (!*content) return false;
     return (*content)->packed() || log.position().mark.Compare(**content) == Mark::Likeness::kSame;
+  }
+
+  void AccountForRotations() {
+    if (!unsettled_.empty()) return;
+    for (LogFile& log : roster_.logs() | std::views::values) {
+      if (!log.lost()) log.Account();
+    }
   }
 
   void ForgetTheGone() {
