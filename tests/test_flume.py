@@ -21,6 +21,7 @@ from flume_agents import (
     taildir,
     unwrap,
 )
+from harness.hdfs_cluster import HdfsCluster
 from harness.installs import REPOSITORY
 from harness.mysql_server import free_port
 from harness.processes import wait_until
@@ -89,11 +90,23 @@ def values(kafka, topic):
     return [message.value for message in kafka.messages(topic)]
 
 
-def test_the_two_usual_agents_carry_every_good_line_to_dated_files(run, levada, kafka, logs, tmp_path, topic):
+@pytest.fixture(params=["file", pytest.param("hdfs", marks=pytest.mark.slow)])
+def hdfs(request):
+    if request.param == "file":
+        yield None
+        return
+    with HdfsCluster() as cluster:
+        yield cluster
+
+
+def test_the_two_usual_agents_carry_every_good_line_to_dated_files(
+    run, levada, kafka, logs, tmp_path, topic, hdfs
+):
     def here(name):
         text = (EXAMPLES / "flume" / name).read_text().replace("localhost:9092", kafka.address)
         text = text.replace("/var/log/app", str(logs)).replace("/var/lib", str(tmp_path))
-        text = text.replace("= /logs/", f"= file://{tmp_path}/hdfs/")
+        if not hdfs:
+            text = text.replace("= /logs/", f"= file://{tmp_path}/hdfs/")
         (tmp_path / name).write_text(re.sub(r"(topics? = )topic_", rf"\1{topic}_", text))
         return tmp_path / name
 
@@ -101,7 +114,9 @@ def test_the_two_usual_agents_carry_every_good_line_to_dated_files(run, levada, 
     days = {time.strftime("%Y-%m-%d", time.gmtime())}
     for _ in range(2):  # The second runs find nothing new.
         first = run(here("file-flume-kafka.conf")).check()
-        run(here("kafka-flume-hdfs.conf"), env={"TZ": "UTC"}).check()
+        run(
+            here("kafka-flume-hdfs.conf"), env={"TZ": "UTC"} | (hdfs.client_variables if hdfs else {})
+        ).check()
     days.add(time.strftime("%Y-%m-%d", time.gmtime()))
 
     assert "in place of LogETLInterceptor" in first.stderr
@@ -112,7 +127,12 @@ def test_the_two_usual_agents_carry_every_good_line_to_dated_files(run, levada, 
         sent, folder = values(kafka, f"{topic}_{kind}"), tmp_path / "hdfs" / f"topic_{kind}"
         assert len(sent) == true[kind]
         assert set(sent) <= written
-        assert sorted(text_in(folder).split(b"\n")[:-1]) == sorted(sent)
+        if hdfs:
+            for day in days:
+                (folder / day).mkdir(parents=True)
+                hdfs.download(f"/logs/topic_{kind}/{day}", folder / day)
+        text = b"".join(file.read_bytes() for file in files_in(folder)) if hdfs else text_in(folder)
+        assert sorted(text.split(b"\n")[:-1]) == sorted(sent)
         for file in files_in(folder):
             assert file.parent.name in days
             assert re.fullmatch(rf"log{kind}-\.\d+.*\.lzo", file.name)

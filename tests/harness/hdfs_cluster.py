@@ -92,10 +92,16 @@ class HdfsCluster:
         self.port = free_port()
         self._scratch = tempfile.TemporaryDirectory(prefix="levada-hdfs-")
         java_home = installs.jdk().variables["JAVA_HOME"]
+        settings = Path(self._scratch.name, "conf")
+        settings.mkdir()
+        (settings / "core-site.xml").write_text(
+            "<configuration><property><name>fs.defaultFS</name>"
+            f"<value>{self.url('')}</value></property></configuration>"
+        )
         self.client_variables = {
             "JAVA_HOME": java_home,
             "ARROW_LIBHDFS_DIR": str(_libhdfs_folder(java_home)),
-            "CLASSPATH": _class_path(),
+            "CLASSPATH": f"{settings}:{_class_path()}",
             "LIBHDFS_OPTS": " ".join(_JAVA_OPTIONS),
         }
 
