@@ -219,11 +219,66 @@ def test_cascades_match_text_as_the_collation_does(mirror, collation):
     mirror.check("DELETE FROM words WHERE word IN ('été', 'жук')")
 
 
-def test_a_cascade_that_only_the_collation_can_decide_stops_the_run(mirror, levada, mysql, database):
-    mirror.check(
-        *words("0900_as_ci"), "INSERT INTO words VALUES ('e'), ('é')", "INSERT INTO uses VALUES (1, 'É')"
+def respellings(mysql, collation):
+    """Pairs of texts that the server takes for equal."""
+    letters = [*range(0x20, 0x180), *range(0x391, 0x3CA), *range(0x410, 0x492), *range(0x3041, 0x30F7)]
+    texts = ["", *map(chr, letters), "aa", "ae", "oe", "ss", "th", "ue", "\x01", "\u200b", "😀", "🙂"]
+    charset = collation.partition("_")[0]
+    rows = mysql.query(
+        f"SELECT t, WEIGHT_STRING(CONVERT(t USING {charset}) COLLATE {collation}) "
+        "FROM JSON_TABLE(%s, '$[*]' COLUMNS (t VARCHAR(9) CHARACTER SET utf8mb4 PATH '$')) AS texts "
+        f"WHERE CONVERT(CONVERT(t USING {charset}) USING utf8mb4) = t COLLATE utf8mb4_bin",
+        (json.dumps([f"<{text}>" for text in texts]),),
     )
-    mysql.execute("DELETE FROM words WHERE word = 'e'")
+    first = {}
+    return [(first[weight], text) for text, weight in rows if first.setdefault(weight, text) != text]
+
+
+def test_a_cascade_reaches_a_child_under_any_rule_of_its_collation(mirror, mysql):
+    collations = [
+        "latin1_swedish_ci",
+        "latin1_german2_ci",
+        *(f"utf8mb4_{name}_ci" for name in ["general", "unicode", "0900_ai", "de_pb_0900_ai", "danish"]),
+    ]
+    for name in collations:
+        word = f"VARCHAR(20) COLLATE {name}"
+        mysql.execute(
+            f"CREATE TABLE {name} (word {word} PRIMARY KEY)",
+            f"CREATE TABLE {name}_uses (id INT PRIMARY KEY, word {word}, "
+            f"FOREIGN KEY (word) REFERENCES {name} (word) ON DELETE CASCADE)",
+            "BEGIN",
+        )
+        for number, (parent, child) in enumerate(respellings(mysql, name)):
+            mysql.query(f"INSERT INTO {name} VALUES (%s)", (f"{number}{parent}",))
+            mysql.query(f"INSERT INTO {name}_uses VALUES (%s, %s)", (number, f"{number}{child}"))
+        mysql.execute("COMMIT")
+    mirror.check()
+    mirror.check(*(f"DELETE FROM {name} WHERE word NOT LIKE '7%'" for name in collations))
+
+
+def test_codes_that_some_other_collation_takes_for_equal_keep_their_own_children(mirror):
+    create_words, create_uses = words("0900_ai_ci")
+    mirror.check(
+        create_words,
+        create_uses.replace("ON DELETE", "ON UPDATE CASCADE ON DELETE"),
+        "INSERT INTO words VALUES ('AU'), ('AW'), ('AI'), ('AY')",
+        "INSERT INTO uses VALUES (1, 'AU'), (2, 'AW'), (3, 'ai'), (4, 'AY')",
+    )
+    mirror.check(
+        "UPDATE words SET word = 'NZ' WHERE word = 'AU'", "DELETE FROM words WHERE word IN ('AW', 'AY')"
+    )
+
+
+@pytest.mark.parametrize(
+    ("collation", "parents", "child"),
+    [("0900_as_ci", ["e", "é"], "É"), ("german2_ci", ["o", "oe"], "ö"), ("roman_ci", ["iulius"], "julius")],
+)
+def test_a_cascade_that_only_the_collation_can_decide_stops_the_run(
+    mirror, levada, mysql, database, collation, parents, child
+):
+    inserts = [f"INSERT INTO words VALUES ('{parent}')" for parent in parents]
+    mirror.check(*words(collation), *inserts, f"INSERT INTO uses VALUES (1, '{child}')")
+    mysql.execute(f"DELETE FROM words WHERE word = '{parents[0]}'")
     outcome = levada.run(
         "run", "--once", "--from", mysql.url(database), "--to", lake.url(mirror.root / "{table}")
     )

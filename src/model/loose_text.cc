@@ -17,16 +17,27 @@ namespace {
 constexpr auto kRespellings = std::to_array<std::pair<char32_t, std::string_view>>({
     {U'æ', "ae"},  {U'ð', "d"},   {U'đ', "d"},   {U'ħ', "h"},   {U'ı', "i"},   {U'ł', "l"},
     {U'ŀ', "l"},   {U'ŋ', "n"},   {U'ø', "o"},   {U'œ', "oe"},  {U'ŧ', "t"},   {U'þ', "th"},
-    {U'ґ', "г"},   {U'·', ""},    {U'ー', ""},   {U'ـ', ""},    {U'y', "u"},  // In the Nordic collations, ü
-                                                                              // is y.
+    {U'ґ', "г"},   {U'·', ""},    {U'ー', ""},   {U'ـ', ""},  // is y.
     {U'ぁ', "あ"}, {U'ぃ', "い"}, {U'ぅ', "う"}, {U'ぇ', "え"}, {U'ぉ', "お"}, {U'っ', "つ"},
     {U'ゃ', "や"}, {U'ゅ', "ゆ"}, {U'ょ', "よ"}, {U'ゎ', "わ"}, {U'ゕ', "か"}, {U'ゖ', "け"},
 });
 
-/// Pairs of letters that a collation takes for one, which has by now lost its accent.
-constexpr auto kDigraphs = std::to_array<std::string_view>({"aa", "ae", "oe", "ss", "th", "ue"});
+/// Pairs of letters that a collation takes for one, which has by now lost its accent. "ie" is "ue".
+constexpr auto kDigraphs = std::to_array<std::string_view>({"aa", "ae", "oe", "ss", "th", "ie"});
+
+/// Latin's j is i and its v is u, Baltic y is i, and Nordic w is v and ü is y. The signs share their weights
+/// with letters in the default collations of latin1 and gbk.
+char MergeLetters(char c) {
+  if (std::string_view("jyuvw~").contains(c)) return 'i';
+  if (c == '[' || c == '\\') return 'a';
+  return c == ']' ? 'o' : c;
+}
 
 void AppendVaguely(char32_t letter, std::string& out) {
+  if (letter >= ' ' && letter <= '~') {
+    out += MergeLetters(static_cast<char>(letter));
+    return;
+  }
   const utf8proc_category_t category = utf8proc_category(static_cast<utf8proc_int32_t>(letter));
   if (category == UTF8PROC_CATEGORY_CC || category == UTF8PROC_CATEGORY_CF) return;
   if (letter >= U'ァ' && letter <= U'ヶ') letter -= U'ァ' - U'ぁ';
@@ -79,6 +90,14 @@ std::string VagueText(std::string_view text) {
   }
   while (vague.ends_with(' ')) vague.pop_back();
   return vague;
+}
+
+Kinship KinshipOf(const Spelling& row, const Spelling& parent, std::span<const Spelling> others) {
+  if (row.exact == parent.exact) return Kinship::kChild;
+  if (std::ranges::contains(others, row.exact, &Spelling::exact)) return Kinship::kNotChild;
+  const auto is_likely = [&](const Spelling& each) { return IsLikelyEqual(row, each); };
+  if (is_likely(parent) == std::ranges::any_of(others, is_likely)) return Kinship::kUnknown;
+  return is_likely(parent) ? Kinship::kChild : Kinship::kNotChild;
 }
 
 }  // namespace levada

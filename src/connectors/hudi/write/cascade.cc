@@ -2,17 +2,17 @@
 
 #include <arrow/array/util.h>
 #include <arrow/record_batch.h>
-#include <utf8proc.h>
 
 #include <algorithm>
-#include <cstdlib>
 
-#include "base/strings.h"
 #include "connectors/hudi/format/fields.h"
 #include "connectors/hudi/write/columns.h"
 
 namespace levada::hudi {
 namespace {
+
+/// No UTF-8 has it.
+constexpr char kEndOfValue = '\xFF';
 
 /// Those of the table's fields that hold `columns`.
 FieldsPtr FieldsFor(const Table& table, const std::vector<std::string>& columns) {
@@ -26,18 +26,6 @@ FieldsPtr FieldsFor(const Table& table, const std::vector<std::string>& columns)
   return arrow::schema(std::move(fields));
 }
 
-/// Without case, accents or width.
-std::string Folded(std::string_view text) {
-  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return AsciiLower(text);
-  constexpr auto kOptions = static_cast<utf8proc_option_t>(UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT |
-                                                           UTF8PROC_CASEFOLD | UTF8PROC_STRIPMARK);
-  utf8proc_uint8_t* made = nullptr;
-  const auto size =
-      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &made, kOptions);
-  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owned(made, std::free);
-  return size < 0 ? std::string(text) : std::string(made, made + size);
-}
-
 }  // namespace
 
 Reference::Reference(const arrow::RecordBatch& rows, const std::vector<std::string>& columns) {
@@ -46,17 +34,22 @@ Reference::Reference(const arrow::RecordBatch& rows, const std::vector<std::stri
 
 bool Reference::has_text() const { return std::ranges::any_of(columns_, &ValueText::is_text); }
 
-std::string Reference::Read(std::size_t row, bool loosely) const {
+Spelling Reference::Spell(std::size_t row) const {
+  std::string exact = Exact(row);
+  std::string joined = exact;
+  std::erase(joined, kEndOfValue);
+  return {std::move(exact), Read(row, LooseText), IsPlainText(joined)};
+}
+
+std::string Reference::Read(std::size_t row, std::string (*fold)(std::string_view)) const {
   std::string text;
   for (const ValueText& column : columns_) {
     if (column.IsNull(row)) return "";
     const std::size_t start = text.size();
     column.Append(row, text);
-    if (loosely && column.is_text()) {
-      while (text.size() > start && text.back() == ' ') text.pop_back();
-      text.replace(start, std::string::npos, Folded(std::string_view(text).substr(start)));
-    }
-    text += '\xFF';  // No UTF-8 has it.
+    if (fold != nullptr && column.is_text())
+      text.replace(start, std::string::npos, fold(std::string_view(text).substr(start)));
+    text += kEndOfValue;
   }
   return text;
 }
@@ -69,9 +62,11 @@ Result<void> Cascade::Add(const BatchPtr& before, const BatchPtr& after,
   for (std::uint32_t row = 0; row < before->num_rows(); ++row) {
     std::string exact = old_values.Exact(row);
     if (exact.empty()) continue;
-    exact_.try_emplace(std::move(exact), parents_ + row);
-    if (is_on_text_) loose_.try_emplace(old_values.Loose(row), parents_ + row);
-    if (op_ == Op::kCascadeUpdate) made_.insert(new_values.Loose(row));
+    if (exact_.try_emplace(std::move(exact), parents_ + row).second && is_on_text_)
+      families_[old_values.Vague(row)].changed.emplace_back(old_values.Spell(row), parents_ + row);
+    if (op_ != Op::kCascadeUpdate) continue;
+    made_.insert(new_values.Exact(row));
+    vaguely_made_.insert(new_values.Vague(row));
   }
   parents_ += before->num_rows();
   if (op_ != Op::kCascadeUpdate) return {};
@@ -96,47 +91,67 @@ Result<void> Cascade::Add(const BatchPtr& before, const BatchPtr& after,
 }
 
 bool Cascade::MayMatch(const Reference& reference, std::size_t row) const {
-  const std::string loose = reference.Loose(row);
-  if (loose.empty()) return false;
-  return made_.contains(loose) ||
-         (is_on_text_ ? loose_.contains(loose) : exact_.contains(reference.Exact(row)));
+  const std::string vague = reference.Vague(row);
+  if (vague.empty()) return false;
+  return vaguely_made_.contains(vague) || (is_on_text_ ? families_.contains(vague) : exact_.contains(vague));
 }
 
 Result<Cascade::Matches> Cascade::Match(const arrow::RecordBatch& rows) {
   const Reference reference(rows, key_.columns);
   Matches matches;
   for (std::uint32_t row = 0; row < rows.num_rows(); ++row) {
-    const std::string exact = reference.Exact(row);
-    auto found = exact_.find(exact);
-    if (found == exact_.end()) {
-      if (!is_on_text_) continue;
-      found = loose_.find(reference.Loose(row));
-      if (found == loose_.end()) continue;
-      // If the collation told them apart, the row has a parent of its own.
-      if (LEVADA_TRY(ParentHas(exact, found->first))) continue;
+    std::optional<std::uint32_t> parent;
+    if (const auto found = exact_.find(reference.Exact(row)); found != exact_.end()) {
+      parent = found->second;
+    } else if (is_on_text_) {
+      const auto family = families_.find(reference.Vague(row));
+      if (family != families_.end()) parent = LEVADA_TRY(ParentOf(reference.Spell(row), family->second));
     }
+    if (!parent) continue;
     matches.rows.push_back(row);
-    matches.parents.push_back(found->second);
+    matches.parents.push_back(*parent);
   }
   return matches;
 }
 
-Result<bool> Cascade::ParentHas(const std::string& values, const std::string& loose) {
+Result<std::optional<std::uint32_t>> Cascade::ParentOf(const Spelling& row, const Family& family) {
+  const auto is_likely = [&](const auto& changed) { return IsLikelyEqual(row, changed.first); };
+  if (parent_ == nullptr && std::ranges::none_of(family.changed, is_likely)) return std::nullopt;
+  if (!knows_unchanged_) LEVADA_TRY(FindUnchanged());
+  bool is_unknown = false;
+  for (const auto& [spelling, parent] : family.changed) {
+    std::vector<Spelling> others = family.unchanged;
+    // Unless it is an update, all the changed parents do the same to a child.
+    for (const auto& [other, its_row] : family.changed) {
+      if (op_ == Op::kCascadeUpdate && its_row != parent) others.push_back(other);
+    }
+    const Kinship kinship = KinshipOf(row, spelling, others);
+    if (kinship == Kinship::kChild) return parent;
+    is_unknown = is_unknown || kinship == Kinship::kUnknown;
+  }
+  if (!is_unknown) return std::nullopt;
+  return Fail(ErrorKind::kFailed,
+              "a row refers to {} by text that is only like a changed row's, and only the collation can tell "
+              "whether {} reaches it",
+              key_.parent, key_.name)
+      .Hint(
+          "give such rows their parents' own spelling, and copy the tables anew under another pipeline name");
+}
+
+Result<void> Cascade::FindUnchanged() {
   if (parent_ == nullptr) {
     return Fail(ErrorKind::kFailed,
-                "a row refers to {} by text that differs from a changed row's only in case, accents or "
-                "blanks, and only that table can tell whether {} reaches it",
+                "a row refers to {} by text that is like a changed row's, and only that table can tell "
+                "whether {} reaches it",
                 key_.parent, key_.name)
         .Hint("capture that table too");
   }
-  if (const auto known = parent_has_.find(values); known != parent_has_.end()) return known->second;
-  bool found = false;
-  bool found_alike = false;
   const auto search = [&](const Rows& rows) -> Result<void> {
     const Reference reference(*rows.values, key_.parent_columns);
-    for (std::size_t row = 0; row < rows.size() && !found; ++row) {
-      found = reference.Exact(row) == values;
-      found_alike = found_alike || (!made_.contains(loose) && reference.Loose(row) == loose);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      const auto family = families_.find(reference.Vague(row));
+      if (family != families_.end() && !made_.contains(reference.Exact(row)))
+        family->second.unchanged.push_back(reference.Spell(row));
     }
     return {};
   };
@@ -144,16 +159,8 @@ Result<bool> Cascade::ParentHas(const std::string& values, const std::string& lo
   for (const Layers& layers : LEVADA_TRY(parent_->AllLayers())) {
     LEVADA_TRY(Merge(table.storage(), layers, {FieldsFor(table, key_.parent_columns)}, search));
   }
-  if (found_alike && !found) {
-    return Fail(ErrorKind::kFailed,
-                "a row refers to {} by text that is like both a changed row's and another's, so only the "
-                "collation can tell whether {} reaches it",
-                key_.parent, key_.name)
-        .Hint(
-            "give such rows their parents' own spelling, and copy the tables anew under another pipeline "
-            "name");
-  }
-  return parent_has_[values] = found;
+  knows_unchanged_ = true;
+  return {};
 }
 
 Result<void> Cascade::Run(const Listener& listener) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
@@ -9,6 +10,7 @@
 
 #include "base/result.h"
 #include "connectors/hudi/write/table_writer.h"
+#include "model/loose_text.h"
 
 namespace levada::hudi {
 
@@ -19,15 +21,17 @@ class Reference {
   Reference(const arrow::RecordBatch& rows, const std::vector<std::string>& columns);
 
   /// Empty if any value is null, since then it refers to nothing.
-  [[nodiscard]] std::string Exact(std::size_t row) const { return Read(row, false); }
+  [[nodiscard]] std::string Exact(std::size_t row) const { return Read(row, nullptr); }
 
-  /// With text less its case, accents and trailing blanks, as most collations compare it.
-  [[nodiscard]] std::string Loose(std::size_t row) const { return Read(row, true); }
+  /// The same for all values that a collation may take for equal.
+  [[nodiscard]] std::string Vague(std::size_t row) const { return Read(row, VagueText); }
+
+  [[nodiscard]] Spelling Spell(std::size_t row) const;
 
   [[nodiscard]] bool has_text() const;
 
  private:
-  [[nodiscard]] std::string Read(std::size_t row, bool loosely) const;
+  [[nodiscard]] std::string Read(std::size_t row, std::string (*fold)(std::string_view)) const;
 
   std::vector<ValueText> columns_;
 };
@@ -64,8 +68,15 @@ class Cascade {
     std::vector<std::uint32_t> parents;
   };
 
+  /// The parents that vaguely equal each other, of which this changes at least one.
+  struct Family {
+    std::vector<std::pair<Spelling, std::uint32_t>> changed;  ///< Each with its row of `new_values_`.
+    std::vector<Spelling> unchanged;                          ///< Set by FindUnchanged.
+  };
+
   Result<Matches> Match(const arrow::RecordBatch& rows);
-  Result<bool> ParentHas(const std::string& values, const std::string& loose);
+  Result<std::optional<std::uint32_t>> ParentOf(const Spelling& row, const Family& family);
+  Result<void> FindUnchanged();
   Result<void> Change(const BatchPtr& rows, const Matches& matches, const Listener& listener);
 
   TableWriter* child_;
@@ -74,11 +85,12 @@ class Cascade {
   Op op_;
   bool is_on_text_ = false;
   std::unordered_map<std::string, std::uint32_t> exact_;
-  std::unordered_map<std::string, std::uint32_t> loose_;  ///< Only if it is on text.
-  std::unordered_set<std::string> made_;                  ///< The new values, loosely.
+  std::unordered_map<std::string, Family> families_;  ///< By vague text. Only if it is on text.
+  std::unordered_set<std::string> made_;              ///< The new values.
+  std::unordered_set<std::string> vaguely_made_;
   std::vector<BatchPtr> new_values_;
   std::uint32_t parents_ = 0;
-  std::unordered_map<std::string, bool> parent_has_;
+  bool knows_unchanged_ = false;
 };
 
 }  // namespace levada::hudi

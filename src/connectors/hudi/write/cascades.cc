@@ -95,6 +95,19 @@ Result<void> Cascades::Add(const Edits& cascades) {
   return {};
 }
 
+/// Whether Add could settle before it has had all the cascades of the next row that `parent` loses.
+bool Cascades::WouldSettleMidway(const TableName& parent) const {
+  const auto is_due = [](const Cascade& each) {
+    return each.op() == Op::kCascadeUpdate || each.size() + 1 >= kMostParents;
+  };
+  return std::ranges::any_of(waiting_, is_due) ||
+         std::ranges::any_of(ChildrenOf(parent), [&](const Child& each) {
+           const auto& [child, key] = each;
+           return key->on_delete == ReferentialAction::kSetNull &&
+                  ChangesIdentity(child->table().layout, *key);
+         });
+}
+
 Result<bool> Cascades::DependsOnDelay(TableWriter& writer, const Edits& edits) const {
   const Layout& layout = writer.table().layout;
   const bool writes =
@@ -103,7 +116,7 @@ Result<bool> Cascades::DependsOnDelay(TableWriter& writer, const Edits& edits) c
   const auto asks_table = [&](const Cascade& each) {
     return each.is_on_text() && each.key().parent == layout.source;
   };
-  if (writes && std::ranges::any_of(waiting_, asks_table)) return true;
+  if (std::ranges::any_of(waiting_, asks_table) && (writes || WouldSettleMidway(layout.source))) return true;
   if (!reached_.contains(layout.source)) return false;
   if (layout.key.empty()) return true;
   if (!writes) return false;

@@ -36,6 +36,7 @@ class Cascades {
   Cascade& Waiting(TableWriter& child, const ForeignKey& key, Op op);
   void MarkReached(const TableName& table);
   [[nodiscard]] bool ChangesIdentity(const Layout& child, const ForeignKey& key) const;
+  [[nodiscard]] bool WouldSettleMidway(const TableName& parent) const;
   Result<bool> DependsOnDelay(TableWriter& writer, const Edits& edits) const;
   Result<void> PassOn(const Cascade& done, const BatchPtr& before, const BatchPtr& after);
 
