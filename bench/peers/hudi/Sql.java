@@ -14,7 +14,7 @@ import org.apache.spark.sql.SparkSession;
 
 /**
  * Runs a file of Spark SQL, one statement a line, and answers each with a line of JSON: an array of its rows, or
- * a string that says why it failed.
+ * a string that says why it failed. The file may be a pipe.
  */
 public class Sql {
   static final Map<String, String> JSON = Map.of("ignoreNullFields", "false",
@@ -24,7 +24,9 @@ public class Sql {
     var out = new PrintStream(new FileOutputStream(FileDescriptor.out), true, StandardCharsets.UTF_8);
     System.setOut(System.err); // Hudi prints warnings there.
     SparkSession spark = SparkSession.builder().getOrCreate();
-    for (String statement : Files.readAllLines(Path.of(args[0]))) out.println(answer(spark, statement));
+    try (var statements = Files.newBufferedReader(Path.of(args[0]))) {
+      for (String line; (line = statements.readLine()) != null; ) out.println(answer(spark, line));
+    }
     System.exit(0);
   }
 
