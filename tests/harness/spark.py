@@ -34,7 +34,9 @@ def running(version: str, scratch: Path) -> Iterator[Spark]:
     pipe = subprocess.PIPE
     with (
         (scratch / "spark.log").open("w") as log,
-        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, cwd=scratch, encoding="utf-8") as process,
+        subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=log, cwd=scratch, encoding="utf-8"
+        ) as process,
     ):
         try:
             yield Spark(process)

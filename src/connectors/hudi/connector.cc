@@ -50,6 +50,7 @@ class HudiConnector final : public SinkConnector {
     options.AddInteger("keep_commits", &settings_.retention.commits, 1, 100000,
                        "The commits whose files the cleaner keeps, for running queries and time travel.");
     options.Add("keep_for", &settings_.retention.age, "Also keep those of all commits this recent.");
+    servers_.Declare(options);
   }
 
   Result<std::unique_ptr<Sink>> Make(const Url& url, const PipelineContext& context) override {
@@ -68,7 +69,7 @@ class HudiConnector final : public SinkConnector {
     settings.is_one_table = location.is_one_table();
     settings.memory = context.memory;
     settings.spill_directory = context.state_directory + "/spill";
-    return MakeSink(std::move(location), std::move(settings), context.names_dead_letters);
+    return MakeSink(std::move(location), std::move(settings), context.names_dead_letters, servers_);
   }
 
  private:
@@ -81,6 +82,7 @@ class HudiConnector final : public SinkConnector {
   }
 
   Settings settings_;
+  ServerOptions servers_;
   std::vector<std::string> key_;
   std::string ordering_;
   std::vector<std::string> partition_;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/result.h"
+#include "storage/arrow_errors.h"
 
 namespace levada::hudi {
 
@@ -19,13 +20,13 @@ using FieldsPtr = std::shared_ptr<arrow::Schema>;
 
 inline Result<void> FromArrow(const arrow::Status& status) {
   if (status.ok()) return {};
-  return Error(ErrorKind::kFailed, status.message());
+  return storage::Unwrapped(status);
 }
 
 template <typename T>
 Result<T> FromArrow(arrow::Result<T> result) {
   if (result.ok()) return std::move(result).ValueUnsafe();
-  return Error(ErrorKind::kFailed, result.status().message());
+  return storage::Unwrapped(result.status());
 }
 
 }  // namespace levada::hudi

@@ -13,6 +13,9 @@ constexpr std::string_view kBaseSuffix = ".parquet";
 constexpr std::string_view kLogInfix = ".log.";
 constexpr std::size_t kBucketDigits = 8;
 
+/// A token starts with the number of a task, and no job has so many.
+constexpr std::string_view kOwnTask = "999999-";
+
 }  // namespace
 
 std::optional<FileName> FileName::Parse(std::string_view name) {
@@ -34,6 +37,12 @@ std::optional<FileName> FileName::Parse(std::string_view name) {
 std::string FileName::Text() const {
   if (is_log()) return fmt::format(".{}_{}{}{}_{}", file_id, time, kLogInfix, log_version, token);
   return fmt::format("{}_{}_{}{}", file_id, token, time, kBaseSuffix);
+}
+
+bool FileName::is_own() const { return token == kOwnToken || token.starts_with(kOwnTask); }
+
+std::string FileName::TokenOfLog(std::string_view time) {
+  return fmt::format("{}{}-{}", kOwnTask, time.substr(2, 6), ParseNumber<int>(time.substr(8)).value_or(0));
 }
 
 std::string NewFileId(std::optional<std::uint32_t> bucket) {

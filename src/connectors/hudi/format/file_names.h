@@ -14,6 +14,10 @@ struct FileName {
 
   [[nodiscard]] std::string Text() const;
   [[nodiscard]] bool is_log() const { return log_version > 0; }
+  [[nodiscard]] bool is_own() const;
+
+  /// For a log that the commit at `time` writes, so that no name is used twice.
+  static std::string TokenOfLog(std::string_view time);
 
   /// Spark's tokens count stages from 1 and Flink's count tasks from 1, so neither makes this one.
   static constexpr std::string_view kOwnToken = "0-0-0";

@@ -147,7 +147,7 @@ Result<std::string> EncodeCleanPlan(const Cleaning& cleaning, const std::string&
   for (const auto& [partition, names] : cleaning.files) {
     for (const std::string& name : names) {
       paths[partition].push_back(
-          {{"filePath", "file:" + Join(Join(table_path, partition), name)}, {"isBootstrapBaseFile", false}});
+          {{"filePath", UriOf(Join(Join(table_path, partition), name))}, {"isBootstrapBaseFile", false}});
     }
   }
   const Json earliest{{"timestamp", cleaning.earliest_retained.time},

@@ -69,7 +69,10 @@ Result<void> RemoveFiles(const Table& table, const NamesByPartition& files) {
   for (const auto& entry : files) {
     tasks.emplace_back([&]() -> Result<void> {
       const auto& [partition, names] = entry;
-      for (const std::string& name : names) LEVADA_TRY(table.storage().Remove(table.PathOf(partition, name)));
+      std::vector<std::string> paths;
+      paths.reserve(names.size());
+      for (const std::string& name : names) paths.push_back(table.PathOf(partition, name));
+      LEVADA_TRY(table.storage().RemoveAll(paths));
       return table.storage().Sync(Join(table.path(), partition));
     });
   }

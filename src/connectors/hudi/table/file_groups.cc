@@ -38,21 +38,25 @@ void FileGroup::Add(const FileName& name, std::uint64_t bytes) {
 
 Result<Listing> Listing::Of(const Storage& storage, const std::string& table_path) {
   Listing listing;
-  for (std::vector<std::string> waiting{""}; !waiting.empty();) {
-    const std::string partition = std::move(waiting.back());
-    waiting.pop_back();
-    const auto entries = LEVADA_TRY(storage.List(Join(table_path, partition)));
-    const bool is_other_table =
-        !partition.empty() && std::ranges::contains(entries, ".hoodie", &Storage::Entry::name);
-    if (is_other_table) continue;
-    for (const Storage::Entry& entry : entries) {
-      if (entry.is_directory) {
-        if (!entry.name.starts_with('.')) waiting.push_back(Join(partition, entry.name));
-      } else if (entry.name == kPartitionMarker) {
-        listing.partitions.insert(partition);
-      } else if (std::optional<FileName> name = FileName::Parse(entry.name)) {
-        listing.files.emplace_back(partition, *std::move(name), entry.bytes);
-      }
+  const std::vector<Storage::Entry> entries = LEVADA_TRY(storage.ListTree(table_path));
+  std::set<std::string> other_tables;
+  for (const Storage::Entry& entry : entries) {
+    const std::size_t meta = entry.name.find("/.hoodie/");
+    if (meta != std::string::npos) other_tables.insert(entry.name.substr(0, meta + 1));
+  }
+  for (const Storage::Entry& entry : entries) {
+    const std::size_t slash = entry.name.rfind('/');
+    const std::string partition = slash == std::string::npos ? "" : entry.name.substr(0, slash);
+    const std::string_view file = std::string_view(entry.name).substr(slash + 1);
+    const auto holds_it = [&](const std::string& table) { return entry.name.starts_with(table); };
+    if (partition.starts_with('.') || partition.contains("/.") ||
+        std::ranges::any_of(other_tables, holds_it)) {
+      continue;
+    }
+    if (file.starts_with(kPartitionMarker)) {
+      listing.partitions.insert(partition);
+    } else if (std::optional<FileName> name = FileName::Parse(file)) {
+      listing.files.emplace_back(partition, *std::move(name), entry.bytes);
     }
   }
   std::ranges::sort(listing.files, {}, [](const DataFile& file) {

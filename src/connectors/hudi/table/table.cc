@@ -15,7 +15,7 @@ const std::string kMetadataPartitions = "hoodie.table.metadata.partitions";
 /// Empty if there is no table. Hudi's own writers leave only the backup for a moment.
 Result<std::string> ReadPropertiesText(const Storage& storage, const std::string& table_path) {
   for (const char* name : {"/.hoodie/hoodie.properties", "/.hoodie/hoodie.properties.backup"}) {
-    if (LEVADA_TRY(storage.Exists(table_path + name))) return storage.Read(table_path + name);
+    if (auto text = LEVADA_TRY(storage.ReadIfThere(table_path + name))) return *std::move(text);
   }
   return "";
 }
@@ -40,11 +40,11 @@ Result<std::unique_ptr<Table>> Table::Open(const Storage& storage, std::string p
 
   const std::string meta = path + "/.hoodie";
   LEVADA_TRY(storage.MakeDirectory(Join(meta, kScratchDirectory)));
-  std::optional<File> lock = LEVADA_TRY(storage.TryLock(Join(Join(meta, kOwnDirectory), "lock")));
+  Storage::Lock lock = LEVADA_TRY(storage.TryLockTable(path));
   if (!lock) return Fail(ErrorKind::kFailed, "another levada is writing {}", path).Hint("stop it first");
 
   Timeline timeline = LEVADA_TRY(Timeline::Load(storage, meta));
-  std::unique_ptr<Table> table(new Table(storage, std::move(path), *std::move(lock), std::move(timeline)));
+  std::unique_ptr<Table> table(new Table(storage, std::move(path), std::move(lock), std::move(timeline)));
   table->properties_text_ = LEVADA_TRY(ReadPropertiesText(storage, table->path_));
   if (!table->properties_text_.empty()) {
     table->saved_layout_ = table->layout = LEVADA_TRY(Peek(storage, table->path_));
@@ -95,7 +95,7 @@ Result<void> Table::LoadGroups() {
   }
 
   for (const auto& [id, group] : groups) {
-    const auto is_own = [](const std::string& log) { return log.ends_with(FileName::kOwnToken); };
+    const auto is_own = [](const std::string& log) { return FileName::Parse(log)->is_own(); };
     if (group.is_live() && !std::ranges::all_of(group.slices.back().logs, is_own)) {
       return Fail(ErrorKind::kConfig, "{} has log files of another writer, which levada does not read", path_)
           .Hint("have that writer compact the table");

@@ -4,7 +4,6 @@
 #include <set>
 #include <string>
 
-#include "base/file.h"
 #include "base/result.h"
 #include "connectors/hudi/format/arrow_calls.h"
 #include "connectors/hudi/format/layout.h"
@@ -61,7 +60,7 @@ class Table {
   double bytes_per_row = 0;  ///< In the base files of recent commits. 0 if that is not known.
 
  private:
-  Table(const Storage& storage, std::string path, File lock, Timeline loaded)
+  Table(const Storage& storage, std::string path, Storage::Lock lock, Timeline loaded)
       : timeline(std::move(loaded)), storage_(&storage), path_(std::move(path)), lock_(std::move(lock)) {}
 
   Result<void> LoadGroups();
@@ -69,7 +68,7 @@ class Table {
 
   const Storage* storage_;
   std::string path_;
-  File lock_;
+  Storage::Lock lock_;
   std::string properties_text_;
   Layout saved_layout_;
   GroupId last_group_ = 0;

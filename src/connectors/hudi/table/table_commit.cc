@@ -16,8 +16,14 @@ std::string MarkerDirectory(const TableCommit& commit) {
   return commit.table->MetaPath(".temp/" + commit.time);
 }
 
-Result<std::uint64_t> WriteBase(const Table& table, const std::vector<Layers>& inputs,
-                                const std::string& path, Stamp stamp, Compression compression) {
+Result<Written> Close(arrow::io::OutputStream& out, std::uint64_t rows) {
+  const auto bytes = static_cast<std::uint64_t>(LEVADA_TRY_ARROW(out.Tell()));
+  LEVADA_TRY_ARROW(out.Close());
+  return Written{rows, bytes};
+}
+
+Result<Written> WriteBase(const Table& table, const std::vector<Layers>& inputs, const std::string& path,
+                          Stamp stamp, Compression compression) {
   const auto out = LEVADA_TRY(table.storage().OpenToWrite(path));
   ParquetWriter writer(out, *table.fields, std::move(stamp), compression);
   std::uint64_t count = 0;
@@ -28,8 +34,7 @@ Result<std::uint64_t> WriteBase(const Table& table, const std::vector<Layers>& i
     }));
   }
   LEVADA_TRY(writer.Close());
-  LEVADA_TRY_ARROW(out->Close());
-  return count;
+  return Close(*out, count);
 }
 
 /// Names the job's file, and says which slice it follows.
@@ -39,6 +44,7 @@ void NameFile(const TableCommit& commit, FileJob& job) {
   if (!group.slices.empty()) job.stat.previous_time = group.slices.back().time;
   if (job.is_log) {
     name.time = job.stat.previous_time;
+    name.token = FileName::TokenOfLog(commit.time);
     name.log_version = job.stat.log_version = group.slices.back().last_log_version + 1;
     job.stat.base_file = group.slices.back().base_file;
   }
@@ -78,12 +84,13 @@ Result<void> WriteFile(const TableCommit& commit, FileJob& job, std::size_t task
   WriteStat& stat = job.stat;
   const std::string path = table.PathOf(stat.partition, stat.file);
   const Stamp stamp{commit.time, task, stat.partition, job.is_log ? stat.file_id : stat.file};
-  LEVADA_TRY(WriteMarker(commit, job));
-  stat.rows = LEVADA_TRY((job.is_log ? WriteLog(table, job.inputs.front(), path, stamp, commit.compression)
-                                     : WriteBase(table, job.inputs, path, stamp, commit.compression))
-                             .While("writing {}", path));
+  const Written written =
+      LEVADA_TRY((job.is_log ? WriteLog(table, job.inputs.front(), path, stamp, commit.compression)
+                             : WriteBase(table, job.inputs, path, stamp, commit.compression))
+                     .While("writing {}", path));
   job.inputs.clear();
-  stat.bytes = LEVADA_TRY_ARROW(LEVADA_TRY(table.storage().OpenToRead(path))->GetSize());
+  stat.rows = written.rows;
+  stat.bytes = written.bytes;
   return {};
 }
 
@@ -108,8 +115,8 @@ Result<void> Draft(const TableCommit& commit) {
 
 }  // namespace
 
-Result<std::uint64_t> WriteLog(const Table& table, const Layers& layers, const std::string& path, Stamp stamp,
-                               Compression compression) {
+Result<Written> WriteLog(const Table& table, const Layers& layers, const std::string& path, Stamp stamp,
+                         Compression compression) {
   const auto out = LEVADA_TRY(table.storage().OpenToWrite(path));
   LogWriter writer(*out, table.fields, table.layout.name, std::move(stamp), compression);
   std::uint64_t count = 0;
@@ -120,8 +127,7 @@ Result<std::uint64_t> WriteLog(const Table& table, const Layers& layers, const s
   LEVADA_TRY(Merge(table.storage(), layers, {table.fields}, keep,
                    [&](const Rows& rows) { return writer.Delete(rows); }));
   LEVADA_TRY(writer.Close());
-  LEVADA_TRY_ARROW(out->Close());
-  return count;
+  return Close(*out, count);
 }
 
 Result<void> Prepare(std::span<TableCommit> commits) {
@@ -129,7 +135,7 @@ Result<void> Prepare(std::span<TableCommit> commits) {
   for (TableCommit& commit : commits) begins.emplace_back([&] { return Begin(commit); });
   LEVADA_TRY(RunWaiting(begins));
 
-  Tasks partitions;
+  Tasks marks;
   Tasks writes;
   Tasks syncs;
   Tasks drafts;
@@ -139,8 +145,9 @@ Result<void> Prepare(std::span<TableCommit> commits) {
     for (std::size_t task = 0; task < commit.files.size(); ++task) {
       FileJob& job = commit.files[task];
       if (table.partitions.insert(job.stat.partition).second) {
-        partitions.emplace_back([&] { return MakePartition(commit, job.stat.partition); });
+        marks.emplace_back([&] { return MakePartition(commit, job.stat.partition); });
       }
+      marks.emplace_back([&] { return WriteMarker(commit, job); });
       writes.emplace_back([&, task] { return WriteFile(commit, job, task); });
       paths.insert({table.PathOf(job.stat.partition, job.stat.file), Join(table.path(), job.stat.partition)});
     }
@@ -148,7 +155,7 @@ Result<void> Prepare(std::span<TableCommit> commits) {
       syncs.emplace_back([&, path] { return table.storage().Sync(path); });
     drafts.emplace_back([&] { return Draft(commit); });
   }
-  LEVADA_TRY(RunWaiting(partitions));
+  LEVADA_TRY(RunWaiting(marks));
   LEVADA_TRY(RunBusy(writes));
   syncs.append_range(drafts);  // A draft counts for nothing until it is published or the journal names it.
   return RunWaiting(syncs);

@@ -38,8 +38,13 @@ Result<void> Prepare(std::span<TableCommit> commits);
 /// Shows a prepared commit to readers, in one step.
 Result<void> Publish(TableCommit& commit);
 
-/// Writes what wins among `layers` as a log file, and returns its rows. The file is not synced.
-Result<std::uint64_t> WriteLog(const Table& table, const Layers& layers, const std::string& path, Stamp stamp,
-                               Compression compression);
+struct Written {
+  std::uint64_t rows = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// Writes what wins among `layers` as a log file. The file is not synced.
+Result<Written> WriteLog(const Table& table, const Layers& layers, const std::string& path, Stamp stamp,
+                         Compression compression);
 
 }  // namespace levada::hudi

@@ -23,6 +23,7 @@ class LakeWriter {
                                                   const Settings& settings);
 
   Result<std::optional<Checkpoint>> Position() const { return lake_->Position(); }
+  [[nodiscard]] const Lake& lake() const { return *lake_; }
   Result<void> Play(const Script& script);
 
   /// Also runs the services of the tables that changed.

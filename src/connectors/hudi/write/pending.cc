@@ -76,11 +76,11 @@ Result<Layers> Pending::LayersOf(GroupId id) {
 
 Result<void> Pending::Spill() {
   LEVADA_TRY(Distribute());
+  const std::string scratch = LEVADA_TRY(table_.storage().LocalScratch(table_.MetaPath(kScratchDirectory)));
   Tasks writes;
   for (auto& [id, group] : groups_) {
     if (group.layers_.pending.empty()) continue;
-    const std::string path =
-        table_.MetaPath(fmt::format("{}/{}.spill", kScratchDirectory, spill_paths_.size()));
+    const std::string path = fmt::format("{}/{}.spill", scratch, spill_paths_.size());
     spill_paths_.push_back(path);
     group.layers_.spill_paths.push_back(path);
     writes.emplace_back([this, path, &rows = group.layers_.pending]() -> Result<void> {
