@@ -21,9 +21,6 @@ using FileSystemPtr = std::shared_ptr<arrow::fs::FileSystem>;
 constexpr double kConnectSeconds = 10;
 constexpr double kStallSeconds = 60;
 
-/// The engine retries without end, and says that it does, so the SDK need not try for long.
-constexpr int kS3Attempts = 3;
-
 /// `given`, or else the first of the environment's variables that is set.
 std::string OrFromEnvironment(const std::string& given, std::initializer_list<const char*> variables) {
   if (!given.empty()) return given;
@@ -113,33 +110,44 @@ Result<void> Location::SetS3Url(const Url& url) {
 }
 
 Result<FileSystemPtr> Location::Connect() const {
-  if (storage_ == Storage::kS3) return ConnectToS3();
-  if (storage_ == Storage::kHdfs) return ConnectToHdfs();
-  return std::make_shared<arrow::fs::LocalFileSystem>();
+  if (storage_ == Storage::kLocal) return std::make_shared<arrow::fs::LocalFileSystem>();
+  if (storage_ == Storage::kS3) {
+    return LEVADA_TRY(
+        Checked(arrow::fs::S3FileSystem::Make(LEVADA_TRY(StartS3())), "reaching the bucket", bucket()));
+  }
+  return LEVADA_TRY(
+      Checked(arrow::fs::HadoopFileSystem::Make(LEVADA_TRY(StartHdfs())), "reaching", url_.Identity()));
 }
 
-Result<FileSystemPtr> Location::ConnectToS3() const {
+Result<std::shared_ptr<arrow::io::HadoopFileSystem>> Location::ConnectToHdfsClient() const {
+  const arrow::fs::HdfsOptions options = LEVADA_TRY(StartHdfs());
+  std::shared_ptr<arrow::io::HadoopFileSystem> client;
+  LEVADA_TRY(Checked(arrow::io::HadoopFileSystem::Connect(&options.connection_config, &client), "reaching",
+                     url_.Identity()));
+  return client;
+}
+
+Result<arrow::fs::S3Options> Location::StartS3() const {
   using arrow::fs::S3Options;
   LEVADA_TRY(aws_sdk_->Start());
   S3Options options = access_key_.empty()
                           ? S3Options::Defaults()
                           : S3Options::FromAccessKey(access_key_, secret_key_.text, session_token_.text);
-  const std::string& bucket = url_.hosts.front().name;
   options.endpoint_override = OrFromEnvironment(endpoint_, {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
   options.region = OrFromEnvironment(region_, {"AWS_REGION", "AWS_DEFAULT_REGION"});
   if (options.region.empty() && options.endpoint_override.empty()) {
     options.region =
-        LEVADA_TRY(Checked(arrow::fs::ResolveS3BucketRegion(bucket), "locating the bucket", bucket));
+        LEVADA_TRY(Checked(arrow::fs::ResolveS3BucketRegion(bucket()), "locating the bucket", bucket()));
   }
   options.connect_timeout = kConnectSeconds;
   options.request_timeout = kStallSeconds;
   options.retry_strategy = arrow::fs::S3RetryStrategy::GetAwsStandardRetryStrategy(kS3Attempts);
   options.background_writes = false;  // They queue without limit.
   options.allow_delayed_open = true;  // A small object then takes one request.
-  return LEVADA_TRY(Checked(arrow::fs::S3FileSystem::Make(options), "reaching the bucket", bucket));
+  return options;
 }
 
-Result<FileSystemPtr> Location::ConnectToHdfs() const {
+Result<arrow::fs::HdfsOptions> Location::StartHdfs() const {
   if (const arrow::Status loaded = arrow::io::HaveLibHdfs(); !loaded.ok()) {
     return Fail(ErrorKind::kConfig, "hdfs:// needs this machine's Hadoop client: {}", loaded.message())
         .Hint("set JAVA_HOME, and HADOOP_HOME or else ARROW_LIBHDFS_DIR, the folder of libhdfs.so");
@@ -158,7 +166,7 @@ Result<FileSystemPtr> Location::ConnectToHdfs() const {
                               port.value_or(0));
   }
   options.ConfigureUser(url_.user);
-  return LEVADA_TRY(Checked(arrow::fs::HadoopFileSystem::Make(options), "reaching", url_.Identity()));
+  return options;
 }
 
 }  // namespace levada::storage

@@ -10,11 +10,19 @@
 
 namespace arrow::fs {
 class FileSystem;
+struct HdfsOptions;
+struct S3Options;
+}  // namespace arrow::fs
+namespace arrow::io {
+class HadoopFileSystem;
 }
 
 namespace levada::storage {
 
 enum class Storage : std::uint8_t { kLocal, kS3, kHdfs };
+
+/// The engine retries without end, and says that it does, so the SDK need not try for long.
+inline constexpr int kS3Attempts = 3;
 
 /// What a `file:`, `s3://` or `hdfs://` URL and its options say about reaching a filesystem.
 class Location {
@@ -34,12 +42,23 @@ class Location {
   /// The first use of S3 starts the AWS SDK, and that of HDFS a JVM. The location must outlive the result.
   [[nodiscard]] Result<std::shared_ptr<arrow::fs::FileSystem>> Connect() const;
 
+  /// Connect, for a caller that needs HDFS's own rename, which does not replace a file.
+  [[nodiscard]] Result<std::shared_ptr<arrow::io::HadoopFileSystem>> ConnectToHdfsClient() const;
+
+  /// Starts the AWS SDK, and says how to reach the bucket.
+  [[nodiscard]] Result<arrow::fs::S3Options> StartS3() const;
+  [[nodiscard]] const std::string& bucket() const { return url_.hosts.front().name; }
+
+  /// Whether an option that only S3 has is set.
+  [[nodiscard]] bool has_s3_options() const {
+    return !(endpoint_ + region_ + access_key_ + secret_key_.text + session_token_.text).empty();
+  }
+
  private:
   class AwsSdk;
 
   Result<void> SetS3Url(const Url& url);
-  [[nodiscard]] Result<std::shared_ptr<arrow::fs::FileSystem>> ConnectToS3() const;
-  [[nodiscard]] Result<std::shared_ptr<arrow::fs::FileSystem>> ConnectToHdfs() const;
+  [[nodiscard]] Result<arrow::fs::HdfsOptions> StartHdfs() const;
 
   Storage storage_;
   Url url_;

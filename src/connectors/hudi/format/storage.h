@@ -105,8 +105,7 @@ class Storage {
   friend class StorageOptions;
   class Store;
 
-  Result<const Volume*> ToRead(const std::string& path) const;
-  Result<const Volume*> ToChange(const std::string& path) const;
+  Result<const Volume*> VolumeOf(const std::string& path) const;
 
   std::shared_ptr<Store> store_;  ///< Null if there are only the disks.
 };

@@ -42,16 +42,9 @@ class DiskVolume final : public Volume {
     selector.allow_not_found = true;
     Entries entries;
     for (const arrow::fs::FileInfo& info : LEVADA_TRY_ARROW(files_->GetFileInfo(selector))) {
-      if (!whole_tree || !info.IsDirectory()) {
-        entries.emplace_back(info.base_name(), info.IsDirectory(), info.IsFile() ? info.size() : 0);
-        continue;
-      }
-      // Unlike Arrow's own walk, this bears a directory that a writer removes meanwhile.
-      for (const Storage::Entry& below : LEVADA_TRY(List(info.path(), true))) {
-        entries.emplace_back(Join(info.base_name(), below.name), false, below.bytes);
-      }
+      entries.emplace_back(info.base_name(), info.IsDirectory(), info.IsFile() ? info.size() : 0);
     }
-    return entries;
+    return whole_tree ? Descend(directory, std::move(entries)) : entries;
   }
 
   Result<bool> Exists(const std::string& path) const override {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,7 +14,7 @@
 
 namespace levada::hudi {
 
-/// One kind of filesystem. The methods keep the promises of Storage's, and know nothing of leases.
+/// One kind of filesystem. The methods keep the promises of Storage's.
 class Volume {
  public:
   using Entries = std::vector<Storage::Entry>;
@@ -41,9 +42,30 @@ class Volume {
 
   /// Waits for what is being written in the background, and forgets how that went.
   virtual void Settle() const {}
+
+ protected:
+  /// The files of `directory` at any depth, given its own entries.
+  Result<Entries> Descend(const std::string& directory, Entries top) const;
+
+  /// For a draft whose place is taken: an earlier attempt or owner may have published the very same.
+  Result<void> CheckPublished(const std::string& draft, const std::string& path) const;
 };
 
+/// Fails unless the writer still holds its locks. A store asks before each request that changes something,
+/// except in Swap.
+using MayChange = std::function<Result<void>()>;
+
 const Volume& Disks();
+
+// `location` must outlive the result.
+Result<std::unique_ptr<Volume>> ConnectToS3(const storage::Location& location, MayChange may_change);
+Result<std::unique_ptr<Volume>> ConnectToHdfs(const storage::Location& location, MayChange may_change);
+
+Error NoSuchFile(std::string_view path);
+Error ChangedByAnother(std::string_view path);
+
+/// Sixteen random hexadecimal digits.
+std::string UniqueToken();
 
 /// A lock on a local file, which is made if need be. Nothing if it is held already.
 Result<std::optional<File>> TryLockFile(const std::string& path);

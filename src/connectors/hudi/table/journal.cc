@@ -31,26 +31,36 @@ Result<Intent> DecodeIntent(std::string_view text) {
 
 Result<Journal> Journal::Open(const Storage& storage, std::string directory) {
   LEVADA_TRY(storage.MakeDirectory(directory + "/blobs"));
-  std::optional<File> lock = LEVADA_TRY(storage.TryLock(directory + "/lock"));
+  Storage::Lock lock = LEVADA_TRY(storage.TryLockPipeline(directory + "/lock"));
   if (!lock) {
     return Fail(ErrorKind::kFailed, "another levada is writing these tables, and holds {}/lock", directory)
         .Hint("stop it first");
   }
-  Journal journal(storage, std::move(directory), *std::move(lock));
-  if (const std::string path = journal.directory_ + "/intent.json"; LEVADA_TRY(storage.Exists(path))) {
-    journal.intent_ = LEVADA_TRY(DecodeIntent(LEVADA_TRY(storage.Read(path))).While("reading {}", path));
-  }
+  Journal journal(storage, std::move(directory), std::move(lock));
+  Result<void> taken = journal.TakeIntent();
+  // The last owner's last request may have come between the reading and the writing.
+  if (!taken && taken.error().kind() == ErrorKind::kTransient) taken = journal.TakeIntent();
+  LEVADA_TRY(std::move(taken));
   for (const Storage::Entry& entry : LEVADA_TRY(storage.List(journal.BlobPath("")))) {
     journal.blobs_.insert(entry.name);
   }
   return journal;
 }
 
+/// In a store it is written again, so that a stalled owner can no longer replace it.
+Result<void> Journal::TakeIntent() {
+  Storage::Version file = LEVADA_TRY(storage_->Fetch(IntentPath()));
+  tag_ = std::move(file.tag);
+  if (!tag_.empty()) intent_ = LEVADA_TRY(DecodeIntent(file.contents).While("reading {}", IntentPath()));
+  return IsLocal(directory_) ? Result<void>() : Save(intent_);
+}
+
 Result<void> Journal::Save(Intent intent) {
-  LEVADA_TRY(Guarded([&] {
+  tag_ = LEVADA_TRY(Guarded([&] {
     nlohmann::json json = intent;
     json["version"] = kVersion;
-    return storage_->Replace(directory_ + "/intent.json", json.dump());
+    json["owner"] = owner_;
+    return storage_->Swap(IntentPath(), tag_, json.dump());
   }));
   intent_ = std::move(intent);
   return {};

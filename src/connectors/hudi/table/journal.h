@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include "base/file.h"
 #include "base/result.h"
 #include "connectors/hudi/format/storage.h"
+#include "connectors/hudi/store/volume.h"
 #include "model/checkpoint.h"
 
 namespace levada::hudi {
@@ -58,14 +58,18 @@ class Journal {
  private:
   static constexpr std::size_t kBlobsPerSweep = 64;
 
-  Journal(const Storage& storage, std::string directory, File lock)
+  Journal(const Storage& storage, std::string directory, Storage::Lock lock)
       : storage_(&storage), directory_(std::move(directory)), lock_(std::move(lock)) {}
 
+  Result<void> TakeIntent();
+  [[nodiscard]] std::string IntentPath() const { return directory_ + "/intent.json"; }
   [[nodiscard]] std::string BlobPath(const std::string& hash) const { return directory_ + "/blobs/" + hash; }
 
   const Storage* storage_;
   std::string directory_;
-  File lock_;
+  Storage::Lock lock_;
+  std::string owner_ = UniqueToken();  ///< Makes the intent's file differ from any that another wrote.
+  std::string tag_;                    ///< Of that file.
   Intent intent_;
   std::set<std::string> blobs_;
   std::size_t sweep_at_ = kBlobsPerSweep;

@@ -1,0 +1,34 @@
+#include "connectors/hudi/table/revoke.h"
+
+#include <vector>
+
+#include "connectors/hudi/table/parallel.h"
+
+namespace levada::hudi {
+
+Result<bool> RevokeUnfinished(const Table& table, const std::string& decided) {
+  if (IsLocal(table.path())) return false;
+  const Storage& storage = table.storage();
+
+  Tasks aborts;
+  for (const Storage::Entry& marker : LEVADA_TRY(storage.ListTree(table.MetaPath(".temp")))) {
+    const std::size_t start = marker.name.find('/') + 1;  // After the instant.
+    const std::size_t end = marker.name.rfind(".marker.");
+    if (end == std::string::npos || end < start) continue;
+    aborts.emplace_back([&storage, path = Join(table.path(), marker.name.substr(start, end - start))] {
+      return storage.Revoke(path);
+    });
+  }
+  LEVADA_TRY(RunWaiting(aborts));
+
+  const std::string scratch = table.MetaPath(kScratchDirectory);
+  const std::vector<Storage::Entry> drafts = LEVADA_TRY(storage.List(scratch));
+  std::vector<std::string> undecided;
+  for (const Storage::Entry& draft : drafts) {
+    if (draft.name != decided + ".draft") undecided.push_back(Join(scratch, draft.name));
+  }
+  LEVADA_TRY(storage.RemoveAll(undecided));
+  return !drafts.empty();
+}
+
+}  // namespace levada::hudi

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "base/result.h"
+#include "connectors/hudi/table/table.h"
+
+namespace levada::hudi {
+
+/// In a store, a table's last owner may only have stalled, and its last requests may arrive at any time. This
+/// makes those that would show something to readers fail: it aborts the files that have markers, and removes
+/// the drafts but that of the commit `decided`. True if one may have been published since the table was
+/// opened.
+Result<bool> RevokeUnfinished(const Table& table, const std::string& decided);
+
+}  // namespace levada::hudi
