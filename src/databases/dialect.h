@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -23,5 +24,15 @@ Result<std::string> QuoteText(Engine engine, std::string_view text);
 
 /// A literal that equals the value in a column of the type that it was read from, and sorts as that does.
 Result<std::string> QuoteValue(Engine engine, const TableRows& rows, std::size_t image, std::size_t column);
+
+/// QuoteValue in two steps, for a position that is stored between them. The text is a number, a date and time
+/// in UTC, bytes in hexadecimal, or the value itself; a NULL has none. Text that is no such value is
+/// kBadData.
+std::optional<std::string> ValueText(Engine engine, const TableRows& rows, std::size_t image,
+                                     std::size_t column);
+Result<std::string> QuoteAs(Engine engine, const Column& column, std::string_view text);
+
+/// What to put after FROM to read a user's SELECT.
+std::string Subquery(Engine engine, std::string_view query, std::string_view alias);
 
 }  // namespace levada::sql

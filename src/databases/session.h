@@ -8,11 +8,11 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
 #include "base/result.h"
 #include "databases/dialect.h"
+#include "databases/parameter.h"
 #include "model/table_rows.h"
 
 namespace levada::sql {
@@ -37,14 +37,18 @@ struct Index {
 };
 
 /// Reads one table or query as the model's columns. Made by a session, and good for all of that database's.
-class ReadPlan;
+class ReadPlan {
+ public:
+  virtual ~ReadPlan() = default;
+};
 
 /// A table, a view or a query, as it was when described. Cheap to copy.
 struct Relation {
-  /// A table's key is its primary key, else a unique key with no nullable column.
+  /// A table's key is its primary key, else a unique key with no nullable column. Rows are read under
+  /// this schema, which a caller may replace by one of the same columns with another name or key.
   SchemaPtr schema;
   std::vector<ColumnFacts> facts;  ///< By column.
-  std::vector<Index> indexes;
+  std::vector<Index> indexes;      ///< The primary key comes first.
   /// What to put after FROM: the quoted name, or a query in brackets with an alias.
   std::string from;
   std::shared_ptr<const ReadPlan> plan;
@@ -65,20 +69,18 @@ class Scan {
 
   /// The next rows, of about `bytes` in all. Nothing after the last.
   virtual Result<std::optional<Fetched>> Next(std::size_t bytes) = 0;
+
+  /// Rows that end with the last one that Next gave, which it must have. Decodes little.
+  virtual Result<TableRows> Last() = 0;
 };
 
 /// A row of a small result, as text.
 using TextRow = std::vector<std::optional<std::string>>;
 
-struct BytesParameter {
-  std::string_view bytes;
-};
-
-using Parameter = std::variant<std::monostate, std::int64_t, double, std::string_view, BytesParameter>;
-
 /// One connection, in UTF-8 and UTC, that commits each statement unless told BEGIN. A lost connection, a
-/// deadlock and a lock that timed out are kTransient, and a refused privilege is kConfig. Once the stop that
-/// it was opened with is requested, calls fail with kStopped. Used by one thread at a time.
+/// deadlock and a lock that timed out are kTransient, a refused privilege is kConfig, and a value that does
+/// not fit is kBadData. Once the stop that it was opened with is requested, calls fail with kStopped. Used by
+/// one thread at a time.
 class Session {
  public:
   virtual ~Session() = default;
@@ -108,13 +110,15 @@ class Session {
   /// Reads all columns of `relation`. `clauses` are all that follows its `from`, such as WHERE and ORDER BY.
   virtual Result<std::unique_ptr<Scan>> Select(const Relation& relation, std::string_view clauses) = 0;
 
-  /// Runs MySQL's LOAD DATA LOCAL or PostgreSQL's COPY FROM STDIN on `data`, and returns the rows taken. The
-  /// server is never given any file. A warning is a kBadData error.
+  /// For PostgreSQL: runs COPY FROM STDIN on `data`, and returns the rows taken.
   virtual Result<std::uint64_t> Load(std::string_view sql, std::span<const std::string_view> data) = 0;
 
-  /// For SQLite, which has no Load: runs a statement once for each of the sets of `parameters`, which follow
-  /// one another. Returns the rows matched in all.
+  /// For MySQL and SQLite: runs a statement once for each of the sets of `parameters`, which follow one
+  /// another, and returns the rows matched in all. The latest few dozen statements stay prepared.
   virtual Result<std::uint64_t> ExecuteEach(std::string_view sql, std::span<const Parameter> parameters) = 0;
 };
+
+/// A small result, whole. It may have no row.
+Result<TableRows> SelectAll(Session& session, const Relation& relation, std::string_view clauses);
 
 }  // namespace levada::sql

@@ -1,14 +1,10 @@
 #include "databases/table_filter.h"
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <ranges>
 
-#include "base/strings.h"
-#include "databases/mysql/schema/catalog_loader.h"
-
-namespace levada::mysql {
+namespace levada {
 namespace {
 
 Result<std::vector<TablePattern>> ParseAll(std::string_view database, const std::vector<std::string>& texts) {
@@ -27,13 +23,14 @@ std::vector<std::string> Texts(const std::vector<TablePattern>& patterns) {
 }  // namespace
 
 Result<TableFilter> TableFilter::Make(std::string_view database, std::vector<std::string> include,
-                                      const std::vector<std::string>& exclude) {
+                                      const std::vector<std::string>& exclude, IsSystem is_system) {
   if (include.empty()) include.emplace_back(database.empty() ? "*.*" : "*");
   TableFilter filter;
+  filter.is_system_ = is_system;
   filter.include_ = LEVADA_TRY(ParseAll(database, include).While("tables"));
   filter.exclude_ = LEVADA_TRY(ParseAll(database, exclude).While("exclude"));
   for (const std::string& named : filter.NamedDatabases()) {
-    if (IsSystemDatabase(named)) {
+    if (is_system(named)) {
       return Fail(ErrorKind::kConfig, "the server's own database {} cannot be captured", named);
     }
   }
@@ -47,7 +44,7 @@ void TableFilter::FoldCase() {
 
 bool TableFilter::Matches(const TableName& name) const {
   const auto matches = [&](const TablePattern& pattern) { return pattern.Matches(name); };
-  return !IsSystemDatabase(name.database) && std::ranges::any_of(include_, matches) &&
+  return !is_system_(name.database) && std::ranges::any_of(include_, matches) &&
          std::ranges::none_of(exclude_, matches);
 }
 
@@ -57,7 +54,7 @@ bool TableFilter::Names(const TableName& name) const {
 }
 
 bool TableFilter::Touches(const std::string& database) const {
-  return !IsSystemDatabase(database) && std::ranges::any_of(include_, [&](const TablePattern& pattern) {
+  return !is_system_(database) && std::ranges::any_of(include_, [&](const TablePattern& pattern) {
     return pattern.Touches(database);
   }) && std::ranges::none_of(exclude_, [&](const TablePattern& pattern) { return pattern.Covers(database); });
 }
@@ -67,6 +64,16 @@ std::vector<std::string> TableFilter::NamedDatabases() const {
   for (const TablePattern& pattern : include_) {
     const std::optional<std::string> name = pattern.only_database();
     if (name && !std::ranges::contains(names, *name)) names.push_back(*name);
+  }
+  return names;
+}
+
+std::vector<TableName> TableFilter::NamedTables() const {
+  std::vector<TableName> names;
+  for (const TablePattern& pattern : include_) {
+    const std::optional<std::string> database = pattern.only_database();
+    const std::optional<std::string> table = pattern.only_table();
+    if (database && table) names.emplace_back(*database, *table);
   }
   return names;
 }
@@ -92,29 +99,4 @@ std::vector<std::string> TableFilter::UnusedPatterns(const std::vector<TableName
 std::vector<std::string> TableFilter::include() const { return Texts(include_); }
 std::vector<std::string> TableFilter::exclude() const { return Texts(exclude_); }
 
-std::vector<TableName> OriginalsOfShadow(const TableName& name) {
-  constexpr std::array<std::string_view, 6> kSuffixes{"_gho", "_ghc", "_ghk", "_del", "_new", "_old"};
-  constexpr std::size_t kSuffixSize = 4;
-  constexpr std::size_t kStampSize = 15;  // gh-ost can put _YYYYMMDDhhmmss before _del.
-
-  std::string_view stem = name.table;
-  if (stem.size() <= kSuffixSize || !std::ranges::contains(kSuffixes, stem.substr(stem.size() - kSuffixSize)))
-    return {};
-  stem.remove_suffix(kSuffixSize);
-  std::vector<TableName> originals;
-  // pt-online-schema-change adds underscores until the name is free.
-  while (stem.starts_with('_')) {
-    stem.remove_prefix(1);
-    originals.push_back({name.database, std::string(stem)});
-    if (stem.size() > kStampSize && ParseNumber<std::uint64_t>(stem.substr(stem.size() - kStampSize + 1))) {
-      originals.push_back({name.database, std::string(stem.substr(0, stem.size() - kStampSize))});
-    }
-  }
-  return originals;
-}
-
-bool IsShadowOf(const TableName& shadow, const TableName& original) {
-  return std::ranges::contains(OriginalsOfShadow(shadow), original);
-}
-
-}  // namespace levada::mysql
+}  // namespace levada

@@ -9,16 +9,19 @@
 #include "base/result.h"
 #include "model/table_pattern.h"
 
-namespace levada::mysql {
+namespace levada {
 
 /// Which tables are captured: those that match a pattern of `include` and none of `exclude`. The server's own
 /// databases never match.
 class TableFilter {
  public:
+  /// Whether the server keeps a database for itself.
+  using IsSystem = bool (*)(std::string_view database);
+
   /// A pattern with no dot names tables of `database`. No `include` means all of `database`, or of the
   /// server.
   static Result<TableFilter> Make(std::string_view database, std::vector<std::string> include,
-                                  const std::vector<std::string>& exclude);
+                                  const std::vector<std::string>& exclude, IsSystem is_system);
 
   /// Ignores case from now on, as a server with lower_case_table_names does.
   void FoldCase();
@@ -32,6 +35,7 @@ class TableFilter {
 
   /// Whether `include` has this very name, with no wildcard.
   [[nodiscard]] bool Names(const TableName& name) const;
+  [[nodiscard]] std::vector<TableName> NamedTables() const;
 
   /// Whether any table of `database` could match.
   [[nodiscard]] bool Touches(const std::string& database) const;
@@ -53,11 +57,8 @@ class TableFilter {
  private:
   std::vector<TablePattern> include_;
   std::vector<TablePattern> exclude_;
+  IsSystem is_system_ = [](std::string_view) { return false; };
   std::function<bool(const TableName&)> is_sent_;
 };
 
-/// The tables for which gh-ost or pt-online-schema-change would give a working copy this name.
-std::vector<TableName> OriginalsOfShadow(const TableName& name);
-bool IsShadowOf(const TableName& shadow, const TableName& original);
-
-}  // namespace levada::mysql
+}  // namespace levada

@@ -6,7 +6,7 @@
 
 namespace levada::mysql {
 
-/// `mysql://user@host:port[,host:port][/database]`: a server's rows, then its binlog.
+/// `mysql://user@host:port[,host:port][/database]`: a server's rows, then its binlog or what queries find.
 std::unique_ptr<SourceConnector> MakeServerConnector();
 
 /// `binlog:GLOB`: binlog files, with no server.

@@ -4,6 +4,7 @@
 #include "connectors/mysql/capture/capture.h"
 #include "connectors/mysql/capture_options.h"
 #include "connectors/mysql/connectors.h"
+#include "databases/mysql/schema/catalog_loader.h"
 
 namespace levada::mysql {
 namespace {
@@ -86,7 +87,8 @@ class FileConnector final : public SourceConnector {
       return Fail(ErrorKind::kConfig, "no files are given").Hint("write 'binlog:/var/lib/mysql/binlog.*'");
     if (capture_.on_gap == GapPolicy::kCopy)
       return Fail(ErrorKind::kConfig, "on_gap=copy needs a server to copy from");
-    TableFilter filter = LEVADA_TRY(TableFilter::Make("", capture_.tables, capture_.exclude));
+    TableFilter filter =
+        LEVADA_TRY(TableFilter::Make("", capture_.tables, capture_.exclude, IsSystemDatabase));
     if (folds_names_) filter.FoldCase();
     return std::make_unique<FileSource>(
         FileSource::Options{url.path, std::move(filter), capture_.on_gap, schema_path_, folds_names_});

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/strings.h"
 #include "connectors/mysql/binlog/server_log.h"
+#include "databases/mysql/schema/catalog_loader.h"
 
 namespace levada::mysql {
 namespace {
@@ -192,8 +193,8 @@ Result<Launch> LaunchInPast(const StartPoint& start, const LaunchSite& site) {
 Result<void> FollowFilter(const LaunchSite& site, bool copy_new_tables, Launch& launch) {
   Bookmark& bookmark = launch.bookmark;
   const Catalog& present = site.history.present().catalog;
-  TableFilter old =
-      LEVADA_TRY(TableFilter::Make("", bookmark.selection->include, bookmark.selection->exclude));
+  TableFilter old = LEVADA_TRY(
+      TableFilter::Make("", bookmark.selection->include, bookmark.selection->exclude, IsSystemDatabase));
   if (present.folds_names()) old.FoldCase();
   std::set<TableName> tables(std::from_range, present.TableNames());
   tables.insert_range(bookmark.catalog->catalog().TableNames());

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "connectors/mysql/capture/capture.h"
+#include "databases/mysql/schema/catalog_loader.h"
 
 namespace levada::mysql {
 namespace {
@@ -45,7 +46,7 @@ void CaptureAll(std::string_view input) {
   const SourceRun run{.once = true, .emit = DecodeAndSave};
   std::ignore = Capture(feed, run,
                         {.start = {.catalog = std::make_shared<const FrozenCatalog>(Catalog())},
-                         .filter = TableFilter::Make("", {}, {}).value(),
+                         .filter = TableFilter::Make("", {}, {}, IsSystemDatabase).value(),
                          .on_gap = GapPolicy::kSkip,
                          .spill = {.memory = 2048, .directory = std::filesystem::temp_directory_path()}})
                     .Run();

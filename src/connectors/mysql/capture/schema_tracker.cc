@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "connectors/mysql/capture/excerpt.h"
+#include "connectors/mysql/capture/shadow_tables.h"
 
 namespace levada::mysql {
 namespace {

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "connectors/mysql/binlog/query_event.h"
 #include "connectors/mysql/capture/excerpt.h"
+#include "connectors/mysql/capture/shadow_tables.h"
 #include "connectors/mysql/capture/statement_texts.h"
 #include "databases/mysql/client/sql_text.h"
 #include "databases/mysql/schema/catalog_loader.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "connectors/mysql/capture/shadow_tables.h"
 #include "databases/mysql/schema/written_tables.h"
 
 namespace levada::mysql {

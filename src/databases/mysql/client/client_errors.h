@@ -8,6 +8,8 @@ namespace levada::mysql {
 /// The server cannot send the binlog from the position asked for.
 constexpr unsigned kCannotReadBinlog = 1236;
 constexpr unsigned kLockWaitTimeout = 1205;
+constexpr unsigned kNoSuchDatabase = 1049;
+constexpr unsigned kNoSuchTable = 1146;
 
 ErrorKind KindOfError(unsigned code);
 

@@ -20,6 +20,7 @@
 
 #include "base/file.h"
 #include "databases/mysql/client/client_errors.h"
+#include "databases/statement_cache.h"
 
 namespace levada::mysql {
 namespace {
@@ -107,14 +108,56 @@ void KeepAlive(int socket, std::chrono::seconds timeout) {
   ::setsockopt(socket, IPPROTO_TCP, TCP_KEEPCNT, &probes, sizeof probes);
 }
 
+using Prepared = std::unique_ptr<MYSQL_STMT, Freeing<mysql_stmt_close>>;
+
+/// Points at a value, which the connector only reads.
+struct Binder {
+  static MYSQL_BIND Of(enum_field_types type, const void* bytes, std::size_t size) {
+    return {.buffer = const_cast<void*>(bytes), .buffer_length = size, .buffer_type = type};
+  }
+
+  MYSQL_BIND operator()(std::monostate /*null*/) const { return Of(MYSQL_TYPE_NULL, nullptr, 0); }
+  MYSQL_BIND operator()(const std::int64_t& number) const {
+    return Of(MYSQL_TYPE_LONGLONG, &number, sizeof number);
+  }
+  MYSQL_BIND operator()(const double& number) const { return Of(MYSQL_TYPE_DOUBLE, &number, sizeof number); }
+  MYSQL_BIND operator()(std::string_view text) const {
+    return Of(MYSQL_TYPE_STRING, text.empty() ? "" : text.data(), text.size());
+  }
+  MYSQL_BIND operator()(sql::BytesParameter blob) const {
+    return Of(MYSQL_TYPE_BLOB, blob.bytes.empty() ? "" : blob.bytes.data(), blob.bytes.size());
+  }
+};
+
+std::vector<ResultField> Described(const MYSQL_FIELD* first, unsigned count) {
+  std::vector<ResultField> fields;
+  for (const MYSQL_FIELD& field : std::span(first, count)) {
+    fields.push_back({.type = static_cast<std::uint8_t>(field.type),
+                      .is_unsigned = (field.flags & UNSIGNED_FLAG) != 0,
+                      .nullable = (field.flags & NOT_NULL_FLAG) == 0,
+                      .collation = field.charsetnr,
+                      .decimals = field.decimals,
+                      .length = field.length,
+                      .name = field.name});
+  }
+  return fields;
+}
+
 }  // namespace
 
 struct Connection::Session {
   Error LastError() { return Explain(mysql_errno(handle.get()), mysql_error(handle.get())); }
+  Error LastError(MYSQL_STMT* of) { return Explain(mysql_stmt_errno(of), mysql_stmt_error(of)); }
 
   Error Explain(unsigned code, std::string_view message) {
     error_code = code;
     return stop.stop_requested() ? Stopped() : Fail(KindOfError(code), "{} (error {})", message, code);
+  }
+
+  Result<Prepared> Prepare(std::string_view sql) {
+    Prepared statement(mysql_stmt_init(handle.get()));
+    if (mysql_stmt_prepare(statement.get(), sql.data(), sql.size()) != 0) return LastError(statement.get());
+    return statement;
   }
 
   Result<void> Connect(const ConnectOptions& options, bool tls) {
@@ -123,14 +166,16 @@ struct Connection::Session {
     ConfigureTls(handle.get(), options, tls);
     const char* host = options.socket.empty() ? options.host.c_str() : nullptr;
     if (mysql_real_connect(handle.get(), host, options.user.c_str(), options.password.c_str(), nullptr,
-                           options.port, OrNull(options.socket), 0) == nullptr) {
+                           options.port, OrNull(options.socket), CLIENT_FOUND_ROWS) == nullptr) {
       return LastError();
     }
     return {};
   }
 
   std::unique_ptr<MYSQL, Freeing<mysql_close>> handle;
-  std::unique_ptr<MYSQL_STMT, Freeing<mysql_stmt_close>> scan;
+  Prepared scan;
+  std::vector<ResultField> fields;
+  sql::StatementCache<Prepared> prepared;
   ServerVersion version;
   unsigned error_code = 0;
   std::stop_token stop;
@@ -196,6 +241,8 @@ Connection::~Connection() = default;
 const ServerVersion& Connection::version() const { return session_->version; }
 bool Connection::encrypted() const { return mysql_get_ssl_cipher(session_->handle.get()) != nullptr; }
 unsigned Connection::error_code() const { return session_->error_code; }
+std::span<const ResultField> Connection::fields() const { return session_->fields; }
+std::uint64_t Connection::matched_rows() const { return mysql_affected_rows(session_->handle.get()); }
 int Connection::socket() const { return session_->socket->descriptor(); }
 
 Result<void> Connection::Execute(std::string_view sql) {
@@ -220,7 +267,8 @@ Result<void> Connection::ForEachRow(std::string_view sql,
   MYSQL* handle = session_->handle.get();
   if (mysql_real_query(handle, sql.data(), sql.size()) != 0) return session_->LastError();
   if (const std::unique_ptr<MYSQL_RES, Freeing<mysql_free_result>> result{mysql_use_result(handle)}) {
-    std::vector<std::string_view> fields(mysql_num_fields(result.get()));
+    session_->fields = Described(mysql_fetch_fields(result.get()), mysql_num_fields(result.get()));
+    std::vector<std::string_view> fields(session_->fields.size());
     while (MYSQL_ROW row = mysql_fetch_row(result.get())) {
       const unsigned long* lengths = mysql_fetch_lengths(result.get());
       for (std::size_t i = 0; i < fields.size(); ++i) fields[i] = {row[i], lengths[i]};
@@ -231,23 +279,31 @@ Result<void> Connection::ForEachRow(std::string_view sql,
   return {};
 }
 
+Result<std::uint64_t> Connection::ExecuteEach(std::string_view sql,
+                                              std::span<const sql::Parameter> parameters) {
+  MYSQL_STMT* statement = LEVADA_TRY(session_->prepared.Get(sql, [&] { return session_->Prepare(sql); }));
+  std::vector<MYSQL_BIND> bound(mysql_stmt_param_count(statement));
+  LEVADA_CHECK(!bound.empty() && parameters.size() % bound.size() == 0);
+  std::uint64_t matched = 0;
+  for (auto next = parameters.begin(); next != parameters.end();) {
+    for (MYSQL_BIND& bind : bound) bind = std::visit(Binder(), *next++);
+    if (mysql_stmt_bind_param(statement, bound.data()) != 0 || mysql_stmt_execute(statement) != 0)
+      return session_->LastError(statement);
+    matched += mysql_stmt_affected_rows(statement);
+  }
+  return matched;
+}
+
 Result<std::vector<ResultField>> Connection::BeginScan(std::string_view sql) {
   MYSQL* handle = session_->handle.get();
-  session_->scan.reset(mysql_stmt_init(handle));
+  session_->scan = LEVADA_TRY(session_->Prepare(sql));
   MYSQL_STMT* scan = session_->scan.get();
-  if (mysql_stmt_prepare(scan, sql.data(), sql.size()) != 0 || mysql_stmt_execute(scan) != 0) {
-    return session_->Explain(mysql_stmt_errno(scan), mysql_stmt_error(scan));
-  }
+  if (mysql_stmt_execute(scan) != 0) return session_->LastError(scan);
   // NextScanRow takes the packets whole, to decode them on another thread, so the connector must not wait for
   // them.
   scan->state = MYSQL_STMT_FETCH_DONE;
   handle->status = MYSQL_STATUS_READY;
-
-  std::vector<ResultField> fields;
-  for (const MYSQL_FIELD& field : std::span(mariadb_stmt_fetch_fields(scan), mysql_stmt_field_count(scan))) {
-    fields.push_back({static_cast<std::uint8_t>(field.type), (field.flags & UNSIGNED_FLAG) != 0});
-  }
-  return fields;
+  return Described(mariadb_stmt_fetch_fields(scan), mysql_stmt_field_count(scan));
 }
 
 Result<std::string_view> Connection::NextScanRow() {
@@ -255,6 +311,12 @@ Result<std::string_view> Connection::NextScanRow() {
   if (packet.front() == '\0') return packet;
   session_->scan.reset();
   return std::string_view();
+}
+
+Result<void> Connection::SkipScan() {
+  while (!LEVADA_TRY(NextScanRow()).empty()) {
+  }
+  return {};
 }
 
 Result<void> Connection::SendCommand(std::uint8_t command, std::string_view payload) {

@@ -12,6 +12,7 @@
 
 #include "base/result.h"
 #include "databases/mysql/client/server_version.h"
+#include "databases/parameter.h"
 
 namespace levada::mysql {
 
@@ -38,10 +39,15 @@ struct ConnectOptions {
   [[nodiscard]] std::string Address() const;
 };
 
-/// A column of a result in the binary protocol.
+/// A column of a result.
 struct ResultField {
   std::uint8_t type = 0;  ///< The protocol's type code.
   bool is_unsigned = false;
+  bool nullable = true;
+  unsigned collation = 0;
+  unsigned decimals = 0;
+  std::uint64_t length = 0;  ///< The most bytes that a value takes as text.
+  std::string name;
 };
 
 /// One session with a server. Results are not converted: a column's text comes in that column's character
@@ -71,9 +77,20 @@ class Connection {
   /// The only row of a result.
   Result<Row> QueryRow(std::string_view sql);
 
-  /// Calls `visit` for each row as it arrives. It must not use this connection.
+  /// Calls `visit` for each row as it arrives. A NULL is a view of nullptr. It may only ask this connection
+  /// for its fields().
   Result<void> ForEachRow(std::string_view sql,
                           const std::function<void(std::span<const std::string_view>)>& visit);
+
+  /// Those of the last result that ForEachRow read.
+  [[nodiscard]] std::span<const ResultField> fields() const;
+
+  /// Of the last statement. An UPDATE counts the rows that it left as they were.
+  [[nodiscard]] std::uint64_t matched_rows() const;
+
+  /// Runs a statement that has no result once for each of the sets of `parameters`, which follow one another,
+  /// and returns the rows matched in all. The server keeps the latest few dozen statements prepared.
+  Result<std::uint64_t> ExecuteEach(std::string_view sql, std::span<const sql::Parameter> parameters);
 
   /// Runs a query in the binary protocol, which unlike the text one does not round floats.
   Result<std::vector<ResultField>> BeginScan(std::string_view sql);
@@ -81,6 +98,9 @@ class Connection {
   /// The next row packet of the scan, valid until the next call; empty after the last. If the scan is left
   /// unfinished, the connection is good for nothing else.
   Result<std::string_view> NextScanRow();
+
+  /// Reads what is left of the scan, and throws it away.
+  Result<void> SkipScan();
 
   /// Sends a command of the protocol and leaves its replies to ReadPacket.
   Result<void> SendCommand(std::uint8_t command, std::string_view payload);

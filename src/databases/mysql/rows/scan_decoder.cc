@@ -11,6 +11,7 @@
 #include "databases/mysql/client/wire.h"
 #include "databases/mysql/rows/column_values.h"
 #include "databases/mysql/rows/wire_type.h"
+#include "model/decimal_text.h"
 
 namespace levada::mysql {
 namespace {
@@ -106,39 +107,6 @@ bool Suits(const ResultField& field, const ColumnDef& column) {
   }
 }
 
-/// Hands the digits of [-]D[.D] to `add`, and says whether the number fits `column` and has just its scale.
-template <typename Add>
-bool ForEachDigit(std::string_view text, const Column& column, const Add& add) {
-  if (text.starts_with('-')) text.remove_prefix(1);
-  const auto scale = static_cast<std::size_t>(column.scale.value_or(0));
-  if (text.size() <= scale || (scale > 0 && text[text.size() - scale - 1] != '.')) return false;
-  const std::size_t point = scale > 0 ? text.size() - scale - 1 : text.size();
-  int significant = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (i == point) continue;
-    const auto digit = static_cast<unsigned>(text[i] - '0');
-    if (digit > 9) return false;
-    significant += significant > 0 || digit > 0 ? 1 : 0;
-    add(digit);
-  }
-  return significant <= column.precision;
-}
-
-bool StoreDecimal(const ScannedCell& cell, std::string_view text, ColumnBuilder& out, std::size_t image) {
-  const bool negative = text.starts_with('-');
-  if (cell.width == 8) {
-    std::uint64_t value = 0;
-    const bool valid =
-        ForEachDigit(text, *cell.column, [&](unsigned digit) { value = (value * 10) + digit; });
-    out.Set(image, negative ? 0 - value : value);
-    return valid;
-  }
-  WideInteger value;
-  if (!ForEachDigit(text, *cell.column, [&](unsigned digit) { value.MultiplyAdd(10, digit); })) return false;
-  if (negative) value.Negate();
-  return StoreWide(out, image, value, cell.width);
-}
-
 // The protocol leaves off the trailing fields of dates and times that are zero, as ByteReader reads them.
 
 TimeFields ReadMoment(std::string_view value) {
@@ -181,7 +149,7 @@ bool DecodeCell(const ScannedCell& cell, std::string_view value, ColumnBuilder& 
     case kDouble:
       return set(Load<std::uint64_t>(bytes));
     case kDecimal:
-      return StoreDecimal(cell, value, out, image);
+      return StoreDecimalText(*cell.column, cell.width, value, out, image);
     case kBit:
       return !value.empty() && value.size() <= 8 && set(BigEndian(bytes, value.size()));
     case kDate:

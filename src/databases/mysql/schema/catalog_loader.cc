@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/strings.h"
+#include "databases/mysql/client/client_errors.h"
 #include "databases/mysql/client/sql_text.h"
 #include "databases/mysql/schema/table_survey.h"
 #include "databases/mysql/text/charset.h"
@@ -31,8 +32,6 @@ Result<Catalog> Begin(Connection& connection) {
 /// Whether the account may read every table of `database`, and so sees them all. A server says that a table
 /// does not exist only to an account that could read it, whichever grant or role allows that.
 Result<bool> SeesAllOf(Connection& connection, std::string_view database) {
-  constexpr unsigned kNoSuchDatabase = 1049;
-  constexpr unsigned kNoSuchTable = 1146;
   auto probe = connection.Query("SELECT 1 FROM " + QuoteName(database, "levada expects no such table"));
   if (probe) return true;
   if (probe.error().kind() == ErrorKind::kTransient || probe.error().kind() == ErrorKind::kStopped) {
@@ -69,6 +68,13 @@ Result<Catalog> LoadCatalog(Connection& connection) {
   LEVADA_TRY(
       SurveyTables(connection, kSystemDatabases, catalog).While("reading the definitions of the tables"));
   return catalog;
+}
+
+Result<Catalog::Entry> LoadTable(Connection& connection, const TableName& table) {
+  Catalog catalog = LEVADA_TRY(Begin(connection));
+  const TableName name = catalog.Fold(table);
+  LEVADA_TRY(SurveyTable(connection, name, catalog));
+  return catalog.Lookup(name);
 }
 
 bool IsSystemDatabase(std::string_view database) {

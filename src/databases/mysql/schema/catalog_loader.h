@@ -10,6 +10,9 @@ namespace levada::mysql {
 /// read at one instant: the caller must doubt those that had DDL meanwhile.
 Result<Catalog> LoadCatalog(Connection& connection);
 
+/// Reads one table. The entry has no definition unless it is a base table that can be described.
+Result<Catalog::Entry> LoadTable(Connection& connection, const TableName& table);
+
 /// Whether the server keeps `database` for itself: mysql, sys, information_schema, performance_schema.
 bool IsSystemDatabase(std::string_view database);
 

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <utility>
 
@@ -96,9 +97,12 @@ bool IsWhole(const TableDef& table) {
 
 class Survey {
  public:
-  Survey(Connection& connection, std::span<const std::string_view> skipped, Catalog& catalog)
+  /// The condition that the rows of a view must meet, given the name of its column of databases.
+  using Scope = std::function<std::string(std::string_view)>;
+
+  Survey(Connection& connection, Scope scope, Catalog& catalog)
       : connection_(connection),
-        skipped_(fmt::to_string(fmt::join(skipped, "', '"))),
+        scope_(std::move(scope)),
         catalog_(catalog),
         dialect_{.version = connection.version()} {}
 
@@ -127,10 +131,8 @@ class Survey {
  private:
   [[nodiscard]] std::string Select(std::string_view view, std::string_view database_column,
                                    std::string_view columns) const {
-    // Compared as bytes, since a user's database may be called SYS.
-    return fmt::format(
-        "SELECT {0}, table_name, {1} FROM information_schema.{2} WHERE CAST({0} AS BINARY) NOT IN ('{3}')",
-        database_column, columns, view, skipped_);
+    return fmt::format("SELECT {}, table_name, {} FROM information_schema.{} WHERE {}", database_column,
+                       columns, view, scope_(database_column));
   }
 
   /// Passes `take` the `columns` of each row of `view` that is about a table in the survey.
@@ -294,7 +296,7 @@ class Survey {
   }
 
   Connection& connection_;
-  std::string skipped_;
+  Scope scope_;
   Catalog& catalog_;
   Dialect dialect_;
   std::map<TableName, Draft> drafts_;
@@ -306,7 +308,19 @@ class Survey {
 
 Result<void> SurveyTables(Connection& connection, std::span<const std::string_view> skipped,
                           Catalog& catalog) {
-  return Survey(connection, skipped, catalog).Run();
+  // Compared as bytes, since a user's database may be called SYS.
+  const auto scope = [&](std::string_view database_column) {
+    return fmt::format("CAST({} AS BINARY) NOT IN ('{}')", database_column, fmt::join(skipped, "', '"));
+  };
+  return Survey(connection, scope, catalog).Run();
+}
+
+Result<void> SurveyTable(Connection& connection, const TableName& table, Catalog& catalog) {
+  const auto scope = [&](std::string_view database_column) {
+    return fmt::format("{} = {} AND table_name = {}", database_column, QuoteText(table.database, "utf8"),
+                       QuoteText(table.table, "utf8"));
+  };
+  return Survey(connection, scope, catalog).Run();
 }
 
 }  // namespace levada::mysql

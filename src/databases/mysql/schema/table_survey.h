@@ -14,4 +14,7 @@ namespace levada::mysql {
 Result<void> SurveyTables(Connection& connection, std::span<const std::string_view> skipped,
                           Catalog& catalog);
 
+/// The same for one table, without the server looking at the others.
+Result<void> SurveyTable(Connection& connection, const TableName& table, Catalog& catalog);
+
 }  // namespace levada::mysql

@@ -1,0 +1,140 @@
+#include "databases/mysql/mysql_session.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "databases/buffered_scan.h"
+#include "databases/mysql/client/client_errors.h"
+#include "databases/mysql/client/sql_text.h"
+#include "databases/mysql/describer.h"
+#include "databases/mysql/rows/scan_decoder.h"
+#include "databases/mysql/schema/catalog_loader.h"
+#include "databases/mysql/text/charset.h"
+#include "databases/relations.h"
+
+namespace levada::mysql {
+namespace {
+
+constexpr std::string_view kStrictMode =
+    "SET sql_mode = 'STRICT_ALL_TABLES,ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'";
+
+/// The errors for a value that is NULL, out of range, cut short, of another type, too long or not JSON.
+constexpr auto kValueErrors = std::to_array<unsigned>({1048, 1264, 1265, 1292, 1366, 1406, 3140});
+
+const TableDef& DefinitionOf(const sql::Relation& relation) {
+  return static_cast<const TablePlan&>(*relation.plan).table;
+}
+
+class MySqlSession final : public sql::Session {
+ public:
+  explicit MySqlSession(Connection connection) : connection_(std::move(connection)) {}
+
+  [[nodiscard]] sql::Engine engine() const override { return sql::Engine::kMySql; }
+  [[nodiscard]] bool is_mariadb() const override { return connection_.version().mariadb; }
+  [[nodiscard]] std::string error_code() const override { return std::to_string(connection_.error_code()); }
+
+  Result<std::uint64_t> Execute(std::string_view sql) override {
+    std::uint64_t selected = 0;
+    LEVADA_TRY(Judged(connection_.ForEachRow(sql, [&](std::span<const std::string_view>) { ++selected; })));
+    const std::uint64_t matched = connection_.matched_rows();
+    return matched == UINT64_MAX ? selected : matched;
+  }
+
+  Result<std::vector<sql::TextRow>> Query(std::string_view sql) override {
+    std::vector<sql::TextRow> rows;
+    LEVADA_TRY(Judged(connection_.ForEachRow(sql, [&](std::span<const std::string_view> values) {
+      sql::TextRow& row = rows.emplace_back(values.size());
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        if (values[i].data() != nullptr) row[i] = InUtf8(values[i], connection_.fields()[i]);
+      }
+    })));
+    return rows;
+  }
+
+  Result<std::vector<TableName>> ListTables() override {
+    std::vector<TableName> tables;
+    for (const Connection::Row& row : LEVADA_TRY(
+             connection_.Query("SELECT table_schema, table_name FROM information_schema.tables"
+                               " WHERE table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')"
+                               " AND table_schema NOT IN ('information_schema', 'performance_schema')"))) {
+      if (!IsSystemDatabase(row[0])) tables.emplace_back(row[0], row[1]);
+    }
+    return tables;
+  }
+
+  Result<std::optional<sql::Relation>> Describe(const TableName& table) override {
+    return describer_.Describe(table).While("describing {}", table);
+  }
+
+  Result<sql::Relation> DescribeQuery(std::string_view query, const TableName& as) override {
+    return describer_.DescribeResult(sql::Subquery(engine(), query, as.table), as);
+  }
+
+  Result<sql::Relation> Narrow(const sql::Relation& relation, std::span<const std::size_t> columns) override {
+    sql::Relation narrow = sql::Narrowed(relation, columns);
+    const TableDef& whole = DefinitionOf(relation);
+    narrow.plan = std::make_shared<const TablePlan>(
+        TableDef{.name = whole.name, .columns = sql::Picked(whole.columns, columns)});
+    return narrow;
+  }
+
+  Result<std::unique_ptr<sql::Scan>> Select(const sql::Relation& relation,
+                                            std::string_view clauses) override {
+    const ScanDecoder decoder = LEVADA_TRY(ScanDecoder::Make(DefinitionOf(relation), relation.schema));
+    const std::vector<ResultField> fields = LEVADA_TRY(connection_.BeginScan(
+        fmt::format("SELECT {} FROM {} {}", decoder.select_list(), relation.from, clauses)));
+    if (Result<TableRows> suits = decoder.Decode(fields, {}); !suits) {
+      LEVADA_TRY(connection_.SkipScan());
+      return std::move(suits).error();
+    }
+    return sql::MakeBufferedScan([this] { return connection_.NextScanRow(); },
+                                 [decoder, fields](ByteBuffer rows, std::size_t count) {
+                                   return decoder.Decode(fields, {std::move(rows), count});
+                                 });
+  }
+
+  Result<std::uint64_t> Load(std::string_view /*sql*/, std::span<const std::string_view> /*data*/) override {
+    return Fail(ErrorKind::kFailed, "rows go to MySQL by ExecuteEach");
+  }
+
+  Result<std::uint64_t> ExecuteEach(std::string_view sql,
+                                    std::span<const sql::Parameter> parameters) override {
+    return Judged(connection_.ExecuteEach(sql, parameters));
+  }
+
+ private:
+  template <typename T>
+  Result<T> Judged(Result<T> outcome) const {
+    if (outcome || outcome.error().kind() != ErrorKind::kFailed ||
+        !std::ranges::contains(kValueErrors, connection_.error_code())) {
+      return outcome;
+    }
+    return std::move(outcome).error().As(ErrorKind::kBadData);
+  }
+
+  [[nodiscard]] std::string InUtf8(std::string_view value, const ResultField& field) const {
+    const Charset* charset = Charset::OfCollation(field.collation, is_mariadb());
+    return charset == nullptr || charset->name() == kBinaryCharset ? std::string(value)
+                                                                   : charset->ToUtf8(value);
+  }
+
+  Connection connection_;
+  Describer describer_{connection_};
+};
+
+}  // namespace
+
+Result<std::unique_ptr<sql::Session>> OpenSession(const ConnectOptions& options, const std::string& home,
+                                                  sql::Role role, const std::stop_token& stop) {
+  Connection connection = LEVADA_TRY(Connection::Open(options, stop));
+  if (role == sql::Role::kSink) LEVADA_TRY(connection.Execute(kStrictMode));
+  if (!home.empty()) {
+    // A sink may be about to create it.
+    Result<void> used = connection.Execute("USE " + QuoteName(home));
+    if (!used && connection.error_code() != kNoSuchDatabase) return std::move(used).error();
+  }
+  return std::make_unique<MySqlSession>(std::move(connection));
+}
+
+}  // namespace levada::mysql
