@@ -3,6 +3,8 @@
 WITH_TOOLS := scripts/toolchain
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 60
+# The tests mostly wait for servers, so more of them run at once than there are cores.
+SIDE_BY_SIDE := --numprocesses 4 --dist loadfile
 
 .PHONY: build demo test test-all unit-test lint format bench fuzz clean configure help
 .NOTPARALLEL:
@@ -14,10 +16,10 @@ demo: build  ## Watch the changes of a private MySQL server flow
 	@$(WITH_TOOLS) python scripts/demo.py
 
 test: build unit-test lint  ## Run the unit tests, the linters and the end-to-end tests
-	$(WITH_TOOLS) pytest -m "not slow"
+	$(WITH_TOOLS) pytest -m "not slow" $(SIDE_BY_SIDE)
 
 test-all: test  ## Also run the slow tests and a short fuzz
-	$(WITH_TOOLS) pytest -m slow
+	$(WITH_TOOLS) pytest -m slow $(SIDE_BY_SIDE)
 	$(MAKE) fuzz FUZZ_SECONDS=10
 
 unit-test: configure  ## Run the unit tests alone

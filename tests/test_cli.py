@@ -60,7 +60,7 @@ def test_bad_usage_ends_with_status_2(levada, arguments, cause):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["--from", "oracle://127.0.0.1/shop"], "the sources are: mysql, mariadb, binlog"),
+        (["--from", "oracle://127.0.0.1/shop"], "the sources are: mysql, mariadb, postgres"),
         (["--from", SERVER, "--to", "out.json"], "--to: the URL does not start with a scheme"),
         (["--from", "mysql:shop"], "has the form mysql://"),
         (["--from", SERVER + "?tabels=a.b"], "did you mean 'tables'?"),
