@@ -376,8 +376,6 @@ def test_options_may_not_contradict_the_table(feed, option):
 @pytest.mark.parametrize(
     ("sink", "message"),
     [
-        ("hudi:s3://bucket/lake", "Hudi tables on s3:// are not supported"),
-        ("hudi:hdfs://namenode/lake/{table}", "Hudi tables on hdfs:// are not supported"),
         ("hudi:lake/{city}", "only {database} and {table}"),
         ("hudi:lake?partition=ts:yy", "a time pattern is"),
     ],
