@@ -7,11 +7,12 @@
 #include <set>
 #include <utility>
 
-#include "base/guarded.h"
 #include "base/log.h"
 #include "cli/connector_table.h"
 #include "config/pipeline_spec.h"
 #include "engine/identity.h"
+#include "engine/outcome.h"
+#include "engine/reconcile/diff_source.h"
 #include "transforms/transforms.h"
 
 namespace levada::cli {
@@ -103,10 +104,14 @@ struct Blueprint {
                          .with_bytes = !masks}};
   }
 
+  [[nodiscard]] bool writes_stdout() const { return spec.sink && spec.sink->url.scheme == "-"; }
+
   void Attach(std::unique_ptr<Sink> sink, Pipeline& pipeline) const {
     pipeline.commits = {.interval = spec.commit_interval.value_or(sink->commit_interval()),
                         .rows = static_cast<std::uint64_t>(spec.commit_rows)};
     pipeline.sink = std::move(sink);
+    if (context.verifies) return;
+    reconcile::ReconcileTables(pipeline, context.state_directory, context.keeps_state || !writes_stdout());
   }
 
   [[nodiscard]] Blueprint For(std::string_view reader) const {
@@ -121,6 +126,7 @@ struct Blueprint {
 RunReport Serve(Service& service, const Blueprint& blueprint, PipelineRunner& runner,
                 const std::stop_token& stop) {
   std::atomic<std::uint64_t> rows = 0;
+  std::atomic<std::uint64_t> rejected = 0;
   const auto feed = [&](std::string_view reader, std::unique_ptr<Sink> sink,
                         const std::stop_token& reader_stop) -> Result<void> {
     Blueprint own = blueprint.For(reader);
@@ -130,12 +136,12 @@ RunReport Serve(Service& service, const Blueprint& blueprint, PipelineRunner& ru
     own.Attach(std::move(sink), pipeline);
     RunReport report = runner.Run(pipeline, reader_stop);
     rows += report.rows;
+    rejected += report.rejected;
     return std::move(report.outcome);
   };
   log::TagThread(blueprint.label);
-  Result<void> outcome = Guarded([&] { return service.Serve({blueprint.once, stop, feed}); });
-  if (!outcome && outcome.error().kind() == ErrorKind::kStopped) outcome = {};
-  return {std::move(outcome), rows};
+  Result<void> outcome = OutcomeOf([&] { return service.Serve({blueprint.once, stop, feed}); });
+  return {std::move(outcome), rows, rejected};
 }
 
 /// `ids` holds those of the pipelines before this one.
@@ -176,7 +182,7 @@ std::optional<Job> MakeJob(PipelineSpec spec, const RunCommand& command, bool is
   blueprint.Attach(std::move(made), *pipeline);
   return Job{
       [pipeline](PipelineRunner& runner, const std::stop_token& stop) { return runner.Run(*pipeline, stop); },
-      spec.sink->url.scheme == "-", pipeline};
+      blueprint.writes_stdout(), pipeline};
 }
 
 }  // namespace

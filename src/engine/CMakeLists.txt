@@ -1,1 +1,2 @@
-levada_module(engine levada_model levada_config nlohmann_json::nlohmann_json simdutf::simdutf)
+levada_module(engine levada_model levada_config nlohmann_json::nlohmann_json simdutf::simdutf
+  zstd::libzstd_shared)

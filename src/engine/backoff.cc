@@ -1,10 +1,10 @@
 #include "engine/backoff.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
+#include <utility>
 
 #include "base/log.h"
+#include "base/pause.h"
 
 namespace levada {
 
@@ -18,12 +18,7 @@ Result<void> Backoff::Wait(const Error& fault, const std::stop_token& stop) {
     log::Debug("{}; retrying in {} ms", fault.message(), delay_.count());
   }
 
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, delay_, [] { return false; });
-  delay_ = std::min(2 * delay_, kLongestDelay);
-  if (stop.stop_requested()) return Stopped();
-  return {};
+  return Pause(std::exchange(delay_, std::min(2 * delay_, kLongestDelay)), stop);
 }
 
 }  // namespace levada

@@ -3,10 +3,10 @@
 #include <optional>
 #include <utility>
 
-#include "base/guarded.h"
 #include "base/log.h"
 #include "engine/attempt.h"
 #include "engine/backoff.h"
+#include "engine/outcome.h"
 
 namespace levada {
 namespace {
@@ -46,6 +46,8 @@ class Retrier {
  private:
   Result<std::optional<Checkpoint>> Recover() {
     std::optional<Checkpoint> saved = LEVADA_TRY(pipeline_.sink->Recover());
+    // A repair of a sink that had no position commits one that says nothing.
+    if (saved && saved->source.empty() && saved->splits.empty() && saved->blobs.empty()) return std::nullopt;
     if (saved && !saved->source.empty() && saved->source != pipeline_.source_scheme) {
       return Fail(ErrorKind::kConfig, "this pipeline's saved position is of a {} source, not a {} one",
                   saved->source, pipeline_.source_scheme)
@@ -88,12 +90,11 @@ RunReport PipelineRunner::Run(const Pipeline& pipeline, const std::stop_token& s
   log::TagThread(pipeline.label);
   Retrier retrier(pipeline, pool_, stop);
   const std::size_t others = running_++;
-  Result<void> outcome = Guarded([&] {
+  Result<void> outcome = OutcomeOf([&] {
     pool_.GrowTo(cores_ + others);
     return retrier.Run();
   });
   --running_;
-  if (FailedWith(outcome, ErrorKind::kStopped)) outcome = {};
   return {std::move(outcome), retrier.rows(), retrier.rejected()};
 }
 

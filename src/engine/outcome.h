@@ -1,0 +1,17 @@
+#pragma once
+
+#include <utility>
+
+#include "base/guarded.h"
+
+namespace levada {
+
+/// How `run`, the whole life of a pipeline or a service, ended. A clean stop is a success.
+template <typename Run>
+Result<void> OutcomeOf(Run&& run) {
+  Result<void> outcome = Guarded(std::forward<Run>(run));
+  if (!outcome && outcome.error().kind() == ErrorKind::kStopped) return {};
+  return outcome;
+}
+
+}  // namespace levada

@@ -1,0 +1,80 @@
+#include "engine/reconcile/diff_round.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "base/strings.h"
+
+namespace levada::reconcile {
+namespace {
+
+/// Counts the rounds that were committed, so that no two of their checkpoints are the same.
+const std::string kRoundSplit = "diff";
+
+}  // namespace
+
+bool IsOfDiff(const Checkpoint& checkpoint) { return checkpoint.splits.contains(kRoundSplit); }
+
+DiffRound::DiffRound(const Sides& sides, const SourceRun& run, const Checkpoint& last)
+    : sides_(sides),
+      run_(run),
+      last_(last),
+      next_{.source = last.source, .splits = IsOfDiff(last) ? last.splits : Checkpoint().splits},
+      comparer_(run.spill_directory, run.memory, run.stop) {}
+
+Result<void> DiffRound::Find() {
+  const std::vector<SourceTable> tables = LEVADA_TRY(sides_.source.Open(comparer_.stop()));
+  for (const Destination& destination :
+       LEVADA_TRY(Destination::FindAll(tables, sides_.transforms, sides_.kept))) {
+    LEVADA_TRY(Compare(destination));
+  }
+  return {};
+}
+
+Result<void> DiffRound::Compare(const Destination& destination) {
+  const SchemaPtr& schema = destination.schema();
+  const std::string& place = destination.place();
+  const KeptTable kept = LEVADA_TRY(sides_.kept.Open(schema, comparer_.stop()).While("opening {}", place));
+  Wishes wishes{.gains_columns = sides_.gains_columns, .allows_any_order = true};
+  std::optional<Snapshots::Draft> draft;
+  if (sides_.snapshots != nullptr) {
+    SnapshotWriter& writer = draft.emplace(LEVADA_TRY(sides_.snapshots->NewDraft(schema))).writer;
+    wishes.begin_copy = [&writer] { return writer.Begin(); };
+    wishes.copy = [&writer](const PackedRows& rows) { return writer.Add(rows); };
+  }
+  Mending mending{LEVADA_TRY(comparer_.Compare(destination, kept, wishes))};
+  const Differences& found = mending.differences;
+  log::Debug("{} has {} rows and its source {}; {} differ", place, found.kept_rows, found.fed_rows,
+             found.total());
+
+  const DeletionLimit& limit = sides_.source.rules().most_deleted;
+  LEVADA_TRY(limit.Check(place, found.deleted(), found.kept_rows, found.fed_rows));
+  const std::optional<std::uint64_t> lost =
+      draft && !kept.schema ? sides_.snapshots->RowsAt(place) : std::nullopt;
+  if (lost) {
+    LEVADA_TRY(limit.Check(place, *lost - std::min(*lost, found.fed_rows), *lost, found.fed_rows));
+    mending.preface = destination.Truncation();
+  } else if (!kept.schema) {
+    mending.preface = Announcement(schema);
+  }
+  if (!kept.schema || (found.kept_rows == 0 && !IsOfDiff(last_))) mending.arrival = Op::kRead;
+
+  const bool is_news = !kept.schema || found.total() > 0;
+  if (draft && (is_news || kept.schema->columns != schema->columns)) {
+    LEVADA_TRY(sides_.snapshots->Adopt(*draft, place, next_));
+  } else if (draft) {
+    sides_.snapshots->Discard(*draft);
+  }
+  if (is_news) mendings_.push_back(std::move(mending));
+  return {};
+}
+
+Result<Checkpoint> DiffRound::Emit() {
+  LEVADA_TRY(EmitChanges(mendings_, run_.sink, run_.emit));
+  std::string& rounds = next_.splits[kRoundSplit];
+  rounds = fmt::to_string(ParseNumber<std::uint64_t>(rounds).value_or(0) + 1);
+  LEVADA_TRY(run_.emit({.checkpoint = [next = next_] { return next; }}));
+  return next_;
+}
+
+}  // namespace levada::reconcile

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/reconcile/comparison.h"
+#include "engine/reconcile/mending.h"
+#include "engine/reconcile/snapshots.h"
+#include "engine/source.h"
+
+namespace levada::reconcile {
+
+/// What the rounds of one pipeline compare.
+struct Sides {
+  SourceTables& source;
+  Transforms transforms;
+  KeptTables& kept;
+  Snapshots* snapshots = nullptr;  ///< `kept` again, if that is what it is.
+  bool gains_columns = true;       ///< As for Yardstick::Make.
+};
+
+/// Whether diff rounds made `checkpoint`.
+bool IsOfDiff(const Checkpoint& checkpoint);
+
+/// Finds all that has changed since a checkpoint, and only then emits any of it.
+class DiffRound {
+ public:
+  /// The sink has committed `last`. The arguments must outlive the round.
+  DiffRound(const Sides& sides, const SourceRun& run, const Checkpoint& last);
+
+  /// Fails if a scan does, or if the changes would delete too much. It then holds on to neither side.
+  Result<void> Find();
+
+  /// Whether the sink need hear nothing.
+  [[nodiscard]] bool is_idle() const {
+    return mendings_.empty() && IsOfDiff(last_) && next_.splits == last_.splits;
+  }
+
+  /// Ends with the one checkpoint of the round, which it returns.
+  Result<Checkpoint> Emit();
+
+ private:
+  Result<void> Compare(const Destination& destination);
+
+  const Sides& sides_;
+  const SourceRun& run_;
+  const Checkpoint& last_;
+  Checkpoint next_;
+  Comparer comparer_;
+  std::vector<Mending> mendings_;
+};
+
+}  // namespace levada::reconcile

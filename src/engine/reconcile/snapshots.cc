@@ -1,0 +1,129 @@
+#include "engine/reconcile/snapshots.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <random>
+#include <set>
+
+#include "base/log.h"
+#include "base/strings.h"
+#include "engine/reconcile/conversion.h"
+
+namespace levada::reconcile {
+namespace {
+
+constexpr std::string_view kSplitPrefix = "diff/table/";
+
+std::string NewName() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+}
+
+/// Whether rows of the one can be found among those of the other.
+bool HaveSameIdentity(const TableSchema& old, const TableSchema& now) {
+  const auto same = [](const Column& a, const Column& b) { return a.name == b.name && StoreAlike(a, b); };
+  if (old.key.empty() && now.key.empty()) return std::ranges::equal(old.columns, now.columns, same);
+  return std::ranges::equal(
+      old.key, now.key, [&](std::size_t a, std::size_t b) { return same(old.columns[a], now.columns[b]); });
+}
+
+}  // namespace
+
+void Snapshots::StandAt(const Checkpoint& committed) {
+  entries_.clear();
+  std::set<std::string> named;
+  for (const auto& [split, position] : committed.splits) {
+    if (!split.starts_with(kSplitPrefix)) continue;
+    Entry& entry = entries_[split.substr(kSplitPrefix.size())];
+    const std::vector<std::string_view> parts = SplitList(position, ' ');
+    if (parts.size() != 2 || !FromHex(parts[0])) continue;
+    if (const auto rows = ParseNumber<std::uint64_t>(parts[1])) entry = {std::string(parts[0]), *rows};
+    named.insert(entry.name);
+  }
+  std::erase_if(nameless_, [&](const auto& file) { return !named.contains(file.first); });
+  if (!durable_) return;
+  // A file that cannot be removed wastes only space, and is tried again after the next round.
+  std::error_code ignored;
+  for (const auto& file : std::filesystem::directory_iterator(directory_, ignored)) {
+    if (!named.contains(file.path().filename())) Remove(file.path().filename());
+  }
+}
+
+Result<std::string> Snapshots::PlaceOf(const TableName& table) const {
+  return table.database.find_first_of(".\"") == std::string::npos
+             ? format_as(table)
+             : fmt::format("{:?}.{}", table.database, table.table);
+}
+
+Result<SnapshotReader> Snapshots::Read(const std::string& name) const {
+  if (const auto found = nameless_.find(name); found != nameless_.end()) {
+    return SnapshotReader::Open(found->second);
+  }
+  const std::string path = directory_ + "/" + name;
+  if (name.empty() || (::access(path.c_str(), F_OK) != 0 && errno == ENOENT)) {
+    return Fail(ErrorKind::kBadData, "its snapshot is not in {}", directory_);
+  }
+  return SnapshotReader::Open(std::make_shared<File>(LEVADA_TRY(File::Open(path, O_RDONLY))));
+}
+
+Result<KeptTable> Snapshots::Open(const SchemaPtr& fed, const std::stop_token& /*stop*/) {
+  KeptTable table{.key = KeyNames(*fed), .is_verbatim = true};
+  const auto found = entries_.find(LEVADA_TRY(PlaceOf(fed->name)));
+  if (found == entries_.end()) return table;
+  Result<SnapshotReader> reader = Read(found->second.name);
+  if (!reader && reader.error().kind() != ErrorKind::kBadData) return std::move(reader).error();
+  if (!reader || !HaveSameIdentity(*reader->schema(), *fed)) {
+    log::Warn("truncating {} and copying it again: {}", fed->name,
+              reader ? "its rows are now told apart otherwise" : reader.error().message());
+    return table;
+  }
+  table.schema = reader->schema();
+  table.scan = [this, entry = found->second, file = *std::move(reader)](
+                   std::size_t /*bytes*/, const RowsTaker& take) -> Result<void> {
+    std::uint64_t offset = 0;
+    for (std::uint64_t count = 0; count < entry.rows;) {
+      Result<TableRows> rows = file.ReadAt(offset);
+      if (!rows && rows.error().kind() == ErrorKind::kBadData && Remove(entry.name)) {
+        return std::move(rows).error().As(ErrorKind::kTransient);
+      }
+      if (rows) count += rows->size();
+      LEVADA_TRY(take(LEVADA_TRY(std::move(rows))));
+    }
+    return {};
+  };
+  return table;
+}
+
+std::optional<std::uint64_t> Snapshots::RowsAt(const std::string& place) const {
+  const auto found = entries_.find(place);
+  return found == entries_.end() ? std::nullopt : std::optional(found->second.rows);
+}
+
+Result<Snapshots::Draft> Snapshots::NewDraft(SchemaPtr schema) {
+  std::string name = NewName();
+  LEVADA_TRY(MakeDirectory(directory_));
+  auto file = std::make_shared<File>(
+      LEVADA_TRY(durable_ ? File::Open(directory_ + "/" + name, O_RDWR | O_CREAT | O_EXCL)
+                          : File::Temporary(directory_)));
+  return Draft{std::move(name), SnapshotWriter(std::move(file), std::move(schema))};
+}
+
+Result<void> Snapshots::Adopt(const Draft& draft, const std::string& place, Checkpoint& next) {
+  if (durable_) {
+    LEVADA_TRY(draft.writer.file()->Sync());
+    LEVADA_TRY(SyncPath(directory_));
+  } else {
+    nameless_[draft.name] = draft.writer.file();
+  }
+  next.splits[std::string(kSplitPrefix) + place] = fmt::format("{} {}", draft.name, draft.writer.rows());
+  return {};
+}
+
+bool Snapshots::Remove(const std::string& name) {
+  return nameless_.erase(name) > 0 || ::unlink((directory_ + "/" + name).c_str()) == 0;
+}
+
+}  // namespace levada::reconcile

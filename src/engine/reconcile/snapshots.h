@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "engine/kept_tables.h"
+#include "engine/reconcile/snapshot_file.h"
+#include "model/checkpoint.h"
+
+namespace levada::reconcile {
+
+/// Stands in for the tables of a sink that keeps none: a file of each table's rows as the sink last heard of
+/// them. A file is never changed, and counts only while a checkpoint names it, so that it takes effect in the
+/// very step that commits its changes.
+class Snapshots final : public KeptTables {
+ public:
+  /// Unless they are `durable`, the files have no names and go with this object.
+  Snapshots(std::string directory, bool durable) : directory_(std::move(directory)), durable_(durable) {}
+
+  /// Stands at `committed` from now on, and removes the files that it does not name.
+  void StandAt(const Checkpoint& committed);
+
+  [[nodiscard]] Result<std::string> PlaceOf(const TableName& table) const override;
+
+  /// As if there were no table if its file is lost or damaged, or has another key. Damage that shows only in
+  /// the scan is a kTransient error, after which the file is lost.
+  Result<KeptTable> Open(const SchemaPtr& fed, const std::stop_token& stop) override;
+
+  /// How many rows the sink has heard of. Nothing if not even of the table.
+  [[nodiscard]] std::optional<std::uint64_t> RowsAt(const std::string& place) const;
+
+  struct Draft {
+    std::string name;
+    SnapshotWriter writer;
+  };
+
+  Result<Draft> NewDraft(SchemaPtr schema);
+
+  /// Makes `draft` durable, and has `next` name it.
+  Result<void> Adopt(const Draft& draft, const std::string& place, Checkpoint& next);
+
+  /// Frees the room of one that is not wanted.
+  void Discard(const Draft& draft) { Remove(draft.name); }
+
+ private:
+  struct Entry {
+    std::string name;
+    std::uint64_t rows = 0;
+  };
+
+  [[nodiscard]] Result<SnapshotReader> Read(const std::string& name) const;
+  bool Remove(const std::string& name);
+
+  std::string directory_;
+  bool durable_;
+  std::map<std::string, Entry> entries_;  ///< By place.
+  std::map<std::string, std::shared_ptr<File>> nameless_;
+};
+
+}  // namespace levada::reconcile
