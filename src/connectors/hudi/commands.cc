@@ -11,26 +11,44 @@
 namespace levada::hudi::commands {
 namespace {
 
-const Storage& Disks() {
-  static const Storage kStorage;
-  return kStorage;
-}
+struct Found {
+  std::unique_ptr<Storage> storage;
+  std::string path;
+};
 
-Result<std::string> PathOf(std::string_view table) {
+/// A table in a store is named by a URL, which may have that store's options.
+Result<Found> Find(std::string_view table) {
   if (table.starts_with("hudi:")) table.remove_prefix(5);
-  return WholePath(table);
+  std::string path = LEVADA_TRY(WholePath(table));
+  StorageOptions store;
+  if (!IsLocal(path)) {
+    const Url url = LEVADA_TRY(Url::Parse(fmt::format("hudi:{}", table)));
+    path = LEVADA_TRY(WholePath(url.path));
+    OptionSet options;
+    store.Declare(options);
+    store.DeclareLease(options);
+    std::vector<Setting> settings;
+    for (const auto& [key, text] : url.query)
+      settings.push_back({.key = key, .text = text, .place = {"the URL"}});
+    Problems problems;
+    options.Apply(settings, problems);
+    if (!problems.empty()) return problems.errors().front();
+  }
+  return Found{std::make_unique<Storage>(LEVADA_TRY(store.StorageFor(path))), std::move(path)};
 }
 
 /// A table, and the others of its pipeline.
 struct Opened {
+  std::unique_ptr<Storage> storage;
   std::unique_ptr<Lake> lake;
   Table* table = nullptr;
 };
 
 Result<Opened> Open(const std::string& table) {
-  const std::string path = LEVADA_TRY(PathOf(table));
-  const Layout layout = LEVADA_TRY(Table::Peek(Disks(), path));
-  Opened opened{LEVADA_TRY(Lake::Open(Disks(), ResolvePath(path, layout.journal)))};
+  auto [storage, path] = LEVADA_TRY(Find(table));
+  const Layout layout = LEVADA_TRY(Table::Peek(*storage, path));
+  Opened opened{std::move(storage)};
+  opened.lake = LEVADA_TRY(Lake::Open(*opened.storage, ResolvePath(path, layout.journal)));
   opened.table = LEVADA_TRY(opened.lake->TableAt(path));
   return opened;
 }
@@ -107,9 +125,9 @@ Result<std::string> DescribeCommit(const Timeline& timeline, const Event& event)
 }  // namespace
 
 Result<std::string> ShowTimeline(const std::string& table) {
-  const std::string path = LEVADA_TRY(PathOf(table));
-  LEVADA_TRY(Table::Peek(Disks(), path));
-  const Timeline timeline = LEVADA_TRY(Timeline::Load(Disks(), path + "/.hoodie"));
+  auto [storage, path] = LEVADA_TRY(Find(table));
+  LEVADA_TRY(Table::Peek(*storage, path));
+  const Timeline timeline = LEVADA_TRY(Timeline::Load(*storage, path + "/.hoodie"));
   std::string text;
   for (const Event& event : timeline.events()) {
     text += fmt::format("{}  {:13}  {}", event.time, format_as(event.action), event.state);

@@ -5,6 +5,7 @@
 
 #include "base/guarded.h"
 #include "base/thread_pool.h"
+#include "connectors/hudi/catalog/catalog.h"
 #include "connectors/hudi/write/lake_writer.h"
 
 namespace levada::hudi {
@@ -14,11 +15,14 @@ using namespace std::chrono_literals;
 
 class HudiSink final : public Sink {
  public:
-  HudiSink(Storage storage, Location location, Settings settings, bool may_reject)
+  HudiSink(Storage storage, Location location, Settings settings, bool may_reject,
+           const CatalogOptions& catalog)
       : storage_(std::move(storage)),
         location_(std::move(location)),
         settings_(std::move(settings)),
-        may_reject_(may_reject) {}
+        may_reject_(may_reject) {
+    if (catalog.address) catalog_.emplace(catalog);
+  }
 
   Result<std::optional<Checkpoint>> Recover() override {
     thread_.GrowTo(1);  // No sooner, or it would not have the signal mask of the pipelines' threads.
@@ -26,7 +30,13 @@ class HudiSink final : public Sink {
     writer_.reset();
     failure_ = {};
     writer_ = LEVADA_TRY(Guarded([this] { return LakeWriter::Open(storage_, location_, settings_); }));
-    return writer_->Position();
+    std::optional<Checkpoint> position = LEVADA_TRY(writer_->Position());
+    has_committed_ = position.has_value();
+    if (catalog_) {
+      LEVADA_TRY(catalog_->Check(writer_->lake(), has_committed_));
+      LEVADA_TRY(catalog_->Update(writer_->lake()));
+    }
+    return position;
   }
 
   Result<Delivery> Prepare(ChangeBatch& batch) const override {
@@ -36,11 +46,12 @@ class HudiSink final : public Sink {
   }
 
   std::future<Result<void>> Commit(Checkpoint upto) override {
-    return Call([this, upto = std::move(upto)] { return writer_->Commit(upto); });
+    return Call([this, upto = std::move(upto)] { return CommitTables(upto); });
   }
 
   Result<void> Finish() override {
-    return Call([this] { return writer_->EndLoad(); }).get();
+    LEVADA_TRY(Call([this] { return writer_->EndLoad(); }).get());
+    return catalog_ ? catalog_->Flush() : Result<void>();
   }
 
   [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return 10s; }
@@ -48,6 +59,13 @@ class HudiSink final : public Sink {
 
  private:
   using Work = std::move_only_function<Result<void>()>;
+
+  Result<void> CommitTables(const Checkpoint& upto) {
+    if (catalog_) LEVADA_TRY(catalog_->Check(writer_->lake(), has_committed_));
+    LEVADA_TRY(writer_->Commit(upto));
+    has_committed_ = true;
+    return catalog_ ? catalog_->Update(writer_->lake()) : Result<void>();
+  }
 
   /// Blocks while the queue is full. A failure of earlier work comes out here, or at the next commit.
   Result<void> Enqueue(Script script) const {
@@ -92,6 +110,8 @@ class HudiSink final : public Sink {
   const Settings settings_;
   const bool may_reject_;
   std::unique_ptr<LakeWriter> writer_;
+  std::optional<Catalog> catalog_;  ///< Ends before the locks do, so that one owner at a time registers.
+  bool has_committed_ = false;
 
   // Mutable since deliveries are made by Prepare, which is const.
   mutable std::mutex mutex_;
@@ -106,12 +126,15 @@ class HudiSink final : public Sink {
 void ServerOptions::Declare(OptionSet& options) {
   store.Declare(options);
   store.DeclareLease(options);
+  catalog.Declare(options);
 }
 
 Result<std::unique_ptr<Sink>> MakeSink(Location location, Settings settings, bool may_reject,
                                        const ServerOptions& servers) {
+  LEVADA_TRY(servers.catalog.Check());
   Storage storage = LEVADA_TRY(servers.store.StorageFor(location.journal(), settings.spill_directory));
-  return std::make_unique<HudiSink>(std::move(storage), std::move(location), std::move(settings), may_reject);
+  return std::make_unique<HudiSink>(std::move(storage), std::move(location), std::move(settings), may_reject,
+                                    servers.catalog);
 }
 
 }  // namespace levada::hudi

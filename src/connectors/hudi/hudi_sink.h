@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "connectors/hudi/catalog/catalog_options.h"
 #include "connectors/hudi/format/storage.h"
 #include "connectors/hudi/location.h"
 #include "connectors/hudi/settings.h"
@@ -14,11 +15,12 @@ struct ServerOptions {
   void Declare(OptionSet& options);
 
   StorageOptions store;
+  CatalogOptions catalog;
 };
 
 /// Batches are converted on the pool, and then queue for one thread that owns the tables. Unless
 /// `may_reject`, a record that no table can hold stops the pipeline.
 Result<std::unique_ptr<Sink>> MakeSink(Location location, Settings settings, bool may_reject,
-                                       const ServerOptions& servers = {});
+                                       const ServerOptions& servers);
 
 }  // namespace levada::hudi

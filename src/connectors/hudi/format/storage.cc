@@ -167,8 +167,6 @@ Result<Storage::Lock> Storage::TryLockTable(const std::string& table_path) const
   return is_held ? Lock(store_) : Lock();
 }
 
-Result<std::optional<File>> Storage::TryLock(const std::string& path) const { return TryLockFile(path); }
-
 Result<std::string> Storage::LocalScratch(const std::string& scratch) const {
   if (!IsLocal(scratch)) return store_->SpillsOf(scratch);
   LEVADA_TRY(MakeDirectory(scratch));

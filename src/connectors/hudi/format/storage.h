@@ -9,7 +9,6 @@
 #include <string_view>
 #include <vector>
 
-#include "base/file.h"
 #include "base/result.h"
 #include "storage/location.h"
 
@@ -94,8 +93,6 @@ class Storage {
 
   /// Null if it is held already. The pipeline's lock must be taken first, and outlive this one.
   Result<Lock> TryLockTable(const std::string& table_path) const;
-
-  Result<std::optional<File>> TryLock(const std::string& path) const;
 
   /// Makes and returns a local directory for files that a restart throws away. That is `scratch` itself if it
   /// is local, and else one that stands for it.

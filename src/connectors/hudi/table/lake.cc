@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "connectors/hudi/table/parallel.h"
+#include "connectors/hudi/table/revoke.h"
 #include "connectors/hudi/table/undo.h"
 
 namespace levada::hudi {
@@ -52,8 +53,10 @@ Result<Table*> Lake::OpenTable(const std::string& path) {
   std::unique_ptr<Table> table = LEVADA_TRY(Table::Open(*storage_, path));
   const Intent& intent = journal_.intent();
   const auto known = intent.tables.find(KeyOf(*table));
+  const std::string decided = known == intent.tables.end() ? "" : known->second;
+  if (LEVADA_TRY(RevokeUnfinished(*table, decided))) table = LEVADA_TRY(Table::Open(*storage_, path));
   if (intent.restoring) LEVADA_TRY(RestoreTo(*table, intent.time));
-  LEVADA_TRY(Recover(*table, known == intent.tables.end() ? "" : known->second));
+  LEVADA_TRY(Recover(*table, decided));
   LEVADA_TRY(table->Load());
   return (tables_[path] = std::move(table)).get();
 }
