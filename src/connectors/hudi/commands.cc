@@ -46,7 +46,11 @@ struct Opened {
 
 Result<Opened> Open(const std::string& table) {
   auto [storage, path] = LEVADA_TRY(Find(table));
-  const Layout layout = LEVADA_TRY(Table::Peek(*storage, path));
+  Layout layout = LEVADA_TRY(Table::Peek(*storage, path));
+  if (layout.awaits_takeover()) {
+    LEVADA_TRY(Table::Vet(*storage, path, {}));
+    layout.journal = fmt::format(".hoodie/{}/commands", kOwnDirectory);
+  }
   Opened opened{std::move(storage)};
   opened.lake = LEVADA_TRY(Lake::Open(*opened.storage, ResolvePath(path, layout.journal)));
   opened.table = LEVADA_TRY(opened.lake->TableAt(path));
@@ -126,8 +130,7 @@ Result<std::string> DescribeCommit(const Timeline& timeline, const Event& event)
 
 Result<std::string> ShowTimeline(const std::string& table) {
   auto [storage, path] = LEVADA_TRY(Find(table));
-  LEVADA_TRY(Table::Peek(*storage, path));
-  const Timeline timeline = LEVADA_TRY(Timeline::Load(*storage, path + "/.hoodie"));
+  const Timeline timeline = LEVADA_TRY(Table::ReadTimeline(*storage, path));
   std::string text;
   for (const Event& event : timeline.events()) {
     text += fmt::format("{}  {:13}  {}", event.time, format_as(event.action), event.state);

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/strings.h"
+#include "connectors/hudi/format/avro_schema.h"
 #include "connectors/hudi/format/fields.h"
 
 namespace levada::hudi {
@@ -147,8 +148,8 @@ std::vector<hive::Table> ViewsOf(hive::Table common, const Layout& layout, const
 
 Result<CatalogEntry> CatalogEntry::Of(const Table& table, const CatalogOptions& options) {
   const Layout& layout = table.layout;
-  const avro::TypePtr record =
-      LEVADA_TRY(avro::ParseSchema(ToAvro(arrow::Schema(WithMetaColumns(*table.fields)), layout.name)));
+  const avro::TypePtr record = LEVADA_TRY(
+      avro::ParseSchema(ToAvro(arrow::Schema(WithMetaColumns(*table.fields)), layout.name, nullptr)));
   const PartitionKeys keys = LEVADA_TRY(PartitionKeys::Of(layout, options));
   CatalogEntry entry{ViewsOf(CommonPart(table, *record, keys, options), layout, options)};
 

@@ -10,8 +10,6 @@
 #include <cctype>
 
 #include "base/strings.h"
-#include "formats/avro/nested.h"
-#include "formats/avro/schema.h"
 
 namespace levada::hudi {
 namespace {
@@ -19,10 +17,6 @@ namespace {
 using Id = arrow::Type;
 
 constexpr int kMostDigits = 38;
-
-TypePtr ListOf(TypePtr element) { return arrow::list(arrow::field("element", std::move(element))); }
-TypePtr MapOf(TypePtr value) { return arrow::map(arrow::utf8(), std::move(value)); }
-const TypePtr& MapValues(const arrow::DataType& map) { return map.field(0)->type()->field(1)->type(); }
 
 /// Too many digits for Spark become text.
 TypePtr DecimalOf(int precision, int scale) {
@@ -88,57 +82,31 @@ Result<arrow::ArrayDataVector> ConformChildren(const arrow::ArrayData& values, c
   return children;
 }
 
-avro::TypePtr AvroRecord(const arrow::FieldVector& fields, const std::string& name);
-
-/// `name` is the full name of the field that has the type.
-avro::TypePtr AvroType(const arrow::DataType& type, const std::string& name) {
-  using enum avro::Kind;
-  const auto container = [&](avro::Kind kind, const TypePtr& item) {
-    return avro::Make({.kind = kind, .children = {avro::Nullable(AvroType(*item, name))}});
-  };
-  switch (type.id()) {
-    case Id::BOOL:
-      return avro::Primitive(kBoolean);
-    case Id::INT32:
-      return avro::Primitive(kInt);
-    case Id::INT64:
-      return avro::Primitive(kLong);
-    case Id::FLOAT:
-      return avro::Primitive(kFloat);
-    case Id::DOUBLE:
-      return avro::Primitive(kDouble);
-    case Id::BINARY:
-      return avro::Primitive(kBytes);
-    case Id::DATE32:
-      return avro::Primitive(kInt, avro::Logical::kDate);
-    case Id::TIMESTAMP:
-      return avro::Primitive(kLong, avro::Logical::kTimestampMicros);
-    case Id::DECIMAL128: {
-      const auto [whole, scale] = DigitsOf(type);
-      return avro::Decimal(whole + scale, scale, name + ".fixed");
-    }
-    case Id::STRUCT:
-      return AvroRecord(type.fields(), name);
-    case Id::LIST:
-      return container(kArray, type.field(0)->type());
-    case Id::MAP:
-      return container(kMap, MapValues(type));
-    default:
-      LEVADA_CHECK(type.id() == Id::STRING);
-      return avro::Primitive(kString);
+/// The first name of a path, and the rest. A dot may be spelled as StoredName spells it.
+std::pair<std::string_view, std::string_view> SplitPath(std::string_view path) {
+  for (const std::string_view dot : {".", "_x2E"}) {
+    const std::size_t at = path.find(dot);
+    if (at != std::string_view::npos) return {path.substr(0, at), path.substr(at + dot.size())};
   }
+  return {path, ""};
 }
 
-avro::TypePtr AvroRecord(const arrow::FieldVector& fields, const std::string& name) {
-  avro::Type record{.kind = avro::Kind::kRecord, .name = name};
-  for (const auto& field : fields) {
-    const avro::TypePtr type = AvroType(*field->type(), name + "." + field->name());
-    record.fields.push_back({field->name(), avro::Nullable(type), "null"});
-  }
-  return avro::Make(std::move(record));
+/// The place of each field along the path. Empty if it leads nowhere.
+std::vector<int> PlacesAlong(const arrow::FieldVector& fields, std::string_view path) {
+  if (const int whole = FindField(fields, path); whole >= 0) return {whole};
+  const auto [name, rest] = SplitPath(path);
+  const int at = FindField(fields, name);
+  if (at < 0 || fields[at]->type()->id() != Id::STRUCT) return {};
+  std::vector<int> places = PlacesAlong(fields[at]->type()->fields(), rest);
+  if (!places.empty()) places.insert(places.begin(), at);
+  return places;
 }
 
 }  // namespace
+
+TypePtr ListOf(TypePtr element) { return arrow::list(arrow::field("element", std::move(element))); }
+TypePtr MapOf(TypePtr value) { return arrow::map(arrow::utf8(), std::move(value)); }
+const TypePtr& MapValues(const arrow::DataType& map) { return map.field(0)->type()->field(1)->type(); }
 
 std::string StoredName(std::string_view name) {
   std::string stored = name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0 ? "_" : "";
@@ -159,6 +127,31 @@ int FindField(const arrow::FieldVector& fields, std::string_view name) {
   const auto found = std::ranges::find_if(
       fields, [&](const auto& field) { return EqualsIgnoringCase(field->name(), name); });
   return found == fields.end() ? -1 : static_cast<int>(found - fields.begin());
+}
+
+TypePtr TypeAt(const arrow::FieldVector& fields, std::string_view path) {
+  TypePtr type;
+  for (const int place : PlacesAlong(fields, path)) type = (type ? type->fields() : fields)[place]->type();
+  return type;
+}
+
+ArrayPtr ColumnAt(const arrow::RecordBatch& rows, std::string_view path) {
+  ArrayPtr values;
+  for (const int place : PlacesAlong(rows.schema()->fields(), path)) {
+    values = values ? static_cast<const arrow::StructArray&>(*values).GetFlattenedField(place).ValueOrDie()
+                    : rows.column(place);
+  }
+  return values;
+}
+
+FieldsPtr ColumnsHolding(const arrow::FieldVector& fields, std::span<const std::string> paths) {
+  arrow::FieldVector chosen;
+  for (const std::string& path : paths) {
+    const std::vector<int> places = PlacesAlong(fields, path);
+    if (!places.empty() && !std::ranges::contains(chosen, fields[places[0]]))
+      chosen.push_back(fields[places[0]]);
+  }
+  return arrow::schema(std::move(chosen));
 }
 
 TypePtr StoredType(const TypePtr& type) {
@@ -207,6 +200,7 @@ TypePtr Wider(const TypePtr& a, const TypePtr& b) {
   const auto is_number = [](Id::type id) { return arrow::is_numeric(id) || arrow::is_decimal(id); };
   if (is_number(a->id()) && is_number(b->id())) return WiderNumber(a, b);
   if (a->id() != b->id()) return nullptr;
+  if (a->id() == Id::TIMESTAMP) return a;  // Another writer's table keeps its unit and its zone.
   if (a->id() == Id::STRUCT) return WiderStruct(*a, *b);
   if (a->id() == Id::LIST) {
     const TypePtr element = Wider(a->field(0)->type(), b->field(0)->type());
@@ -238,20 +232,6 @@ Result<BatchPtr> Conform(const BatchPtr& rows, const FieldsPtr& fields) {
                : LEVADA_TRY(Conform(rows->column(at), field->type()).While("column '{}'", field->name())));
   }
   return arrow::RecordBatch::Make(fields, rows->num_rows(), std::move(columns));
-}
-
-std::string ToAvro(const arrow::Schema& fields, std::string_view table) {
-  return avro::PrintSchema(*AvroRecord(fields.fields(), fmt::format("hoodie.{0}.{0}_record", table)));
-}
-
-Result<FieldsPtr> FromAvro(std::string_view schema) {
-  const avro::TypePtr record = LEVADA_TRY(avro::ParseSchema(schema));
-  arrow::FieldVector fields;
-  for (const avro::Field& field : record->fields) {
-    if (std::ranges::contains(kMetaColumns, field.name)) continue;
-    fields.push_back(arrow::field(field.name, StoredType(avro::ArrowTypeOf(*field.type))));
-  }
-  return arrow::schema(std::move(fields));
 }
 
 arrow::FieldVector WithMetaColumns(const arrow::Schema& fields) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -17,11 +18,22 @@ inline const std::array<std::string, 5> kMetaColumns = {"_hoodie_commit_time", "
                                                         "_hoodie_record_key", "_hoodie_partition_path",
                                                         "_hoodie_file_name"};
 
+TypePtr ListOf(TypePtr element);
+TypePtr MapOf(TypePtr value);
+const TypePtr& MapValues(const arrow::DataType& map);
+
 /// `name` as Avro allows it: any other character becomes `_x` and its code point, as in `unit_x20price`.
 std::string StoredName(std::string_view name);
 
 /// The place of the field of that name, in any case, since Spark and Hive ignore it. -1 if there is none.
 int FindField(const arrow::FieldVector& fields, std::string_view name);
+
+// A path names a column, or a field within a struct, as in `driver.id`. Both give null if there is none.
+TypePtr TypeAt(const arrow::FieldVector& fields, std::string_view path);
+ArrayPtr ColumnAt(const arrow::RecordBatch& rows, std::string_view path);
+
+/// The columns that the paths lead through.
+FieldsPtr ColumnsHolding(const arrow::FieldVector& fields, std::span<const std::string> paths);
 
 /// The type of a table's column that holds every value of `type`.
 TypePtr StoredType(const TypePtr& type);
@@ -34,12 +46,6 @@ Result<ArrayPtr> Conform(const ArrayPtr& values, const TypePtr& type);
 
 /// The columns of `fields`, by name. One that `rows` lacks is null.
 Result<BatchPtr> Conform(const BatchPtr& rows, const FieldsPtr& fields);
-
-/// The Avro schema of a table, with the names that Spark would give its records.
-std::string ToAvro(const arrow::Schema& fields, std::string_view table);
-
-/// The reverse, less Hudi's own columns.
-Result<FieldsPtr> FromAvro(std::string_view schema);
 
 /// Hudi's own columns, then `fields`.
 arrow::FieldVector WithMetaColumns(const arrow::Schema& fields);

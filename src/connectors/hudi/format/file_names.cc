@@ -20,7 +20,8 @@ constexpr std::string_view kOwnTask = "999999-";
 
 std::optional<FileName> FileName::Parse(std::string_view name) {
   const auto parts = SplitList(name, '_');
-  if (parts.size() != 3 || name.ends_with(".crc")) return std::nullopt;
+  if (parts.size() != 3 || name.ends_with(".crc") || name.ends_with(".cdc") || name.ends_with(".new"))
+    return std::nullopt;
   if (!name.starts_with('.')) {
     if (!parts[2].ends_with(kBaseSuffix)) return std::nullopt;
     const std::string_view time = parts[2].substr(0, parts[2].size() - kBaseSuffix.size());

@@ -1,11 +1,10 @@
 #include "connectors/hudi/format/layout.h"
 
-#include <fmt/ranges.h>
-#include <zlib.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <array>
+
+#include "base/strings.h"
 
 namespace levada {
 
@@ -20,104 +19,91 @@ namespace hudi {
 NLOHMANN_JSON_SERIALIZE_ENUM(TableType, {{TableType::kCopyOnWrite, "cow"}, {TableType::kMergeOnRead, "mor"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(TimeUnit, {{TimeUnit::kSeconds, "s"},
                                         {TimeUnit::kMilliseconds, "ms"},
-                                        {TimeUnit::kMicroseconds, "us"}})
+                                        {TimeUnit::kMicroseconds, "us"},
+                                        {TimeUnit::kMinutes, "minutes"},
+                                        {TimeUnit::kHours, "hours"},
+                                        {TimeUnit::kDays, "days"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Payload, {{Payload::kOverwrite, "overwrite"},
+                                       {Payload::kEventTime, "event_time"},
+                                       {Payload::kPartialUpdate, "partial_update"},
+                                       {Payload::kNonDefaults, "non_defaults"},
+                                       {Payload::kDebeziumMysql, "debezium_mysql"},
+                                       {Payload::kDebeziumPostgres, "debezium_postgres"},
+                                       {Payload::kDms, "dms"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(KeyGenerator, {{KeyGenerator::kAuto, "auto"},
+                                            {KeyGenerator::kSimple, "simple"},
+                                            {KeyGenerator::kComplex, "complex"},
+                                            {KeyGenerator::kTimestamp, "timestamp"},
+                                            {KeyGenerator::kCustom, "custom"},
+                                            {KeyGenerator::kNonpartitioned, "nonpartitioned"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PartitionField, column, time_pattern)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, name, type, key, ordering, partition, time_unit, hive_style,
-                                   buckets, global, created, journal, mirrors, source, source_columns,
-                                   foreign_keys, source_dropped)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimeRules, unit, formats, input_zone, zone)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KeySpelling, names_one_field, hashes_name, prints_timestamps)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, name, database, type, key, generator, spelling, global, buckets,
+                                   bucket_key, payload, ordering, delete_column, delete_value, partition,
+                                   times, hive_style, url_encode, drops_partition_columns, is_foreign,
+                                   created, journal, mirrors, source, source_columns, foreign_keys,
+                                   source_dropped)
 
 namespace {
 
-constexpr int kVersion = 1;
+constexpr int kVersion = 2;
 
-void SetOrErase(Properties& properties, const std::string& key, std::string value) {
-  if (value.empty()) {
-    properties.erase(key);
-  } else {
-    properties[key] = std::move(value);
+/// Version 1 had one ordering column or none, and lacked what `Layout` has a default for.
+nlohmann::json FromVersion1(const nlohmann::json& old) {
+  Layout changed{.times = {.unit = old.at("time_unit").get<TimeUnit>()}};
+  if (const auto column = old.at("ordering").get<std::string>(); !column.empty()) {
+    changed.ordering = {column};
+    changed.payload = Payload::kEventTime;
   }
-}
-
-const PartitionField* TimeField(const Layout& layout) {
-  const auto found =
-      std::ranges::find_if(layout.partition, [](const auto& field) { return !field.time_pattern.empty(); });
-  return found == layout.partition.end() ? nullptr : &*found;
-}
-
-std::string_view KeyGenerator(const Layout& layout) {
-  if (layout.partition.empty()) return "Nonpartitioned";
-  const bool simple = layout.key.size() <= 1 && layout.partition.size() == 1;
-  if (TimeField(layout) != nullptr) return simple ? "TimestampBased" : "Custom";
-  return simple ? "Simple" : "Complex";
-}
-
-void DescribePartitions(const Layout& layout, Properties& properties) {
-  std::vector<std::string_view> columns;
-  columns.reserve(layout.partition.size());
-  for (const PartitionField& field : layout.partition) columns.push_back(field.column);
-  SetOrErase(properties, "hoodie.table.partition.fields", fmt::format("{}", fmt::join(columns, ",")));
-  properties["hoodie.datasource.write.hive_style_partitioning"] = layout.hive_style ? "true" : "false";
-  properties["hoodie.datasource.write.drop.partition.columns"] = "false";
-
-  const PartitionField* time = TimeField(layout);
-  // Hudi would escape a pattern's own slashes too.
-  const bool nests = time != nullptr && time->time_pattern.contains('/');
-  properties["hoodie.datasource.write.partitionpath.urlencode"] = nests ? "false" : "true";
-  if (time == nullptr) return;
-  constexpr std::array kUnits = {"seconds", "milliseconds", "microseconds"};
-  properties["hoodie.keygen.timebased.timestamp.type"] = "SCALAR";
-  properties["hoodie.keygen.timebased.timestamp.scalar.time.unit"] =
-      kUnits[static_cast<std::size_t>(layout.time_unit)];
-  properties["hoodie.keygen.timebased.output.dateformat"] = time->time_pattern;
-  properties["hoodie.keygen.timebased.timezone"] = "UTC";
+  nlohmann::json json = changed;
+  json.update(old);
+  json["ordering"] = changed.ordering;
+  return json;
 }
 
 }  // namespace
 
+bool Layout::IsDropped(std::string_view column) const {
+  const auto is_it = [&](const PartitionField& field) { return EqualsIgnoringCase(field.column, column); };
+  return drops_partition_columns && std::ranges::any_of(partition, is_it);
+}
+
+KeyGenerator GeneratorOf(const Layout& layout) {
+  if (layout.generator != KeyGenerator::kAuto) return layout.generator;
+  if (layout.partition.empty()) return KeyGenerator::kNonpartitioned;
+  const bool simple = layout.key.size() <= 1 && layout.partition.size() == 1;
+  if (std::ranges::any_of(layout.partition, [](const auto& field) { return !field.time_pattern.empty(); })) {
+    return simple ? KeyGenerator::kTimestamp : KeyGenerator::kCustom;
+  }
+  return simple ? KeyGenerator::kSimple : KeyGenerator::kComplex;
+}
+
+std::vector<std::string> ImpliedOrdering(Payload payload, int version) {
+  if (payload == Payload::kDebeziumPostgres) return {"_event_lsn"};
+  if (payload != Payload::kDebeziumMysql) return {};
+  if (version < 9) return {"_event_seq"};
+  return {"_event_bin_file", "_event_pos"};
+}
+
 std::string EncodeLayout(const Layout& layout) {
   nlohmann::json json = layout;
   json["version"] = kVersion;
-  return json.dump(-1, ' ', /*ensure_ascii=*/true);
+  json["table_version"] = layout.version;
+  return json.dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace);
 }
 
 Result<Layout> DecodeLayout(std::string_view text) {
   try {
-    const auto json = nlohmann::json::parse(text);
-    if (json.at("version") != kVersion) return Fail(ErrorKind::kConfig, "a newer levada wrote the table");
-    return json.get<Layout>();
+    auto json = nlohmann::json::parse(text);
+    if (json.at("version") > kVersion) return Fail(ErrorKind::kConfig, "a newer levada wrote the table");
+    if (json.at("version") == 1) json = FromVersion1(json);
+    auto layout = json.get<Layout>();
+    layout.version = json.value("table_version", layout.version);
+    return layout;
   } catch (const nlohmann::json::exception&) {
     return Fail(ErrorKind::kBadData, "its layout is damaged");
   }
-}
-
-void Describe(const Layout& layout, Properties& properties) {
-  properties["hoodie.table.name"] = layout.name;
-  properties["hoodie.table.type"] =
-      layout.type == TableType::kCopyOnWrite ? "COPY_ON_WRITE" : "MERGE_ON_READ";
-  properties["hoodie.table.version"] = "6";
-  properties["hoodie.timeline.layout.version"] = "1";
-  properties["hoodie.table.timeline.timezone"] = "UTC";
-  properties["hoodie.table.base.file.format"] = "PARQUET";
-  properties["hoodie.archivelog.folder"] = "archived";
-  properties["hoodie.populate.meta.fields"] = "true";
-
-  const auto database = properties.find("hoodie.database.name");
-  const std::string summed = (database == properties.end() ? "" : database->second) + "." + layout.name;
-  properties["hoodie.table.checksum"] =
-      std::to_string(::crc32_z(0, reinterpret_cast<const Bytef*>(summed.data()), summed.size()));
-
-  SetOrErase(properties, "hoodie.table.recordkey.fields", fmt::format("{}", fmt::join(layout.key, ",")));
-  SetOrErase(properties, "hoodie.table.precombine.field", layout.ordering);
-  properties["hoodie.table.keygenerator.class"] =
-      fmt::format("org.apache.hudi.keygen.{}KeyGenerator", KeyGenerator(layout));
-  properties["hoodie.compaction.payload.class"] =
-      fmt::format("org.apache.hudi.common.model.{}",
-                  layout.ordering.empty() ? "OverwriteWithLatestAvroPayload" : "DefaultHoodieRecordPayload");
-  properties["hoodie.compaction.record.merger.strategy"] = "eeb8d96f-b1e4-49fd-bbf8-28ac514178e5";
-  SetOrErase(properties, "hoodie.index.type", layout.buckets == 0 ? "" : "BUCKET");
-  SetOrErase(properties, "hoodie.bucket.index.num.buckets",
-             layout.buckets == 0 ? "" : std::to_string(layout.buckets));
-  DescribePartitions(layout, properties);
 }
 
 }  // namespace hudi

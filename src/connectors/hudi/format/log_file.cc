@@ -2,131 +2,93 @@
 
 #include <arrow/array.h>
 #include <arrow/io/memory.h>
+#include <arrow/record_batch.h>
 
-#include <bit>
+#include <algorithm>
 
-#include "connectors/hudi/format/fields.h"
-#include "formats/avro/binary.h"
+#include "base/strings.h"
+#include "formats/avro/nested.h"
+#include "formats/avro/resolution.h"
 
 namespace levada::hudi {
 namespace {
 
-constexpr std::string_view kMagic = "#HUDI#";
-constexpr std::int64_t kLeadBytes = 14;  ///< The magic, and the length of the rest of the block.
-constexpr std::uint32_t kFormatVersion = 1;
-constexpr std::uint32_t kContentVersion = 3;
-constexpr std::uint32_t kTimeHeader = 0;
-constexpr std::uint32_t kSchemaHeader = 2;
-
 /// Of rows as they lie in memory. Every reader holds a block whole.
 constexpr std::size_t kBlockBytes = 64 << 20;
+constexpr std::size_t kBatchBytes = 4 << 20;
 
 /// The ordering value that makes a deletion win whatever the row's: the union's branch for an int, and 0.
 constexpr std::string_view kUnconditional("\x04\x00", 2);
 
-void Put32(ByteBuffer& out, std::size_t value) {
-  out.AppendValue(std::byteswap(static_cast<std::uint32_t>(value)));
-}
-void Put64(ByteBuffer& out, std::size_t value) { out.AppendValue(std::byteswap(std::uint64_t{value})); }
-std::uint32_t Get32(ByteReader& in) { return std::byteswap(in.U32()); }
-std::uint64_t Get64(ByteReader& in) { return std::byteswap(in.U64()); }
-
-struct Block {
-  std::int64_t end = 0;
-  std::uint32_t type = 0;
-  std::string time;
-  std::shared_ptr<arrow::Buffer> content;
-};
-
-/// Nothing if the bytes at `offset` are no whole block.
-Result<std::optional<Block>> ReadBlock(arrow::io::RandomAccessFile& file, std::int64_t offset) {
-  const std::int64_t size = LEVADA_TRY_ARROW(file.GetSize());
-  if (size - offset < kLeadBytes) return std::nullopt;
-  const auto lead_bytes = LEVADA_TRY_ARROW(file.ReadAt(offset, kLeadBytes));
-  ByteReader lead{std::string_view(*lead_bytes)};
-  if (lead.Bytes(kMagic.size()) != kMagic) return std::nullopt;
-  const auto length = static_cast<std::int64_t>(Get64(lead));
-  if (length < 0 || length > size - offset - kLeadBytes) return std::nullopt;
-
-  const auto body = LEVADA_TRY_ARROW(file.ReadAt(offset + kLeadBytes, length));
-  ByteReader in{std::string_view(*body)};
-  if (Get32(in) != kFormatVersion) return std::nullopt;
-  Block block{.end = offset + kLeadBytes + length, .type = Get32(in)};
-  for (std::uint32_t entries = Get32(in); entries > 0 && in.ok(); --entries) {
-    const std::uint32_t key = Get32(in);
-    const std::string_view value = in.Bytes(Get32(in));
-    if (key == kTimeHeader) block.time = value;
-  }
-  const std::string_view content = in.Bytes(Get64(in));
-  if (!in.ok()) return std::nullopt;
-  block.content = arrow::SliceBuffer(body, content.data() - body->data_as<char>(), std::ssize(content));
-  return block;
-}
-
-Result<Rows> ReadDeletes(std::string_view content) {
+Result<LogRows> ReadDeletions(std::string_view content, const MergeRule& rule) {
   ByteReader in(content);
-  in.Skip(8);
-  TextColumn keys;
-  for (std::int64_t left = avro::ReadLong(in); left > 0 && in.ok(); --left) {
-    avro::ReadLong(in);
-    keys.Add(avro::ReadBytes(in));
-    avro::ReadLong(in);
-    avro::ReadBytes(in);
-    in.Skip(kUnconditional.size());
+  if (Get32(in) != kContentVersion) {
+    return Fail(ErrorKind::kConfig, "a Hudi older than 0.14 wrote its deletions")
+        .Hint("have Hudi compact the table");
   }
+  Get32(in);
+  const auto text = [&] { return avro::ReadLong(in) == 0 ? std::string_view() : avro::ReadBytes(in); };
+  LogRows deletions;
+  TextColumn keys;
+  ForEachItem(in, [&] {
+    keys.Add(text());
+    text();  // The partition.
+    deletions.ranks.push_back(rule.ReadRank(in));
+  });
   if (!in.ok()) return Fail(ErrorKind::kBadData, "a delete block is damaged");
-  const std::size_t count = keys.size();
-  return Rows{.keys = keys.Finish(), .deleted = std::vector<bool>(count, true)};
+  deletions.rows = {.keys = keys.Finish(), .deleted = std::vector<bool>(deletions.ranks.size(), true)};
+  return deletions;
+}
+
+Result<void> ReadAvro(std::string_view content, const avro::Type& written, const Projection& projection,
+                      const RowsVisitor& visit) {
+  avro::Type some = written;
+  std::erase_if(some.fields, [&](const avro::Field& field) { return !IsWanted(projection, field.name); });
+  const avro::TypePtr wanted = avro::Make(std::move(some));
+  const auto resolution = LEVADA_TRY(avro::Resolution::Make(written, *wanted, avro::ExtraFields::kDrop));
+
+  ByteReader in(content);
+  Get32(in);
+  for (std::uint32_t left = Get32(in); left > 0;) {
+    ByteBuffer documents;
+    std::vector<std::uint32_t> ends{0};
+    for (; left > 0 && documents.size() < kBatchBytes; --left) {
+      ByteReader datum(in.Bytes(Get32(in)));
+      if (!in.ok()) return Fail(ErrorKind::kBadData, "an Avro block is damaged");
+      LEVADA_TRY(resolution.ToDocument(datum, documents));
+      ends.push_back(static_cast<std::uint32_t>(documents.size()));
+    }
+    const ColumnView view{.values = reinterpret_cast<const char*>(ends.data()), .bytes = documents.view()};
+    const ArrayPtr records = LEVADA_TRY(avro::DocumentsToArrow(*wanted, view, ends.size() - 1));
+    const BatchPtr batch = LEVADA_TRY_ARROW(arrow::RecordBatch::FromStructArray(records));
+    LEVADA_TRY(visit(LEVADA_TRY(ToRows(batch, projection))));
+  }
+  return {};
+}
+
+std::vector<bool> AbsentFrom(const avro::Type& record, const arrow::Schema& fields) {
+  std::vector<bool> absent;
+  for (const auto& field : fields.fields()) {
+    absent.push_back(std::ranges::none_of(record.fields, [&](const avro::Field& each) {
+      return EqualsIgnoringCase(each.name, field->name());
+    }));
+  }
+  return absent;
 }
 
 }  // namespace
 
-Result<void> WriteBlock(arrow::io::OutputStream& out, BlockType type, std::string_view time,
-                        std::string_view schema, std::string_view content) {
-  ByteBuffer head;
-  Put32(head, kFormatVersion);
-  Put32(head, static_cast<std::size_t>(type));
-  Put32(head, 2);
-  for (const auto& [key, value] : {std::pair(kTimeHeader, time), std::pair(kSchemaHeader, schema)}) {
-    Put32(head, key);
-    Put32(head, value.size());
-    head.Append(value);
-  }
-  Put64(head, content.size());
-
-  ByteBuffer tail;
-  Put32(tail, 0);
-  Put64(tail, kLeadBytes + head.size() + content.size() + tail.size());
-
-  ByteBuffer lead;
-  lead.Append(kMagic);
-  Put64(lead, head.size() + content.size() + tail.size());
-  lead.Append(head.view());
-  for (const std::string_view part : {lead.view(), content, tail.view()}) LEVADA_TRY_ARROW(out.Write(part));
-  return {};
-}
-
-std::string AvroBlockContent(std::span<const std::string> datums) {
-  ByteBuffer content;
-  Put32(content, kContentVersion);
-  Put32(content, datums.size());
-  for (const std::string& datum : datums) {
-    Put32(content, datum.size());
-    content.Append(datum);
-  }
-  return std::string(content.view());
-}
-
-LogWriter::LogWriter(arrow::io::OutputStream& out, FieldsPtr fields, std::string_view table, Stamp stamp,
+LogWriter::LogWriter(arrow::io::OutputStream& out, FieldsPtr fields, std::string schema, Stamp stamp,
                      Compression compression)
     : out_(&out),
       fields_(std::move(fields)),
-      schema_(ToAvro(arrow::Schema(WithMetaColumns(*fields_)), table)),
+      schema_(std::move(schema)),
       stamp_(std::move(stamp)),
       compression_(compression) {}
 
 Result<void> LogWriter::Write(const Rows& rows) {
   if (!data_writer_) {
+    LEVADA_TRY(EndDeleteBlock());
     data_ = LEVADA_TRY_ARROW(arrow::io::BufferOutputStream::Create());
     data_writer_.emplace(data_, *fields_, stamp_, compression_, rows_);
   }
@@ -174,28 +136,29 @@ Result<void> LogWriter::EndDeleteBlock() {
   return WriteBlock(*out_, BlockType::kDelete, stamp_.time, schema_, content.view());
 }
 
-Result<void> ReadLog(arrow::io::RandomAccessFile& file, const Projection& projection,
-                     const RowsVisitor& visit) {
-  const std::int64_t size = LEVADA_TRY_ARROW(file.GetSize());
-  for (std::int64_t offset = 0; offset < size;) {
-    const std::optional<Block> block = LEVADA_TRY(ReadBlock(file, offset));
-    if (!block) return Fail(ErrorKind::kBadData, "the block at byte {} is damaged", offset);
-    if (block->type == std::to_underlying(BlockType::kParquet)) {
-      LEVADA_TRY(ReadParquet(std::make_shared<arrow::io::BufferReader>(block->content), projection, visit));
-    } else if (block->type == std::to_underlying(BlockType::kDelete)) {
-      LEVADA_TRY(visit(LEVADA_TRY(ReadDeletes(std::string_view(*block->content)))));
-    } else {
-      return Fail(ErrorKind::kConfig, "another writer added a block of type {}", block->type)
-          .Hint("have that writer compact the table");
-    }
-    offset = block->end;
+Result<void> ReadBlock(arrow::io::RandomAccessFile& file, const LogBlock& block, const Projection& projection,
+                       const MergeRule& rule, const std::function<Result<void>(const LogRows&)>& visit) {
+  if (block.type == BlockType::kBroken)
+    return Fail(ErrorKind::kBadData, "the block at byte {} is damaged", block.offset);
+  const auto content = LEVADA_TRY_ARROW(file.ReadAt(block.content_offset, block.content_bytes));
+  if (block.type == BlockType::kDelete)
+    return visit(LEVADA_TRY(ReadDeletions(std::string_view(*content), rule)));
+  if (block.type != BlockType::kAvro && block.type != BlockType::kParquet) {
+    return Fail(ErrorKind::kConfig, "another writer added a block of type {}", std::to_underlying(block.type))
+        .Hint("have that writer compact the table");
   }
-  return {};
-}
 
-Result<std::optional<std::string>> ReadLogTime(arrow::io::RandomAccessFile& file) {
-  const std::optional<Block> block = LEVADA_TRY(ReadBlock(file, 0));
-  return block ? std::optional(block->time) : std::nullopt;
+  const bool needs_schema = block.is_partial || block.type == BlockType::kAvro;
+  const avro::TypePtr record = needs_schema ? LEVADA_TRY(avro::ParseSchema(block.schema)) : nullptr;
+  LogRows some;
+  if (block.is_partial) some.absent = AbsentFrom(*record, *projection.fields);
+  const RowsVisitor pass_on = [&](const Rows& rows) {
+    some.rows = rows;
+    return visit(some);
+  };
+  if (block.type == BlockType::kAvro)
+    return ReadAvro(std::string_view(*content), *record, projection, pass_on);
+  return ReadParquet(std::make_shared<arrow::io::BufferReader>(content), projection, pass_on);
 }
 
 }  // namespace levada::hudi

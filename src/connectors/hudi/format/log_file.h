@@ -1,13 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
+#include <vector>
 
 #include "base/result.h"
+#include "connectors/hudi/format/log_block.h"
+#include "connectors/hudi/format/merge_rule.h"
 #include "connectors/hudi/format/parquet_file.h"
 
 namespace arrow::io {
@@ -18,22 +20,13 @@ class BufferOutputStream;
 /// Parquet blocks and delete blocks, and is never appended to.
 namespace levada::hudi {
 
-enum class BlockType : std::uint8_t { kDelete = 1, kAvro = 3, kParquet = 5 };
-
-/// Writes one block, whose header has an instant's time and a schema.
-Result<void> WriteBlock(arrow::io::OutputStream& out, BlockType type, std::string_view time,
-                        std::string_view schema, std::string_view content);
-
-/// The content of an Avro block that holds `datums`.
-std::string AvroBlockContent(std::span<const std::string> datums);
-
 class LogWriter {
  public:
-  /// `out` must outlive the writer.
-  LogWriter(arrow::io::OutputStream& out, FieldsPtr fields, std::string_view table, Stamp stamp,
+  /// `schema` is that of `fields` with Hudi's own columns. `out` must outlive the writer.
+  LogWriter(arrow::io::OutputStream& out, FieldsPtr fields, std::string schema, Stamp stamp,
             Compression compression);
 
-  /// No key may be both written and deleted.
+  /// A key may be both deleted and written only if that deletion precedes every row.
   Result<void> Write(const Rows& rows);
   Result<void> Delete(const Rows& rows);
 
@@ -57,11 +50,15 @@ class LogWriter {
   std::int64_t delete_count_ = 0;
 };
 
-/// Gives the rows and deletions of a log that LogWriter made.
-Result<void> ReadLog(arrow::io::RandomAccessFile& file, const Projection& projection,
-                     const RowsVisitor& visit);
+/// Some of the records of one block.
+struct LogRows {
+  Rows rows;
+  std::vector<std::optional<Rank>> ranks;  ///< In a delete block, those that MergeRule::ReadRank gives.
+  std::vector<bool> absent;                ///< In a partial block, which columns its records say nothing of.
+};
 
-/// The time of the commit that wrote a log. Nothing if a crash cut its first block short.
-Result<std::optional<std::string>> ReadLogTime(arrow::io::RandomAccessFile& file);
+/// Gives the records of a block of data or of deletions, whoever wrote it.
+Result<void> ReadBlock(arrow::io::RandomAccessFile& file, const LogBlock& block, const Projection& projection,
+                       const MergeRule& rule, const std::function<Result<void>(const LogRows&)>& visit);
 
 }  // namespace levada::hudi

@@ -34,6 +34,8 @@ T Member(const Json& object, const char* name, const T& otherwise = {}) {
   return found == object.end() || found->is_null() ? otherwise : found->get<T>();
 }
 
+std::string NameOf(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
 std::size_t CountFiles(const NamesByPartition& files) {
   std::size_t count = 0;
   for (const auto& [partition, names] : files) count += names.size();
@@ -78,7 +80,7 @@ void Trim(const avro::Type& nullable_type, Json& value) {
 
 }  // namespace
 
-Result<std::string> EncodeCommit(const CommitMetadata& commit, Action action) {
+Result<std::string> EncodeCommit(const CommitMetadata& commit, Action action, int table_version) {
   Json stats = Json::object();
   for (const WriteStat& stat : commit.files) stats[stat.partition].push_back(ToJson(stat));
   Json json{{"partitionToWriteStats", std::move(stats)},
@@ -86,12 +88,15 @@ Result<std::string> EncodeCommit(const CommitMetadata& commit, Action action) {
             {"extraMetadata", commit.extra},
             {"operationType", commit.operation}};
   if (action == Action::kReplaceCommit) json["partitionToReplaceFileIds"] = commit.replaced;
+  if (table_version > 6) return ToContainer(schemas::Commit(action == Action::kReplaceCommit), json);
   return Guarded([&]() -> Result<std::string> { return json.dump(); });
 }
 
 Result<CommitMetadata> DecodeCommit(std::string_view text) {
   return Guarded([&]() -> Result<CommitMetadata> {
-    const Json json = text.empty() ? Json::object() : Json::parse(text);
+    // An upgraded table has commits of both kinds.
+    const Json json = text.starts_with(avro::kContainerMagic) ? LEVADA_TRY(FromContainer(text))
+                                                              : Json::parse(text.empty() ? "{}" : text);
     CommitMetadata commit{.operation = Member<std::string>(json, "operationType"),
                           .replaced = Member<NamesByPartition>(json, "partitionToReplaceFileIds")};
     const Json extra = Member(json, "extraMetadata", Json::object());
@@ -102,10 +107,9 @@ Result<CommitMetadata> DecodeCommit(std::string_view text) {
     for (const auto& [partition, stats] : partitions.items()) {
       for (const Json& stat : stats) {
         const auto count = [&](const char* name) { return Member<std::uint64_t>(stat, name); };
-        const auto path = Member<std::string>(stat, "path");
         commit.files.push_back({.partition = partition,
                                 .file_id = Member<std::string>(stat, "fileId"),
-                                .file = path.substr(path.rfind('/') + 1),
+                                .file = NameOf(Member<std::string>(stat, "path")),
                                 .previous_time = Member<std::string>(stat, "prevCommit"),
                                 .rows = count("numWrites"),
                                 .inserts = count("numInserts"),
@@ -123,13 +127,24 @@ Result<std::string> EncodeCompactionPlan(std::span<const PlannedSlice> slices) {
   for (const PlannedSlice& slice : slices) {
     operations.push_back({{"baseInstantTime", slice.time},
                           {"deltaFilePaths", slice.logs},
-                          {"dataFilePath", slice.base_file},
+                          {"dataFilePath", slice.base_file.empty() ? Json() : Json(slice.base_file)},
                           {"fileId", slice.file_id},
                           {"partitionPath", slice.partition},
                           {"metrics", Json::object()}});
   }
   return ToContainer(schemas::CompactionPlan(),
                      {{"operations", operations}, {"extraMetadata", Extra{{kPlanner, "1"}}}, {"version", 2}});
+}
+
+Result<std::vector<PlannedSlice>> DecodeCompactionPlan(std::string_view plan) {
+  return Guarded([&]() -> Result<std::vector<PlannedSlice>> {
+    std::vector<PlannedSlice> slices;
+    for (const Json& operation : Member(LEVADA_TRY(FromContainer(plan)), "operations", Json::array())) {
+      const auto text = [&](const char* name) { return Member<std::string>(operation, name); };
+      slices.push_back({text("partitionPath"), text("fileId")});
+    }
+    return slices;
+  });
 }
 
 Result<std::string> EncodeReplacePlan(std::string_view operation) {
@@ -171,8 +186,7 @@ Result<Cleaning> DecodeCleanPlan(std::string_view plan) {
     const Json partitions = Member(json, "filePathsToBeDeletedPerPartition", Json::object());
     for (const auto& [partition, files] : partitions.items()) {
       for (const Json& file : files) {
-        const auto path = Member<std::string>(file, "filePath");
-        cleaning.files[partition].push_back(path.substr(path.rfind('/') + 1));
+        cleaning.files[partition].push_back(NameOf(Member<std::string>(file, "filePath")));
       }
     }
     return cleaning;
@@ -258,7 +272,7 @@ Result<std::string> EncodeArchived(const Event& event, std::string_view contents
     if (event.writes()) {
       const bool replaces = event.action == Action::kReplaceCommit;
       // Decoding and encoding again drops what Avro's form cannot hold, such as null among the extras.
-      const std::string plain = LEVADA_TRY(EncodeCommit(LEVADA_TRY(DecodeCommit(contents)), event.action));
+      const std::string plain = LEVADA_TRY(EncodeCommit(LEVADA_TRY(DecodeCommit(contents)), event.action, 6));
       entry[replaces ? "hoodieReplaceCommitMetadata" : "hoodieCommitMetadata"] = Json::parse(plain);
     } else if (!contents.empty()) {
       entry[event.action == Action::kClean ? "hoodieCleanMetadata" : "hoodieRollbackMetadata"] =

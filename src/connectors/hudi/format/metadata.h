@@ -10,7 +10,7 @@
 #include "base/result.h"
 #include "connectors/hudi/format/timeline.h"
 
-/// What the files of a timeline hold: JSON for commits, and Avro for the rest.
+/// What the files of a timeline hold: Avro, but JSON for the commits of table version 6.
 namespace levada::hudi {
 
 using Extra = std::map<std::string, std::string>;
@@ -40,7 +40,7 @@ struct CommitMetadata {
   Extra extra;
 };
 
-Result<std::string> EncodeCommit(const CommitMetadata& commit, Action action);
+Result<std::string> EncodeCommit(const CommitMetadata& commit, Action action, int table_version);
 Result<CommitMetadata> DecodeCommit(std::string_view text);
 
 /// A file group's newest slice, as a plan names it.
@@ -53,6 +53,8 @@ struct PlannedSlice {
 };
 
 Result<std::string> EncodeCompactionPlan(std::span<const PlannedSlice> slices);
+/// Only their partitions and file ids.
+Result<std::vector<PlannedSlice>> DecodeCompactionPlan(std::string_view plan);
 Result<std::string> EncodeReplacePlan(std::string_view operation);
 
 /// Whether levada made one of the two plans above.

@@ -36,25 +36,27 @@ TypePtr InstantInfo() { return Record("HoodieInstantInfo", {{"commitTime", Text(
 
 TypePtr WriteStat() {
   std::vector<Field> fields;
-  for (const char* name : {"fileId", "path", "prevCommit", "partitionPath"}) {
+  for (const char* name : {"fileId", "path", "prevCommit", "partitionPath", "baseFile"}) {
     fields.push_back(Optional(name, Text()));
   }
   for (const char* name : {"numWrites", "numDeletes", "numUpdateWrites", "numInserts", "totalWriteBytes",
-                           "totalWriteErrors", "fileSizeInBytes"}) {
+                           "totalWriteErrors", "fileSizeInBytes", "logOffset"}) {
     fields.push_back(Optional(name, Long()));
   }
+  fields.push_back(Optional("logFiles", Array(Text())));
+  fields.push_back(Optional("logVersion", Int()));
   return Record("HoodieWriteStat", std::move(fields));
 }
+
+}  // namespace
 
 TypePtr Commit(bool replaces) {
   std::vector<Field> fields{Optional("partitionToWriteStats", Map(Array(WriteStat()))),
                             Optional("extraMetadata", Map(Text())), Optional("operationType", Text()),
-                            Version()};
+                            Optional("compacted", Boolean()), Version()};
   if (replaces) fields.push_back(Optional("partitionToReplaceFileIds", Map(Array(Text()))));
   return Record(replaces ? "HoodieReplaceCommitMetadata" : "HoodieCommitMetadata", std::move(fields));
 }
-
-}  // namespace
 
 TypePtr CompactionPlan() {
   const TypePtr operation =

@@ -6,6 +6,7 @@
 /// fills and those that Hudi has no default for.
 namespace levada::hudi::schemas {
 
+avro::TypePtr Commit(bool replaces);
 avro::TypePtr CompactionPlan();
 avro::TypePtr ReplacePlan();
 avro::TypePtr CleanPlan();

@@ -1,6 +1,7 @@
 #include "connectors/hudi/format/parquet_file.h"
 
 #include <arrow/array.h>
+#include <arrow/io/memory.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/reader.h>
@@ -50,26 +51,28 @@ ArrayPtr Repeat(std::string_view text, std::size_t count) {
   return std::make_shared<arrow::DictionaryArray>(RepeatedText(), zeros, dictionary.Finish());
 }
 
-/// The leaves of the columns that `projection` needs.
-std::vector<int> ChooseLeaves(const parquet::SchemaDescriptor& schema, const Projection& projection) {
-  std::vector<int> leaves;
-  for (int leaf = 0; leaf < schema.num_columns(); ++leaf) {
-    const std::string& name = schema.GetColumnRoot(leaf)->name();
-    const bool is_stamp = name == kMetaColumns[kCommitTime] || name == kMetaColumns[kSequenceNumber];
-    if (name == kMetaColumns[kRecordKey] || (is_stamp && projection.with_stamps) ||
-        FindField(projection.fields->fields(), name) >= 0) {
-      leaves.push_back(leaf);
-    }
-  }
-  return leaves;
-}
+Result<void> ReadBatches(std::shared_ptr<arrow::io::RandomAccessFile> file, const Projection& projection,
+                         const std::function<Result<void>(const BatchPtr&)>& visit) {
+  return Guarded([&]() -> Result<void> {
+    parquet::ArrowReaderProperties properties;
+    properties.set_batch_size(kRowsPerRead);
+    properties.set_pre_buffer(false);
+    properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+    parquet::arrow::FileReaderBuilder builder;
+    LEVADA_TRY_ARROW(builder.Open(std::move(file)));
+    const auto reader = LEVADA_TRY_ARROW(builder.properties(properties)->Build());
 
-Result<Rows> ToRows(const BatchPtr& batch, const Projection& projection) {
-  Rows rows{std::dynamic_pointer_cast<arrow::StringArray>(batch->GetColumnByName(kMetaColumns[kRecordKey])),
-            LEVADA_TRY(Conform(batch, projection.fields)), batch->GetColumnByName(kMetaColumns[kCommitTime]),
-            batch->GetColumnByName(kMetaColumns[kSequenceNumber])};
-  if (!rows.keys) return Fail(ErrorKind::kBadData, "it has no {}", kMetaColumns[kRecordKey]);
-  return rows;
+    const parquet::SchemaDescriptor& schema = *reader->parquet_reader()->metadata()->schema();
+    std::vector<int> leaves;
+    for (int leaf = 0; leaf < schema.num_columns(); ++leaf) {
+      if (IsWanted(projection, schema.GetColumnRoot(leaf)->name())) leaves.push_back(leaf);
+    }
+    for (int row_group = 0; row_group < reader->num_row_groups(); ++row_group) {
+      const auto batches = LEVADA_TRY_ARROW(reader->GetRecordBatchReader({row_group}, leaves));
+      while (const BatchPtr batch = LEVADA_TRY_ARROW(batches->Next())) LEVADA_TRY(visit(batch));
+    }
+    return {};
+  });
 }
 
 }  // namespace
@@ -132,25 +135,45 @@ ArrayPtr ParquetWriter::NextSequenceNumbers(std::size_t count) {
   return numbers.Finish();
 }
 
+Result<Rows> ToRows(const BatchPtr& batch, const Projection& projection) {
+  Rows rows{std::dynamic_pointer_cast<arrow::StringArray>(batch->GetColumnByName(kMetaColumns[kRecordKey])),
+            LEVADA_TRY(Conform(batch, projection.fields)), batch->GetColumnByName(kMetaColumns[kCommitTime]),
+            batch->GetColumnByName(kMetaColumns[kSequenceNumber])};
+  if (!rows.keys) return Fail(ErrorKind::kBadData, "it has no {}", kMetaColumns[kRecordKey]);
+  return rows;
+}
+
+bool IsWanted(const Projection& projection, const std::string& column) {
+  const bool is_stamp = column == kMetaColumns[kCommitTime] || column == kMetaColumns[kSequenceNumber];
+  return column == kMetaColumns[kRecordKey] || (is_stamp && projection.with_stamps) ||
+         FindField(projection.fields->fields(), column) >= 0;
+}
+
 Result<void> ReadParquet(std::shared_ptr<arrow::io::RandomAccessFile> file, const Projection& projection,
                          const RowsVisitor& visit) {
-  return Guarded([&]() -> Result<void> {
-    parquet::ArrowReaderProperties properties;
-    properties.set_batch_size(kRowsPerRead);
-    properties.set_pre_buffer(false);
-    parquet::arrow::FileReaderBuilder builder;
-    LEVADA_TRY_ARROW(builder.Open(std::move(file)));
-    const auto reader = LEVADA_TRY_ARROW(builder.properties(properties)->Build());
-
-    const std::vector<int> leaves = ChooseLeaves(*reader->parquet_reader()->metadata()->schema(), projection);
-    for (int row_group = 0; row_group < reader->num_row_groups(); ++row_group) {
-      const auto batches = LEVADA_TRY_ARROW(reader->GetRecordBatchReader({row_group}, leaves));
-      while (const BatchPtr batch = LEVADA_TRY_ARROW(batches->Next())) {
-        LEVADA_TRY(visit(LEVADA_TRY(ToRows(batch, projection))));
-      }
-    }
-    return {};
+  return ReadBatches(std::move(file), projection, [&](const BatchPtr& batch) -> Result<void> {
+    return visit(LEVADA_TRY(ToRows(batch, projection)));
   });
+}
+
+Result<std::string> ToPlainParquet(const std::vector<BatchPtr>& batches) {
+  const auto out = LEVADA_TRY_ARROW(arrow::io::BufferOutputStream::Create());
+  const auto properties = parquet::WriterProperties::Builder().compression(arrow::Compression::GZIP)->build();
+  const auto writer = LEVADA_TRY_ARROW(parquet::arrow::FileWriter::Open(
+      *batches.front()->schema(), arrow::default_memory_pool(), out, properties));
+  for (const BatchPtr& batch : batches) LEVADA_TRY_ARROW(writer->WriteRecordBatch(*batch));
+  LEVADA_TRY_ARROW(writer->Close());
+  return LEVADA_TRY_ARROW(out->Finish())->ToString();
+}
+
+Result<std::vector<BatchPtr>> ReadPlainParquet(std::shared_ptr<arrow::io::RandomAccessFile> file,
+                                               const FieldsPtr& fields) {
+  std::vector<BatchPtr> batches;
+  LEVADA_TRY(ReadBatches(std::move(file), {fields}, [&](const BatchPtr& batch) -> Result<void> {
+    batches.push_back(LEVADA_TRY(Conform(batch, fields)));
+    return {};
+  }));
+  return batches;
 }
 
 }  // namespace levada::hudi

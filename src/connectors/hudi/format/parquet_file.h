@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/result.h"
 #include "connectors/hudi/format/rows.h"
@@ -64,8 +65,19 @@ struct Projection {
   bool with_stamps = false;  ///< Commit times and sequence numbers.
 };
 
+/// The rows of a batch that has Hudi's own columns.
+Result<Rows> ToRows(const BatchPtr& batch, const Projection& projection);
+
+/// Whether a reader needs the column of that name.
+bool IsWanted(const Projection& projection, const std::string& column);
+
 /// Gives the rows in their order, a bounded batch at a time.
 Result<void> ReadParquet(std::shared_ptr<arrow::io::RandomAccessFile> file, const Projection& projection,
                          const RowsVisitor& visit);
+
+// For small files that are no table's data, and lack Hudi's own columns.
+Result<std::string> ToPlainParquet(const std::vector<BatchPtr>& batches);
+Result<std::vector<BatchPtr>> ReadPlainParquet(std::shared_ptr<arrow::io::RandomAccessFile> file,
+                                               const FieldsPtr& fields);
 
 }  // namespace levada::hudi

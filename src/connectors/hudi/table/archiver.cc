@@ -6,7 +6,9 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "connectors/hudi/format/log_file.h"
+#include "connectors/hudi/format/arrow_calls.h"
+#include "connectors/hudi/format/history.h"
+#include "connectors/hudi/format/log_block.h"
 
 namespace levada::hudi {
 namespace {
@@ -34,42 +36,52 @@ std::string Boundary(const Table& table, const std::vector<Event>& commits, cons
 
 Result<std::string> NextArchivePath(const Table& table) {
   int last = 0;
-  for (const Storage::Entry& entry : LEVADA_TRY(table.storage().List(table.MetaPath("archived")))) {
+  for (const Storage::Entry& entry : LEVADA_TRY(table.storage().List(table.ArchiveDirectory()))) {
     if (!entry.name.starts_with(kPrefix)) continue;
     const std::string_view rest = std::string_view(entry.name).substr(kPrefix.size());
     last = std::max(last, ParseNumber<int>(rest.substr(0, rest.find('_'))).value_or(0));
   }
-  return table.MetaPath(fmt::format("archived/{}{}_1-0-1", kPrefix, last + 1));
+  return Join(table.ArchiveDirectory(), fmt::format("{}{}_1-0-1", kPrefix, last + 1));
+}
+
+/// The archive of table version 6.
+Result<void> AddArchiveFile(const Table& table, const std::vector<Event>& events) {
+  std::vector<std::string> datums;
+  datums.reserve(events.size());
+  for (const Event& event : events) {
+    datums.push_back(LEVADA_TRY(EncodeArchived(event, LEVADA_TRY(table.timeline.Read(event)))
+                                    .While("archiving {}", table.MetaPath(event.FileName()))));
+  }
+  const auto file = LEVADA_TRY_ARROW(arrow::io::BufferOutputStream::Create());
+  LEVADA_TRY(
+      WriteBlock(*file, BlockType::kAvro, events.back().time, ArchiveSchema(), AvroBlockContent(datums)));
+  LEVADA_TRY(table.storage().MakeDirectory(table.ArchiveDirectory()));
+  return table.storage().Replace(LEVADA_TRY(NextArchivePath(table)),
+                                 std::string_view(*LEVADA_TRY_ARROW(file->Finish())));
 }
 
 }  // namespace
 
 Result<void> Archive(Table& table, const Retention& retention) {
   const std::vector<Event> commits = table.timeline.Commits();
-  if (commits.size() <= kLeastKept + kLeastMoved) return {};
+  // Until a commit of levada's repeats them, the schema and the checkpoint may be in an old one alone.
+  if (commits.size() <= kLeastKept + kLeastMoved || table.layout.awaits_takeover()) return {};
   const std::string boundary = Boundary(table, commits, retention);
   if (commits[kLeastMoved - 1].time >= boundary) return {};
 
   std::vector<Event> moved;
-  std::vector<std::string> datums;
   const std::vector<Event>& events = table.timeline.events();
   const auto newest_clean = std::ranges::find_last(events, Action::kClean, &Event::action).begin();
   for (auto event = events.begin(); event->time < boundary; ++event) {
     // The newest clean says how far back a restore can go. Hudi archives no restore.
     if (event == newest_clean || event->action == Action::kRestore) continue;
-    datums.push_back(LEVADA_TRY(EncodeArchived(*event, LEVADA_TRY(table.timeline.Read(*event)))
-                                    .While("archiving {}", table.MetaPath(event->FileName()))));
     moved.push_back(*event);
   }
-
-  const auto file = LEVADA_TRY_ARROW(arrow::io::BufferOutputStream::Create());
-  LEVADA_TRY(
-      WriteBlock(*file, BlockType::kAvro, moved.back().time, ArchiveSchema(), AvroBlockContent(datums)));
-  LEVADA_TRY(table.storage().MakeDirectory(table.MetaPath("archived")));
-  LEVADA_TRY(table.storage().Replace(LEVADA_TRY(NextArchivePath(table)),
-                                     std::string_view(*LEVADA_TRY_ARROW(file->Finish()))));
+  LEVADA_TRY(table.layout.version == 6
+                 ? AddArchiveFile(table, moved)
+                 : AddToHistory(table.storage(), table.ArchiveDirectory(), table.timeline, moved));
   // The oldest first: readers would take a gap for a write that failed.
-  for (const Event& event : moved) LEVADA_TRY(table.timeline.Forget(event));
+  LEVADA_TRY(table.timeline.Forget(moved));
   return table.timeline.Sync();
 }
 

@@ -6,7 +6,7 @@
 
 namespace levada::hudi {
 
-/// Moves old instants from the timeline to `.hoodie/archived`, once there are enough of them. No write may
+/// Moves old instants from the timeline to its archive, once there are enough of them. No write may
 /// be pending.
 Result<void> Archive(Table& table, const Retention& retention);
 

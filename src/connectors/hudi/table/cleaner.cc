@@ -17,7 +17,7 @@ Result<void> CarryOut(Table& table, const std::string& time, const Cleaning& cle
 std::optional<Event> EarliestRetained(const Table& table, const Retention& retention) {
   const std::vector<Event> commits = table.timeline.Commits();
   if (std::ssize(commits) < retention.commits) return std::nullopt;
-  const std::string since = InstantAt(std::chrono::system_clock::now() - retention.age);
+  const std::string since = table.timeline.TimeAt(std::chrono::system_clock::now() - retention.age);
   auto earliest = commits.end() - retention.commits;
   while (retention.age.count() > 0 && earliest != commits.begin() && earliest->time > since) --earliest;
   return *earliest;
@@ -51,7 +51,7 @@ Result<std::size_t> Clean(Table& table, const Retention& retention) {
   if (count == 0) return 0;
   std::erase_if(table.groups, [](const auto& entry) { return entry.second.slices.empty(); });
 
-  const std::string time = InstantAfter(table.timeline.LatestTime());
+  const std::string time = table.timeline.TimeAfter();
   LEVADA_TRY(table.timeline.Begin(time, Action::kClean, LEVADA_TRY(EncodeCleanPlan(cleaning, table.path()))));
   LEVADA_TRY(CarryOut(table, time, cleaning));
   return count;
@@ -59,8 +59,9 @@ Result<std::size_t> Clean(Table& table, const Retention& retention) {
 
 Result<void> FinishClean(Table& table, const std::string& time) {
   const Event requested{time, Action::kClean, State::kRequested};
-  const Cleaning cleaning = LEVADA_TRY(DecodeCleanPlan(LEVADA_TRY(table.timeline.Read(requested)))
-                                           .While("reading {}", table.MetaPath(requested.FileName())));
+  const Cleaning cleaning =
+      LEVADA_TRY(DecodeCleanPlan(LEVADA_TRY(table.timeline.Read(requested)))
+                     .While("reading {}", Join(table.timeline.directory(), requested.FileName())));
   return CarryOut(table, time, cleaning);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "connectors/hudi/table/table_commit.h"
 
@@ -24,7 +25,7 @@ bool IsDue(const Slice& slice, std::int64_t least_logs) {
 
 Result<void> Run(TableCommit& commit) {
   if (commit.files.empty()) return {};
-  commit.time = InstantAfter(commit.table->timeline.LatestTime());
+  commit.time = commit.table->timeline.TimeAfter();
   LEVADA_TRY(Prepare({&commit, 1}));
   return Publish(commit);
 }
@@ -61,6 +62,30 @@ Result<std::size_t> Compact(Table& table, std::int64_t least_logs, Compression c
   if (!plan.empty()) commit.plan = LEVADA_TRY(EncodeCompactionPlan(plan));
   LEVADA_TRY(Run(commit));
   return plan.size();
+}
+
+Result<void> FinishCompaction(Table& table, const std::string& time) {
+  const std::string plan = LEVADA_TRY(table.timeline.Read({time, Action::kCompaction, State::kRequested}));
+  std::set<std::pair<std::string, std::string>> planned;
+  for (const PlannedSlice& slice : LEVADA_TRY(DecodeCompactionPlan(plan))) {
+    planned.emplace(slice.partition, slice.file_id);
+  }
+
+  TableCommit commit{.table = &table, .time = time, .action = Action::kCompaction, .operation = "COMPACT"};
+  // What readers will take the new base file to hold, which is what the plan was made of.
+  const Visible precedes = [timeline = std::make_shared<const Timeline>(table.timeline),
+                            time](std::string_view other) {
+    const Event* write = timeline->WriteAt(other);
+    return timeline->IsCommitted(other) &&
+           (write == nullptr ? other : std::string_view(write->order())) < time;
+  };
+  for (auto& [id, group] : table.groups) {
+    if (!planned.contains({group.partition, group.id})) continue;
+    std::erase_if(group.slices, [&](const Slice& slice) { return slice.time >= time; });
+    commit.files.push_back({.group = id, .inputs = {Layers::AsOf(table, group, precedes)}});
+  }
+  LEVADA_TRY(Prepare({&commit, 1}));
+  return Publish(commit);
 }
 
 Result<std::vector<GroupId>> Cluster(Table& table, std::uint64_t file_bytes, Compression compression) {

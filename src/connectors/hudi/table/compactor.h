@@ -15,6 +15,10 @@ namespace levada::hudi {
 /// every group that has any. Returns how many groups that was.
 Result<std::size_t> Compact(Table& table, std::int64_t least_logs, Compression compression);
 
+/// Carries out the plan of the compaction that is pending at `time`, of which no file is left. Table::Load
+/// must follow.
+Result<void> FinishCompaction(Table& table, const std::string& time);
+
 /// Joins the small groups of a partition where they have piled up, and returns the new groups. A row is
 /// rewritten this way only a few times on its way to a file of `file_bytes`.
 Result<std::vector<GroupId>> Cluster(Table& table, std::uint64_t file_bytes, Compression compression);

@@ -31,9 +31,9 @@ const Slice* FileGroup::SliceAt(std::string_view time) const {
   return nullptr;
 }
 
-void FileGroup::Add(const FileName& name, std::uint64_t bytes) {
-  if (slices.empty() || slices.back().time != name.time) slices.push_back({.time = name.time});
-  slices.back().Add(name, bytes);
+Slice& FileGroup::SliceFrom(const std::string& time) {
+  const auto place = std::ranges::lower_bound(slices, time, {}, &Slice::time);
+  return place != slices.end() && place->time == time ? *place : *slices.insert(place, {.time = time});
 }
 
 Result<Listing> Listing::Of(const Storage& storage, const std::string& table_path) {
@@ -60,7 +60,8 @@ Result<Listing> Listing::Of(const Storage& storage, const std::string& table_pat
     }
   }
   std::ranges::sort(listing.files, {}, [](const DataFile& file) {
-    return std::tie(file.partition, file.name.file_id, file.name.time, file.name.log_version);
+    return std::tie(file.partition, file.name.file_id, file.name.time, file.name.log_version,
+                    file.name.token);
   });
   return listing;
 }

@@ -13,7 +13,8 @@
 
 namespace levada::hudi {
 
-/// One version of a file group: a base file, and the logs that were written over it.
+/// One version of a file group: a base file, and the logs that were written over it. It has no base file if
+/// another writer began the group with a log, or while the compaction that is to write one is pending.
 struct Slice {
   std::string time;
   std::string base_file;
@@ -40,8 +41,8 @@ struct FileGroup {
   /// The slice that a reader saw just after the commit at `time`, if any.
   [[nodiscard]] const Slice* SliceAt(std::string_view time) const;
 
-  /// Files must come in the order of their slices.
-  void Add(const FileName& name, std::uint64_t bytes);
+  /// The slice that starts at `time`, which is added if there is none.
+  Slice& SliceFrom(const std::string& time);
 };
 
 /// Numbers a table's groups for as long as it is open. None is used twice, and none is 0.

@@ -10,25 +10,6 @@
 namespace levada::hudi {
 namespace {
 
-const std::string kCheckpointKey = "levada.checkpoint";
-
-/// The time of the pipeline's commit that the checkpoint is of. A compaction repeats that of an earlier one.
-const std::string kTimeKey = "levada.commit";
-
-/// `topic,0:120,1:98`, as HoodieStreamer says where it stands in one Kafka topic. Empty for other sources.
-std::string StreamerCheckpoint(const Checkpoint& checkpoint) {
-  if (checkpoint.source != "kafka") return "";
-  std::string topic;
-  std::string offsets;
-  for (const auto& [split, position] : checkpoint.splits) {
-    const std::size_t slash = split.find('/');
-    if (slash == std::string::npos || (!topic.empty() && topic != split.substr(0, slash))) return "";
-    topic = split.substr(0, slash);
-    offsets += fmt::format(",{}:{}", split.substr(slash + 1), position.substr(0, position.find('@')));
-  }
-  return topic + offsets;
-}
-
 void NoteDropped(const Table& table, const std::string& key, Intent& intent) {
   if (table.layout.source_dropped) {
     intent.dropped.insert(key);
@@ -39,9 +20,10 @@ void NoteDropped(const Table& table, const std::string& key, Intent& intent) {
 
 }  // namespace
 
-Result<std::unique_ptr<Lake>> Lake::Open(const Storage& storage, std::string journal_directory) {
+Result<std::unique_ptr<Lake>> Lake::Open(const Storage& storage, std::string journal_directory, Terms terms) {
   std::unique_ptr<Lake> lake(
       new Lake(storage, LEVADA_TRY(Journal::Open(storage, std::move(journal_directory)))));
+  lake->terms_ = terms;
   LEVADA_TRY(lake->OpenKnownTables());
   if (lake->journal_.intent().restoring) LEVADA_TRY(lake->FinishRestore());
   LEVADA_TRY(lake->CheckForLostCommits());
@@ -50,11 +32,11 @@ Result<std::unique_ptr<Lake>> Lake::Open(const Storage& storage, std::string jou
 }
 
 Result<Table*> Lake::OpenTable(const std::string& path) {
-  std::unique_ptr<Table> table = LEVADA_TRY(Table::Open(*storage_, path));
+  std::unique_ptr<Table> table = LEVADA_TRY(Table::Open(*storage_, path, terms_));
   const Intent& intent = journal_.intent();
   const auto known = intent.tables.find(KeyOf(*table));
   const std::string decided = known == intent.tables.end() ? "" : known->second;
-  if (LEVADA_TRY(RevokeUnfinished(*table, decided))) table = LEVADA_TRY(Table::Open(*storage_, path));
+  if (LEVADA_TRY(RevokeUnfinished(*table, decided))) table = LEVADA_TRY(Table::Open(*storage_, path, terms_));
   if (intent.restoring) LEVADA_TRY(RestoreTo(*table, intent.time));
   LEVADA_TRY(Recover(*table, decided));
   LEVADA_TRY(table->Load());
@@ -113,7 +95,7 @@ Result<Table*> Lake::TableAt(const std::string& path) {
   if (const auto open = tables_.find(path); open != tables_.end()) return open->second.get();
   Table* table = LEVADA_TRY(OpenTable(path));
   if (!table->fields) return table;
-  if (table->layout.journal == JournalFrom(*table)) {
+  if (table->layout.journal == JournalFrom(*table) && !table->timeline.Commits().empty()) {
     return Fail(ErrorKind::kConfig, "this pipeline wrote {}, but its journal {} does not say so", path,
                 journal_.directory())
         .Hint("put the journal back, or remove the table to start over");
@@ -132,12 +114,10 @@ Result<void> Lake::Commit(std::span<TableCommit> commits, const Checkpoint& chec
   if (commits.empty()) return journal_.Save(std::move(intent));
 
   // Later than all that any table has, so that a restore can cut them all at one time.
-  for (const auto& [path, table] : tables_) intent.time = std::max(intent.time, table->timeline.LatestTime());
-  intent.time = InstantAfter(intent.time);
-  Extra extra{{kCheckpointKey, intent.checkpoint}, {kTimeKey, intent.time}};
-  if (const std::string text = StreamerCheckpoint(checkpoint); !text.empty()) {
-    extra["deltastreamer.checkpoint.key"] = text;
-  }
+  std::string time = intent.time;
+  for (const auto& [path, table] : tables_) time = std::max(time, table->timeline.TimeAfter(intent.time));
+  intent.time = std::move(time);
+  const Extra extra{{kCheckpointKey, intent.checkpoint}, {kTimeKey, intent.time}};
   Tasks publications;
   for (TableCommit& commit : commits) {
     commit.time = intent.tables[KeyOf(*commit.table)] = intent.time;

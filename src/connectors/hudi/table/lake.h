@@ -23,7 +23,8 @@ class Lake {
 
   /// Locks the journal and each table that it names, and finishes or undoes what a crash cut short.
   /// `storage` must outlive the result.
-  static Result<std::unique_ptr<Lake>> Open(const Storage& storage, std::string journal_directory);
+  static Result<std::unique_ptr<Lake>> Open(const Storage& storage, std::string journal_directory,
+                                            Terms terms = {});
 
   /// Where the source stands.
   Result<std::optional<Checkpoint>> Position() const;
@@ -67,6 +68,7 @@ class Lake {
 
   const Storage* storage_;
   Journal journal_;
+  Terms terms_;
   std::map<std::string, std::unique_ptr<Table>> tables_;
   std::map<std::string, std::set<std::string>> overwritten_;
 };

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "connectors/hudi/format/fields.h"
 #include "connectors/hudi/format/log_file.h"
 #include "connectors/hudi/table/parallel.h"
 
@@ -25,10 +24,11 @@ Result<Written> Close(arrow::io::OutputStream& out, std::uint64_t rows) {
 Result<Written> WriteBase(const Table& table, const std::vector<Layers>& inputs, const std::string& path,
                           Stamp stamp, Compression compression) {
   const auto out = LEVADA_TRY(table.storage().OpenToWrite(path));
-  ParquetWriter writer(out, *table.fields, std::move(stamp), compression);
+  const FieldsPtr fields = table.FileFields();
+  ParquetWriter writer(out, *fields, std::move(stamp), compression);
   std::uint64_t count = 0;
   for (const Layers& layers : inputs) {
-    LEVADA_TRY(Merge(table.storage(), layers, {table.fields, /*with_stamps=*/true}, [&](const Rows& rows) {
+    LEVADA_TRY(Merge(table.storage(), layers, {fields, /*with_stamps=*/true}, [&](const Rows& rows) {
       count += rows.size();
       return writer.Write(rows);
     }));
@@ -43,9 +43,12 @@ void NameFile(const TableCommit& commit, FileJob& job) {
   FileName name{group.id, commit.time};
   if (!group.slices.empty()) job.stat.previous_time = group.slices.back().time;
   if (job.is_log) {
-    name.time = job.stat.previous_time;
-    name.token = FileName::TokenOfLog(commit.time);
-    name.log_version = job.stat.log_version = group.slices.back().last_log_version + 1;
+    name.log_version = 1;
+    if (commit.table->layout.version == 6) {
+      name = {group.id, job.stat.previous_time, group.slices.back().last_log_version + 1,
+              FileName::TokenOfLog(commit.time)};
+    }
+    job.stat.log_version = name.log_version;
     job.stat.base_file = group.slices.back().base_file;
   }
   job.stat.partition = group.partition;
@@ -74,9 +77,9 @@ Result<void> WriteMarker(const TableCommit& commit, const FileJob& job) {
   const Storage& storage = commit.table->storage();
   const std::string directory = Join(MarkerDirectory(commit), job.stat.partition);
   const char* kind = job.stat.previous_time.empty() ? "CREATE" : "MERGE";
+  if (job.is_log) kind = commit.table->layout.version == 6 ? "APPEND" : "CREATE";
   LEVADA_TRY(storage.MakeDirectory(directory, /*durable=*/false));
-  return storage.Write(fmt::format("{}/{}.marker.{}", directory, job.stat.file, job.is_log ? "APPEND" : kind),
-                       "");
+  return storage.Write(fmt::format("{}/{}.marker.{}", directory, job.stat.file, kind), "");
 }
 
 Result<void> WriteFile(const TableCommit& commit, FileJob& job, std::size_t task) {
@@ -104,13 +107,15 @@ std::vector<WriteStat> StatsOf(const TableCommit& commit) {
 Result<void> Draft(const TableCommit& commit) {
   const Table& table = *commit.table;
   CommitMetadata metadata{.operation = commit.operation, .files = StatsOf(commit), .extra = table.carried};
-  metadata.extra["schema"] = ToAvro(*table.fields, table.layout.name);
-  metadata.extra[kLayoutKey] = EncodeLayout(table.layout);
+  metadata.extra["schema"] = table.AvroSchema();
+  if (table.mark) table.mark->AddTo(metadata.extra);
+  if (!table.layout.awaits_takeover()) metadata.extra[kLayoutKey] = EncodeLayout(table.layout);
   for (const GroupId id : commit.replaced) {
     const FileGroup& group = table.groups.at(id);
     metadata.replaced[group.partition].push_back(group.id);
   }
-  return table.timeline.Draft(commit.time, LEVADA_TRY(EncodeCommit(metadata, commit.action)));
+  return table.timeline.Draft(commit.time,
+                              LEVADA_TRY(EncodeCommit(metadata, commit.action, table.layout.version)));
 }
 
 }  // namespace
@@ -118,14 +123,15 @@ Result<void> Draft(const TableCommit& commit) {
 Result<Written> WriteLog(const Table& table, const Layers& layers, const std::string& path, Stamp stamp,
                          Compression compression) {
   const auto out = LEVADA_TRY(table.storage().OpenToWrite(path));
-  LogWriter writer(*out, table.fields, table.layout.name, std::move(stamp), compression);
+  const FieldsPtr fields = table.FileFields();
+  LogWriter writer(*out, fields, table.AvroSchema(/*with_meta_columns=*/true), std::move(stamp), compression);
   std::uint64_t count = 0;
   const auto keep = [&](const Rows& rows) {
     count += rows.size();
     return writer.Write(rows);
   };
-  LEVADA_TRY(Merge(table.storage(), layers, {table.fields}, keep,
-                   [&](const Rows& rows) { return writer.Delete(rows); }));
+  LEVADA_TRY(
+      Merge(table.storage(), layers, {fields}, keep, [&](const Rows& rows) { return writer.Delete(rows); }));
   LEVADA_TRY(writer.Close());
   return Close(*out, count);
 }
@@ -165,7 +171,8 @@ Result<void> Publish(TableCommit& commit) {
   Table& table = *commit.table;
   LEVADA_TRY(table.timeline.Publish(commit.time, commit.action));
   for (const FileJob& job : commit.files) {
-    table.groups.at(job.group).Add(*FileName::Parse(job.stat.file), job.stat.bytes);
+    Slice& slice = table.groups.at(job.group).SliceFrom(job.is_log ? job.stat.previous_time : commit.time);
+    slice.Add(*FileName::Parse(job.stat.file), job.stat.bytes);
   }
   for (const GroupId id : commit.replaced) table.groups.at(id).replaced_at = commit.time;
   table.bytes_per_row = BytesPerRow(StatsOf(commit), table.bytes_per_row);

@@ -4,80 +4,127 @@
 #include <ranges>
 
 #include "base/log.h"
-#include "connectors/hudi/format/log_file.h"
+#include "connectors/hudi/format/log_block.h"
 #include "connectors/hudi/table/cleaner.h"
+#include "connectors/hudi/table/compactor.h"
 
 namespace levada::hudi {
 namespace {
 
-/// Whether `file` was written by an instant that is pending.
-Result<bool> IsDead(const Table& table, const Listing::DataFile& file) {
-  const auto is_pending = [&](const std::string& time) {
-    return std::ranges::any_of(table.timeline.events(), [&](const Event& event) {
-      return event.time == time && event.writes() && !event.completed();
-    });
-  };
-  if (!file.name.is_log()) return is_pending(file.name.time);
+bool IsPending(const Table& table, const std::string& time) {
+  const Event* write = table.timeline.WriteAt(time);
+  return write != nullptr && !write->completed();
+}
 
-  const std::string path = table.PathOf(file.partition, file.name.Text());
-  const std::optional<std::string> time =
-      LEVADA_TRY(ReadLogTime(*LEVADA_TRY(table.storage().OpenToRead(path))));
-  if (time) return is_pending(*time);
-  // A log that a crash cut short does not say whose it is. One that a commit names has been damaged since.
+/// A log that a crash cut short does not say whose it is. One that a commit names has been damaged since.
+Result<void> CheckUnnamed(const Table& table, const Listing::DataFile& file) {
+  const std::string name = file.name.Text();
   for (const Event& commit : table.timeline.Commits()) {
-    if (std::ranges::contains(LEVADA_TRY(table.ReadCommit(commit)).files, file.name.Text(),
-                              &WriteStat::file)) {
-      return Fail(ErrorKind::kBadData, "{} is damaged", path);
+    if (std::ranges::contains(LEVADA_TRY(table.ReadCommit(commit)).files, name, &WriteStat::file)) {
+      return Fail(ErrorKind::kBadData, "{} is damaged", table.PathOf(file.partition, name));
     }
   }
+  return {};
+}
+
+/// Whether pending instants wrote all of `file`. If they wrote only some blocks, adds their times to
+/// `undone`.
+Result<bool> IsDead(const Table& table, const Listing::DataFile& file, std::vector<std::string>& undone) {
+  const bool is_named_so = IsPending(table, file.name.time);
+  if (!file.name.is_log() || table.layout.version > 6) return is_named_so;
+  if (is_named_so && table.timeline.WriteAt(file.name.time)->action != Action::kCompaction) return true;
+
+  std::vector<std::string> times;
+  bool has_others = false;
+  const auto log = LEVADA_TRY(table.storage().OpenToRead(table.PathOf(file.partition, file.name.Text())));
+  for (const LogBlock& block : LEVADA_TRY(ListBlocks(*log))) {
+    if (!IsPending(table, block.time)) {
+      has_others = has_others || !block.time.empty();
+    } else if (!std::ranges::contains(times, block.time)) {
+      times.push_back(block.time);
+    }
+  }
+  if (has_others) {
+    undone.append_range(times);
+    return false;
+  }
+  if (times.empty() && !file.name.is_own()) return false;
+  if (times.empty()) LEVADA_TRY(CheckUnnamed(table, file));
   return true;
 }
 
-/// Durably removes the files of every pending write, which would count as committed once archival passed.
+/// Durably removes what every pending write has written, which would count as committed once archival passed.
 Result<NamesByPartition> RemoveDeadFiles(const Table& table, bool all_are_dead = false) {
   NamesByPartition dead;
   const Listing listing = LEVADA_TRY(Listing::Of(table.storage(), table.path()));
-  for (const Listing::DataFile& file : listing.files) {
-    if (all_are_dead || LEVADA_TRY(IsDead(table, file))) dead[file.partition].push_back(file.name.Text());
+  const auto are_of_one_slice = [](const Listing::DataFile& a, const Listing::DataFile& b) {
+    return a.partition == b.partition && a.name.file_id == b.name.file_id && a.name.time == b.name.time;
+  };
+  for (const auto slice : listing.files | std::views::chunk_by(are_of_one_slice)) {
+    std::vector<std::string> undone;
+    for (const Listing::DataFile& file : slice) {
+      if (all_are_dead || LEVADA_TRY(IsDead(table, file, undone)))
+        dead[file.partition].push_back(file.name.Text());
+    }
+    if (undone.empty()) continue;
+    // On HDFS Hudi appends to a log, whose earlier blocks must stay.
+    const FileName& last = slice.back().name;
+    const FileName next{last.file_id, last.time, last.log_version + 1, "1-0-1"};
+    LEVADA_TRY(table.storage().Replace(table.PathOf(slice.back().partition, next.Text()),
+                                       RollbackLog(table.timeline.TimeAfter(), undone)));
   }
   LEVADA_TRY(RemoveFiles(table, dead));
   return dead;
 }
 
 Result<void> Forget(Table& table, const std::vector<Event>& events) {
-  for (const Event& event : events) {
+  for (const Event& event : events)
     LEVADA_TRY(table.storage().RemoveTree(table.MetaPath(".temp/" + event.time)));
-    LEVADA_TRY(table.timeline.Forget(event));
-  }
+  LEVADA_TRY(table.timeline.Forget(events));
   return table.timeline.Sync();
 }
 
-/// Hudi carries out a plan again where it would roll back a write, so another writer's must stay.
-Result<void> CheckUndoable(const Table& table, const Event& event) {
-  if (event.action == Action::kCommit || event.action == Action::kDeltaCommit) return {};
-  if (event.action == Action::kSavepoint) return {};
-  if (event.writes()) {
-    const Result<std::string> plan = table.timeline.Read({event.time, event.action, State::kRequested});
-    if (!plan || IsOwnPlan(*plan)) return {};
+/// Empty if a crash came before it was written.
+Result<std::string> PlanOf(const Table& table, const Event& event) {
+  const Event first = table.timeline.StatesOf(event).front();
+  return first.state == State::kRequested ? table.timeline.Read(first) : "";
+}
+
+/// Whether a pending compaction must be carried out, since later logs may be named after it. Any other plan
+/// can simply go, as it changes no row.
+Result<bool> IsBinding(const Table& table, const Event& event) {
+  if (event.action != Action::kCompaction) return false;
+  const std::string plan = LEVADA_TRY(PlanOf(table, event));
+  const auto is_later = [&](const Event& commit) { return commit.time > event.time; };
+  return !plan.empty() && (!IsOwnPlan(plan) || std::ranges::any_of(table.timeline.Commits(), is_later));
+}
+
+Result<void> RecordRollbacks(Table& table, const std::vector<Event>& dead, const NamesByPartition& removed,
+                             const std::string& latest) {
+  for (const Event& event : dead | std::views::filter(&Event::writes)) {
+    log::Info("rolled back the unfinished {} {} of {}", event.action, event.time, table.path());
+    const std::string time = table.timeline.TimeAfter(latest);
+    LEVADA_TRY(
+        table.timeline.Complete(time, Action::kRollback, LEVADA_TRY(EncodeRollback(time, event, removed))));
   }
-  return Fail(ErrorKind::kConfig, "{} has another writer's unfinished {} at {}", table.path(), event.action,
-              event.time)
-      .Hint("have that writer finish it");
+  return {};
 }
 
 }  // namespace
 
 Result<void> Recover(Table& table, const std::string& decided) {
   std::vector<Event> dead;
+  std::vector<std::string> compactions;
   for (const Event& event : std::vector(table.timeline.events())) {
     if (event.completed()) continue;
-    if (event.action == Action::kClean) {
+    if (event.action == Action::kClean && !LEVADA_TRY(PlanOf(table, event)).empty()) {
       LEVADA_TRY(FinishClean(table, event.time));
     } else if (event.writes() && event.time == decided && LEVADA_TRY(table.timeline.HasDraft(decided))) {
       log::Info("completing the commit {} of {}", decided, table.path());
       LEVADA_TRY(table.timeline.Publish(decided, event.action));
+    } else if (LEVADA_TRY(IsBinding(table, event))) {
+      compactions.push_back(event.time);
     } else {
-      LEVADA_TRY(CheckUndoable(table, event));
       dead.push_back(event);
     }
   }
@@ -88,18 +135,20 @@ Result<void> Recover(Table& table, const std::string& decided) {
     LEVADA_TRY(table.storage().Remove(Join(scratch, entry.name)));
   }
 
-  if (!dead.empty()) {
+  if (!dead.empty() || !compactions.empty()) {
     const NamesByPartition removed = LEVADA_TRY(RemoveDeadFiles(table));
-    const std::string latest = table.timeline.LatestTime();
+    const std::string latest = table.timeline.TimeAfter();
     LEVADA_TRY(Forget(table, dead));
-    for (const Event& event : dead | std::views::filter(&Event::writes)) {
-      log::Info("rolled back the unfinished {} {} of {}", event.action, event.time, table.path());
-      const std::string time = InstantAfter(std::max(latest, table.timeline.LatestTime()));
-      LEVADA_TRY(
-          table.timeline.Complete(time, Action::kRollback, LEVADA_TRY(EncodeRollback(time, event, removed))));
-    }
+    LEVADA_TRY(RecordRollbacks(table, dead, removed, latest));
   }
-  return table.storage().RemoveTree(table.MetaPath(".temp"));
+  LEVADA_TRY(table.storage().RemoveTree(table.MetaPath(".temp")));
+  for (const std::string& time : compactions) {
+    log::Info("carrying out the compaction {} of {}", time, table.path());
+    LEVADA_TRY(table.Load());
+    LEVADA_TRY(
+        FinishCompaction(table, time).While("carrying out the compaction {} of {}", time, table.path()));
+  }
+  return {};
 }
 
 Result<void> RestoreTo(Table& table, const std::string& time) {
@@ -113,7 +162,7 @@ Result<void> RestoreTo(Table& table, const std::string& time) {
   }
   if (undone.empty()) return {};
 
-  const std::string now = InstantAfter(table.timeline.LatestTime());
+  const std::string now = table.timeline.TimeAfter();
   // A table that did not exist then also loses what its archived commits wrote.
   LEVADA_TRY(RemoveDeadFiles(table, table.layout.created > time));
   LEVADA_TRY(Forget(table, undone));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -9,9 +8,9 @@
 
 #include "base/file.h"
 #include "base/result.h"
+#include "connectors/hudi/format/merge_rule.h"
 #include "connectors/hudi/table/file_groups.h"
 #include "connectors/hudi/table/key_table.h"
-#include "connectors/hudi/write/value_text.h"
 
 namespace levada::hudi {
 
@@ -19,7 +18,7 @@ namespace levada::hudi {
 struct Whereabouts {
   GroupId group = 0;
   std::uint32_t deleted_from = 0;  ///< If not 0, the row is deleted, and this stands for its base file then.
-  std::array<char, kMostRankBytes> rank{};  ///< Its ordering value, as bytes that compare like it.
+  Rank rank{};
 };
 
 /// Says exactly where each key of a table is. Keys are held in memory until Spill moves them to a sorted

@@ -8,6 +8,8 @@
 
 #include "base/log.h"
 #include "connectors/hudi/write/shape.h"
+#include "connectors/hudi/write/streamer_position.h"
+#include "connectors/hudi/write/takeover.h"
 #include "connectors/hudi/write/whole_images.h"
 
 namespace levada::hudi {
@@ -25,20 +27,42 @@ Result<void> SpillDownTo(std::size_t budget, auto parts) {
   return {};
 }
 
+/// Refuses a table that cannot be written, before anything is added to it or read from the source. Gives the
+/// layout for another writer's.
+Result<std::optional<Layout>> Vet(const Storage& storage, const std::string& path, const Settings& settings) {
+  const std::unique_ptr<Table> table = LEVADA_TRY(Table::Vet(storage, path, settings.terms));
+  if (!table) return std::nullopt;
+  Layout layout = LEVADA_TRY(LayoutForTakeover(*table, settings).While("taking over {}", path));
+  if (settings.is_one_table) LEVADA_TRY(StartOf(*table, std::nullopt, settings));
+  return layout;
+}
+
 }  // namespace
 
 Result<std::unique_ptr<LakeWriter>> LakeWriter::Open(const Storage& storage, const Location& location,
                                                      const Settings& settings) {
-  // A table that cannot be written is refused before anything is added to it, or read from the source.
   const std::string only = location.is_one_table() ? location.PathOf({}) : "";
-  if (!only.empty() && LEVADA_TRY(storage.Exists(only + "/.hoodie/hoodie.properties"))) {
-    LEVADA_TRY(Table::Peek(storage, only));
-  }
-  std::unique_ptr<LakeWriter> writer(
-      new LakeWriter(LEVADA_TRY(Lake::Open(storage, location.journal())), location, settings));
-  if (!only.empty()) LEVADA_TRY(writer->lake_->TableAt(only));
+  std::optional<Layout> layout = only.empty() ? std::nullopt : LEVADA_TRY(Vet(storage, only, settings));
+  std::unique_ptr<LakeWriter> writer(new LakeWriter(
+      storage, LEVADA_TRY(Lake::Open(storage, location.journal(), settings.terms)), location, settings));
+  if (!only.empty()) LEVADA_TRY(writer->OpenTable(only, std::move(layout)));
   for (const auto& [path, table] : writer->lake_->tables()) writer->Track(*table);
   return writer;
+}
+
+Result<Table*> LakeWriter::OpenTable(const std::string& path, std::optional<Layout> layout) {
+  Table* table = LEVADA_TRY(lake_->TableAt(path));
+  if (layout && table->layout.awaits_takeover()) {
+    log::Info("taking over {}, a table of version {}", path, layout->version);
+    table->layout = *std::move(layout);
+  }
+  return table;
+}
+
+Result<std::optional<Checkpoint>> LakeWriter::Position() const {
+  std::optional<Checkpoint> own = LEVADA_TRY(lake_->Position());
+  if (!location_.is_one_table()) return own;
+  return StartOf(*lake_->tables().at(location_.PathOf({})), std::move(own), settings_);
 }
 
 LakeWriter::Destination& LakeWriter::Track(Table& table) {
@@ -54,7 +78,12 @@ LakeWriter::Destination& LakeWriter::Track(Table& table) {
 
 Result<LakeWriter::Destination*> LakeWriter::DestinationOf(const TableName& source) {
   Destination*& destination = by_source_[source];
-  if (destination == nullptr) destination = &Track(*LEVADA_TRY(lake_->TableAt(location_.PathOf(source))));
+  if (destination == nullptr) {
+    const std::string path = location_.PathOf(source);
+    std::optional<Layout> layout =
+        by_path_.contains(path) ? std::nullopt : LEVADA_TRY(Vet(storage_, path, settings_));
+    destination = &Track(*LEVADA_TRY(OpenTable(path, std::move(layout))));
+  }
   // The rows of a dropped table stay only until another takes its place.
   if (destination->writer->table().layout.source_dropped) destination->writer->Truncate();
   return destination;
@@ -154,11 +183,17 @@ Result<void> LakeWriter::Commit(const Checkpoint& checkpoint) {
   const auto start = std::chrono::steady_clock::now();
   std::vector<TableCommit> commits;
   for (auto& [path, destination] : by_path_) {
+    Table& table = destination.writer->table();
+    auto mark = MarkFor(table, checkpoint, settings_, RelativePath(path, location_.journal()));
+    // HoodieStreamer looks for its checkpoint only in the table.
+    if (location_.is_one_table() && table.fields && mark != table.mark) destination.writer->Touch();
+    if (settings_.load == LoadSpan::kCommit) lake_->Overwritten(table).clear();
     if (std::optional<TableCommit> commit = LEVADA_TRY(destination.writer->TakeCommit())) {
+      table.mark = std::move(mark);
       commits.push_back(*std::move(commit));
     }
   }
-  LEVADA_TRY(lake_->Commit(commits, checkpoint));
+  LEVADA_TRY(lake_->Commit(commits, WithActedOptions(checkpoint, settings_)));
   const auto took = std::chrono::floor<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
   for (const TableCommit& commit : commits) {
     const std::string& path = commit.table->path();

@@ -22,7 +22,7 @@ class LakeWriter {
   static Result<std::unique_ptr<LakeWriter>> Open(const Storage& storage, const Location& location,
                                                   const Settings& settings);
 
-  Result<std::optional<Checkpoint>> Position() const { return lake_->Position(); }
+  Result<std::optional<Checkpoint>> Position() const;
   [[nodiscard]] const Lake& lake() const { return *lake_; }
   Result<void> Play(const Script& script);
 
@@ -37,9 +37,12 @@ class LakeWriter {
     FieldsPtr fitted_fields;
   };
 
-  LakeWriter(std::unique_ptr<Lake> lake, const Location& location, const Settings& settings)
-      : lake_(std::move(lake)), location_(location), settings_(settings) {}
+  LakeWriter(const Storage& storage, std::unique_ptr<Lake> lake, const Location& location,
+             const Settings& settings)
+      : storage_(storage), lake_(std::move(lake)), location_(location), settings_(settings) {}
 
+  /// `layout` is the one to take the table over with, if it awaits that.
+  Result<Table*> OpenTable(const std::string& path, std::optional<Layout> layout);
   Destination& Track(Table& table);
   Result<Destination*> DestinationOf(const TableName& source);
 
@@ -51,6 +54,7 @@ class LakeWriter {
   void Retire(const TableName& source);
   Result<void> KeepWithinMemory();
 
+  const Storage& storage_;
   std::unique_ptr<Lake> lake_;
   const Location& location_;
   const Settings& settings_;

@@ -40,7 +40,6 @@ Result<void> Pending::Stage(BatchPtr rows) {
 Pending::Group& Pending::Of(GroupId id) {
   Group& group = groups_[id];
   group.first_row_ = &first_row_;
-  group.layers_.appends = appends_;
   return group;
 }
 
@@ -69,8 +68,15 @@ Result<Layers> Pending::LayersOf(GroupId id) {
   if (const auto found = groups_.find(id); found != groups_.end()) {
     layers.spill_paths = found->second.layers_.spill_paths;
     layers.pending = found->second.layers_.pending;
+    layers.log_bytes += found->second.layers_.log_bytes;
     layers.appends = appends_;
   }
+  return layers;
+}
+
+Layers Pending::OfChangesAlone(Layers layers) const {
+  layers.rule = Layers::Empty(table_).rule;
+  layers.appends = appends_;
   return layers;
 }
 
@@ -83,9 +89,11 @@ Result<void> Pending::Spill() {
     const std::string path = fmt::format("{}/{}.spill", scratch, spill_paths_.size());
     spill_paths_.push_back(path);
     group.layers_.spill_paths.push_back(path);
-    writes.emplace_back([this, path, &rows = group.layers_.pending]() -> Result<void> {
-      const Layers layers{.pending = std::exchange(rows, {}), .appends = appends_};
-      LEVADA_TRY(WriteLog(table_, layers, path, {}, Compression::kSnappy).While("writing {}", path));
+    writes.emplace_back([this, path, &all = group.layers_]() -> Result<void> {
+      const Layers layers = OfChangesAlone({.pending = std::exchange(all.pending, {})});
+      all.log_bytes +=
+          LEVADA_TRY(WriteLog(table_, layers, path, {}, Compression::kSnappy).While("writing {}", path))
+              .bytes;
       return {};
     });
   }
@@ -99,7 +107,7 @@ Result<std::vector<FileJob>> Pending::TakeJobs() {
   for (auto& [id, group] : groups_) {
     const bool is_log = table_.layout.type == TableType::kMergeOnRead && !group.needs_base &&
                         !table_.groups.at(id).slices.empty();
-    Layers layers = is_log ? std::move(group.layers_) : LEVADA_TRY(LayersOf(id));
+    Layers layers = is_log ? OfChangesAlone(std::move(group.layers_)) : LEVADA_TRY(LayersOf(id));
     jobs.push_back({.group = id, .is_log = is_log, .stat = group.counts});
     jobs.back().inputs.push_back(std::move(layers));
   }

@@ -61,6 +61,7 @@ class Pending {
 
  private:
   Result<void> Distribute();
+  [[nodiscard]] Layers OfChangesAlone(Layers layers) const;
 
   Table& table_;
   bool appends_;

@@ -43,7 +43,7 @@ std::uint64_t Placement::BytesOf(GroupId id) const {
 
 Placement::Target& Placement::ForInsert(Partition& partition, double bytes) {
   if (partition.filling == nullptr && !partition.groups.empty() &&
-      settings_.operation != Operation::kBulkInsert) {
+      settings_.operation != Operation::kBulkInsert && !settings_.combines_inserts()) {
     const GroupId smallest =
         std::ranges::min(partition.groups, {}, [this](GroupId id) { return BytesOf(id); });
     if (BytesOf(smallest) < std::min(kSmallBytes, settings_.file_bytes / 2)) {

@@ -1,6 +1,5 @@
 #include "connectors/hudi/write/row_keys.h"
 
-#include <arrow/array/array_primitive.h>
 #include <arrow/record_batch.h>
 #include <fmt/ranges.h>
 #include <simdutf.h>
@@ -10,7 +9,7 @@
 
 #include "base/strings.h"
 #include "connectors/hudi/table/key_table.h"
-#include "connectors/hudi/write/time_pattern.h"
+#include "connectors/hudi/write/wanted_layout.h"
 
 namespace levada::hudi {
 namespace {
@@ -18,12 +17,13 @@ namespace {
 constexpr std::string_view kNull = "__null__";
 constexpr std::string_view kEmpty = "__empty__";
 constexpr std::string_view kHex = "__hex__";
-constexpr std::string_view kDefaultPartition = "__HIVE_DEFAULT_PARTITION__";
 
-std::vector<ValueText> Bind(const arrow::RecordBatch& rows, const auto& columns, auto name) {
+std::vector<ValueText> Bind(const arrow::RecordBatch& rows, const auto& columns, auto name,
+                            const Layout& layout) {
   std::vector<ValueText> bound;
   bound.reserve(columns.size());
-  for (const auto& column : columns) bound.emplace_back(rows, std::invoke(name, column));
+  for (const auto& column : columns)
+    bound.emplace_back(rows, std::invoke(name, column), layout.spelling.prints_timestamps);
   return bound;
 }
 
@@ -48,32 +48,10 @@ void EscapeFrom(std::size_t start, std::string& path) {
   }
 }
 
-/// Appends one field's directory, or returns why there is none.
-std::string AppendDirectory(const PartitionField& field, const ValueText& column, std::size_t row,
-                            TimeUnit unit, bool hive_style, std::string& path) {
-  const std::size_t start = path.size();
-  if (hive_style) path.append(field.column).push_back('=');
-  const std::size_t value = path.size();
-  if (!field.time_pattern.empty()) {
-    const std::optional<std::int64_t> time = column.TimeAt(row, unit);
-    // Hudi takes null for the start of 1970, and a date that is not in the calendar is null here.
-    if (!time && !column.IsNull(row) && !column.holds_times()) {
-      return fmt::format("its '{}' is not a time", field.column);
-    }
-    AppendTime(field.time_pattern, time.value_or(0), path);
-  } else if (!column.IsNull(row)) {
-    column.Append(row, path);
-    EscapeFrom(value, path);
-  }
-  if (path.size() == value) path += kDefaultPartition;
-  if (path.size() - start <= NAME_MAX) return "";
-  return fmt::format("its '{}' is too long to name a directory", field.column);
-}
-
-std::string OrderingFault(const ValueText& ordering, const std::string& name, std::size_t row) {
-  if (ordering.IsNull(row)) return fmt::format("it has no '{}' to be ordered by", name);
-  if (ordering.TextSize(row) <= kMostRankBytes) return "";
-  return fmt::format("its '{}' is longer than the {} bytes of an ordering value", name, kMostRankBytes);
+/// Whether a value that is not escaped would name an empty or hidden directory, or leave the table.
+bool IsUnsafe(std::string_view directory) {
+  return directory.starts_with('.') || directory.starts_with('/') || directory.ends_with('/') ||
+         directory.contains("/.") || directory.contains("//") || directory.contains('\0');
 }
 
 std::uint32_t JavaHash(std::string_view text) {
@@ -88,10 +66,10 @@ std::uint32_t JavaHash(std::string_view text) {
 
 RowKeys::RowKeys(const Layout& layout, const arrow::RecordBatch& rows)
     : layout_(layout),
-      key_(Bind(rows, layout.key.empty() ? layout.source_columns : layout.key, std::identity())),
-      partition_(Bind(rows, layout.partition, &PartitionField::column)),
-      ordering_(rows, layout.ordering),
-      deleted_(std::dynamic_pointer_cast<arrow::BooleanArray>(rows.GetColumnByName("_hoodie_is_deleted"))) {}
+      key_(Bind(rows, layout.key.empty() ? layout.source_columns : layout.key, std::identity(), layout)),
+      partition_(Bind(rows, layout.partition, &PartitionField::column, layout)),
+      clock_(layout.times),
+      names_fields_(layout.key.size() > 1 || layout.spelling.names_one_field) {}
 
 bool RowKeys::Key(std::size_t row, std::string& key) const {
   key.clear();
@@ -102,7 +80,7 @@ bool RowKeys::Key(std::size_t row, std::string& key) const {
   if (AllNull(key_, row)) return false;
   for (std::size_t part = 0; part < key_.size(); ++part) {
     if (part > 0) key += ',';
-    if (key_.size() > 1) key.append(layout_.key[part]).push_back(':');
+    if (names_fields_) key.append(layout_.key[part]).push_back(':');
     AppendKeyPart(part, row, key);
   }
   return true;
@@ -120,7 +98,8 @@ void RowKeys::AppendKeyPart(std::size_t part, std::size_t row, std::string& key)
       part + 1 < key_.size() && value.contains(',') && value.contains("," + layout_.key[part + 1] + ":");
   if (value.empty()) {
     key += kEmpty;
-  } else if (has_separator || value == kNull || value == kEmpty || value.starts_with(kHex)) {
+  } else if (!layout_.is_foreign &&
+             (has_separator || value == kNull || value == kEmpty || value.starts_with(kHex))) {
     key.replace(start, value.size(), std::string(kHex) + ToHex(value));
   }
 }
@@ -141,18 +120,47 @@ Result<void> RowKeys::Partition(std::size_t row, std::string& path) const {
   path.clear();
   for (std::size_t part = 0; part < partition_.size(); ++part) {
     if (part > 0) path += '/';
-    std::string fault = AppendDirectory(layout_.partition[part], partition_[part], row, layout_.time_unit,
-                                        layout_.hive_style, path);
+    std::string fault = AppendDirectory(part, row, path);
     if (!fault.empty()) return Fail(ErrorKind::kBadData, "a row has no partition: {}", fault);
   }
   return {};
+}
+
+std::string RowKeys::AppendDirectory(std::size_t part, std::size_t row, std::string& path) const {
+  const PartitionField& field = layout_.partition[part];
+  const ValueText& column = partition_[part];
+  const std::size_t start = path.size();
+  if (layout_.hive_style) path.append(field.column).push_back('=');
+  const std::size_t value = path.size();
+  if (!field.time_pattern.empty()) {
+    const std::optional<std::int64_t> time = column.TimeAt(row, layout_.times.unit, clock_);
+    // Hudi takes null for the start of 1970, and a date that is not in the calendar is null here.
+    if (!time && !column.IsNull(row) && !column.holds_times()) {
+      return fmt::format("its '{}' is not a time", field.column);
+    }
+    AppendTime(field.time_pattern, time ? *time : clock_.At(std::int64_t{0}), path);
+  } else if (!column.IsNull(row)) {
+    column.Append(row, path);
+  }
+  // A table of levada's whose pattern has slashes tells Hudi to escape nothing.
+  if (layout_.url_encode && (layout_.is_foreign || !field.time_pattern.contains('/'))) {
+    EscapeFrom(value, path);
+  } else if (IsUnsafe(std::string_view(path).substr(start))) {
+    return fmt::format("its '{}' cannot name a directory without url_encode", field.column);
+  }
+  if (path.size() == value) path += kDefaultPartition;
+  if (path.size() - start <= NAME_MAX) return "";
+  return fmt::format("its '{}' is too long to name a directory", field.column);
 }
 
 std::uint32_t RowKeys::Bucket(std::size_t row) const {
   std::uint32_t hash = 1;
   std::string value;
   for (std::size_t part = 0; part < key_.size(); ++part) {
+    const auto is_it = [&](const std::string& name) { return EqualsIgnoringCase(name, layout_.key[part]); };
+    if (!layout_.bucket_key.empty() && std::ranges::none_of(layout_.bucket_key, is_it)) continue;
     value.clear();
+    if (key_.size() == 1 && names_fields_ && layout_.spelling.hashes_name) value = layout_.key[part] + ':';
     AppendKeyPart(part, row, value);
     const bool stands_in = key_.size() > 1 && (value == kNull || value == kEmpty);
     hash = (31 * hash) + (stands_in ? 0 : JavaHash(value));
@@ -160,41 +168,44 @@ std::uint32_t RowKeys::Bucket(std::size_t row) const {
   return (hash & INT_MAX) % layout_.buckets;
 }
 
-Result<void> RowKeys::Rank(std::size_t row, char* rank) const {
-  if (const std::string fault = OrderingFault(ordering_, layout_.ordering, row); !fault.empty()) {
-    return Fail(ErrorKind::kBadData, "a record cannot be ordered: {}", fault);
+std::string RowKeys::Fault(std::size_t row) const {
+  if (!key_.empty() && AllNull(key_, row)) {
+    return fmt::format("it has no '{}' for a key", fmt::join(layout_.key, "' or '"));
   }
-  ordering_.WriteRank(row, rank);
-  return {};
+  for (std::size_t part = 0; part < partition_.size(); ++part) {
+    const PartitionField& field = layout_.partition[part];
+    // Most values are too short to be too long, even if every byte is escaped.
+    const bool is_short = (3 * partition_[part].TextSize(row)) + field.column.size() < NAME_MAX;
+    if (is_short && field.time_pattern.empty() && layout_.url_encode) continue;
+    std::string path;
+    std::string fault = AppendDirectory(part, row, path);
+    if (!fault.empty()) return fault;
+  }
+  return "";
 }
 
-bool RowKeys::IsDeleted(std::size_t row) const {
-  return deleted_ && deleted_->IsValid(row) && deleted_->Value(row);
+std::string TakeRank(const MergeRule& rule, const RowMerits& merits, std::size_t row, Rank& rank) {
+  if (const std::string* name = merits.Unranked(row); name != nullptr && rule.orders_logs) {
+    return fmt::format("it has no '{}' to be ordered by", *name);
+  }
+  if (merits.RankOf(row, rank)) return "";
+  return fmt::format("its '{}' is longer than the {} bytes of an ordering value",
+                     fmt::join(rule.ordering, "' with '"), kMostRankBytes);
 }
 
 RecordCheck::RecordCheck(const Settings& settings, const arrow::RecordBatch& rows)
-    : settings_(settings),
-      key_(Bind(rows, settings.key, std::identity())),
-      partition_(Bind(rows, settings.partition, &PartitionField::column)),
-      ordering_(rows, settings.ordering) {}
+    : operation_(settings.operation),
+      layout_(AskedLayout(settings)),
+      rule_(MergeRule::Of(layout_)),
+      keys_(layout_, rows),
+      merits_(rule_, rows) {}
 
 std::string RecordCheck::Fault(std::size_t row) const {
-  if (!key_.empty() && AllNull(key_, row)) {
-    return fmt::format("it has no '{}' for a key", fmt::join(settings_.key, "' or '"));
-  }
-  for (std::size_t part = 0; part < partition_.size(); ++part) {
-    const PartitionField& field = settings_.partition[part];
-    // Most values are too short to be too long, even if every byte is escaped.
-    if (field.time_pattern.empty() && (3 * partition_[part].TextSize(row)) + field.column.size() < NAME_MAX) {
-      continue;
-    }
-    std::string path;
-    std::string fault =
-        AppendDirectory(field, partition_[part], row, settings_.time_unit, settings_.hive_style, path);
-    if (!fault.empty()) return fault;
-  }
-  const bool needs_rank = !settings_.ordering.empty() && settings_.operation != Operation::kDelete;
-  return needs_rank ? OrderingFault(ordering_, settings_.ordering, row) : "";
+  if (operation_ == Operation::kDeletePartition) return "";
+  std::string fault = keys_.Fault(row);
+  if (!fault.empty() || operation_ == Operation::kDelete) return fault;
+  Rank rank;
+  return TakeRank(rule_, merits_, row, rank);
 }
 
 }  // namespace levada::hudi

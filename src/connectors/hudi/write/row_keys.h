@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "connectors/hudi/format/merge_rule.h"
 #include "connectors/hudi/settings.h"
 #include "connectors/hudi/write/value_text.h"
 
@@ -16,8 +17,9 @@ class RowKeys {
  public:
   RowKeys(const Layout& layout, const arrow::RecordBatch& rows);
 
-  /// Replaces `key` with the row's, unless all of its columns are null. Rows whose values differ never get
-  /// the same key: a value that Hudi's spelling would confuse with another is written in hexadecimal.
+  /// Replaces `key` with the row's, unless all of its columns are null. In a table that levada made, rows
+  /// whose values differ never get the same key: a value that Hudi's spelling would confuse with another is
+  /// written in hexadecimal.
   ///
   /// In a mirror that has no key, this is a hash of the row's values, which equal rows share.
   bool Key(std::size_t row, std::string& key) const;
@@ -27,39 +29,42 @@ class RowKeys {
 
   [[nodiscard]] std::uint32_t Bucket(std::size_t row) const;
 
-  [[nodiscard]] bool HasRank(std::size_t row) const { return !ordering_.IsNull(row); }
-
-  /// Fills kMostRankBytes.
-  Result<void> Rank(std::size_t row, char* rank) const;
-
-  /// Whether the row has `_hoodie_is_deleted` set.
-  [[nodiscard]] bool IsDeleted(std::size_t row) const;
+  /// Why Key or Partition would fail. Empty if neither would.
+  [[nodiscard]] std::string Fault(std::size_t row) const;
 
  private:
   void AppendKeyPart(std::size_t part, std::size_t row, std::string& key) const;
   void HashValues(std::size_t row, std::string& key) const;
 
+  /// Appends one field's directory, or returns why there is none.
+  std::string AppendDirectory(std::size_t part, std::size_t row, std::string& path) const;
+
   const Layout& layout_;
   std::vector<ValueText> key_;
   std::vector<ValueText> partition_;
-  ValueText ordering_;
-  std::shared_ptr<arrow::BooleanArray> deleted_;
+  DirectoryClock clock_;
+  bool names_fields_;
 };
+
+/// Fills in the row's rank, or returns why it has none.
+std::string TakeRank(const MergeRule& rule, const RowMerits& merits, std::size_t row, Rank& rank);
 
 /// Finds the records for which RowKeys would fail, while they can still be turned away.
 class RecordCheck {
  public:
-  /// Both must outlive it.
+  /// `rows` must outlive it.
   RecordCheck(const Settings& settings, const arrow::RecordBatch& rows);
+  RecordCheck(const RecordCheck&) = delete;
 
   /// Why no table can hold the row. Empty if one can.
   [[nodiscard]] std::string Fault(std::size_t row) const;
 
  private:
-  const Settings& settings_;
-  std::vector<ValueText> key_;
-  std::vector<ValueText> partition_;
-  ValueText ordering_;
+  Operation operation_;
+  Layout layout_;
+  MergeRule rule_;
+  RowKeys keys_;
+  RowMerits merits_;
 };
 
 }  // namespace levada::hudi

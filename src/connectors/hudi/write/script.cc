@@ -42,7 +42,7 @@ class Scriptwriter {
         Add(*truncate);
       } else if (const auto* change = std::get_if<std::shared_ptr<const SchemaChange>>(&entry)) {
         CloseAll();
-        script_.steps.emplace_back(*change);
+        if (settings_.mirror) script_.steps.emplace_back(*change);
       }
     }
     CloseAll();
@@ -59,13 +59,16 @@ class Scriptwriter {
   Result<void> Add(const RowRun& run) {
     const SchemaPtr& source = batch_.tables[run.table].schema;
     const bool cascades = run.op >= Op::kCascadeDelete;
+    if (!settings_.mirror && !run.origin.is_record) LEVADA_TRY(CheckWhole(run));
+    if (!settings_.mirror && cascades) return {};
     auto open =
         std::ranges::find(open_, source->name, [](const Open& each) { return each.edits.source->name; });
     if (cascades || (open != open_.end() && open->table != run.table)) {
       CloseAll();
       open = open_.end();
     }
-    if (open == open_.end()) open = open_.insert(open, {run.table, {source, run.origin.is_record}});
+    if (open == open_.end())
+      open = open_.insert(open, {run.table, {source, run.origin.is_record || !settings_.mirror}});
 
     std::vector<Edit>& list = open->edits.list;
     const std::size_t first = list.size();
@@ -74,6 +77,22 @@ class Scriptwriter {
     }
     if (cascades) CloseAll();
     return run.origin.is_record && !cascades ? TurnAway(run, list, first) : Result<void>();
+  }
+
+  /// A record says all there is of its row.
+  Result<void> CheckWhole(const RowRun& run) const {
+    const TableRows& rows = batch_.tables[run.table];
+    if (run.op == Op::kDelete || run.op >= Op::kCascadeDelete) return {};
+    for (std::size_t column = 0; column < rows.notes.size(); ++column) {
+      for (std::uint32_t change = 1; rows.notes[column] && change <= run.changes; ++change) {
+        if (!(*rows.notes[column])[run.first_image + (change * ImagesPerChange(run.op)) - 1].is_absent())
+          continue;
+        return Fail(ErrorKind::kBadData, "a change of {} leaves out '{}', so it cannot be a record",
+                    rows.schema->name, rows.schema->columns[column].name)
+            .Hint("have the source log whole rows, or leave out mirror=false");
+      }
+    }
+    return {};
   }
 
   /// Rows that are about to go need not first take a new shape, which they might not fit.

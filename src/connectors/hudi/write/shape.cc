@@ -111,6 +111,7 @@ Result<void> AddFields(Shape& shape, const arrow::Schema& incoming, bool takes_t
       shape.origins.push_back(-1);
       continue;
     }
+    if (shape.layout.IsDropped(field->name())) continue;  // Only its text is stored.
     const TypePtr old = shape.fields[at]->type();
     TypePtr type = takes_types ? field->type() : Wider(old, field->type());
     if (!type) {
@@ -197,6 +198,7 @@ Result<void> FollowRename(TableWriter& old_writer, TableWriter& writer, const Ta
   shape.layout.name = NameOfTableAt(table.path());
   if (table.fields) {
     shape.layout.type = table.layout.type;
+    shape.layout.version = table.layout.version;
     shape.layout.created = table.layout.created;
   }
   return Rewrite(writer, old_writer, shape);

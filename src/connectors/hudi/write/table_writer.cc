@@ -5,10 +5,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cstring>
 #include <ranges>
 
 #include "base/log.h"
+#include "connectors/hudi/format/avro_schema.h"
 #include "connectors/hudi/format/fields.h"
 #include "connectors/hudi/table/archiver.h"
 #include "connectors/hudi/table/compactor.h"
@@ -21,20 +21,21 @@ const std::string kWholeTable = "/";
 
 constexpr std::size_t kRowsAhead = 16;
 
-bool Inserts(const Settings& settings) {
-  const bool inserts =
-      settings.operation == Operation::kInsert || settings.operation == Operation::kBulkInsert;
-  return inserts && !settings.drop_duplicates;
-}
+bool Appends(const Settings& settings) { return settings.inserts() && !settings.combine_inserts; }
 
-/// The column that orders the table's rows, or none.
-FieldsPtr OrderingOf(const Table& table) {
-  if (!table.fields || table.layout.ordering.empty()) return arrow::schema(arrow::FieldVector());
-  return arrow::schema({table.fields->field(FindField(table.fields->fields(), table.layout.ordering))});
-}
-
-bool RanksBelow(const Whereabouts& a, const Whereabouts& b) {
-  return std::memcmp(a.rank.data(), b.rank.data(), kMostRankBytes) < 0;
+/// In a table whose keys could be spelled either way, all must be spelled alike, or an upsert would add a
+/// row.
+Result<void> CheckSpelling(const Layout& layout, const Rows& rows) {
+  if (!layout.is_foreign || layout.key.size() != 1 || layout.generator != KeyGenerator::kComplex) return {};
+  const std::string name = layout.key.front() + ':';
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    if (rows.keys->GetView(row).starts_with(name) == layout.spelling.names_one_field) continue;
+    return Fail(ErrorKind::kConfig,
+                "some of its keys start with '{}' and some do not, as different releases of Hudi spell them",
+                name)
+        .Hint("rewrite the table with one release");
+  }
+  return {};
 }
 
 }  // namespace
@@ -43,7 +44,7 @@ TableWriter::TableWriter(Table& table, const Settings& settings, std::set<std::s
     : table_(table),
       settings_(settings),
       overwritten_(overwritten),
-      pending_(table, Inserts(settings)),
+      pending_(table, Appends(settings)),
       placement_(table, pending_, settings),
       index_(0, ""),
       made_key_prefix_(NewFileId(std::nullopt)) {
@@ -51,12 +52,21 @@ TableWriter::TableWriter(Table& table, const Settings& settings, std::set<std::s
 }
 
 bool TableWriter::appends() const {
-  return Inserts(settings_) || (table_.layout.key.empty() && !table_.layout.mirrors);
+  return Appends(settings_) || (table_.layout.key.empty() && !table_.layout.mirrors);
 }
 
 Result<void> TableWriter::Stage(const BatchPtr& images) {
   if (pending_.bytes() > settings_.pending_bytes()) LEVADA_TRY(pending_.Spill());
   if (index_.bytes() > settings_.index_bytes()) LEVADA_TRY(index_.Spill());
+  if (fresh_ && fresh_->bytes() > settings_.index_bytes() / 2) LEVADA_TRY(fresh_->Spill());
+  if (table_.foreign_schema) table_.foreign_schema = LEVADA_TRY(Admitting(table_.foreign_schema, *images));
+  has_gaps_.clear();
+  for (int column = 0; column < images->num_columns() && rule_.gaps != Gaps::kNone && !rule_.fills_logs;
+       ++column) {
+    const std::vector<bool> gaps = rule_.GapsIn(*images->column(column));
+    has_gaps_.resize(images->num_rows());
+    for (std::size_t row = 0; row < gaps.size(); ++row) has_gaps_[row] = has_gaps_[row] || gaps[row];
+  }
   row_bytes_ = table_.bytes_per_row;
   if (row_bytes_ == 0)
     row_bytes_ = static_cast<double>(BytesOf(*images)) / static_cast<double>(images->num_rows());
@@ -67,15 +77,15 @@ Result<void> TableWriter::PutBack(const BatchPtr& rows) {
   LEVADA_TRY(Stage(rows));
   const Layout& layout = table_.layout;
   const RowKeys keys(layout, *rows);
-  const ValueText ordering(*rows, layout.ordering);
-  for (Row row{keys}; row.image < rows->num_rows(); ++row.image) {
+  const RowMerits merits(rule_, *rows);
+  for (Row row{keys, merits}; row.image < rows->num_rows(); ++row.image) {
     if (layout.mirrors && layout.key.empty()) {
       LEVADA_TRY(ApplyKeyless(Op::kRead, row));
       continue;
     }
     LEVADA_TRY(FindPartition(row));
     LEVADA_TRY(FindKey(row));
-    ordering.WriteRank(row.image, row.whereabouts.rank.data());
+    merits.RankOf(row.image, row.whereabouts.rank);
     if (appends()) {
       Insert(row);
     } else {
@@ -91,8 +101,9 @@ Result<void> TableWriter::Apply(const BatchPtr& images, std::span<const Edit> ed
   LEVADA_TRY(Stage(images));
   const Layout& layout = table_.layout;
   const RowKeys keys(layout, *images);
-  if (!layout.mirrors) return ApplyRecords(keys, edits);
-  Row row{keys};
+  const RowMerits merits(rule_, *images);
+  Row row{keys, merits};
+  if (!layout.mirrors) return ApplyRecords(row, edits);
   for (const Edit& edit : edits) {
     row.image = edit.image;
     LEVADA_TRY(layout.key.empty() ? ApplyKeyless(edit.op, row) : ApplyChange(edit.op, row));
@@ -101,36 +112,44 @@ Result<void> TableWriter::Apply(const BatchPtr& images, std::span<const Edit> ed
 }
 
 /// Takes a few rows at a time, so that their slots in the index come from memory side by side.
-Result<void> TableWriter::ApplyRecords(const RowKeys& keys, std::span<const Edit> edits) {
-  std::vector<Row> rows(std::min(edits.size(), kRowsAhead), Row{keys});
+Result<void> TableWriter::ApplyRecords(const Row& blank, std::span<const Edit> edits) {
+  std::vector<Row> rows(std::min(edits.size(), kRowsAhead), blank);
   for (const auto some : edits | std::views::chunk(kRowsAhead)) {
     for (auto&& [row, edit] : std::views::zip(rows, some)) {
-      row.image = edit.image;
+      row.image = edit.last_image();
       LEVADA_TRY(FindPartition(row));
-      LEVADA_TRY(FindKey(row));
+      if (settings_.operation != Operation::kDeletePartition) LEVADA_TRY(FindKey(row));
       index_.Prefetch(HashOf(row.key, row.partition));
     }
-    for (Row& row : rows | std::views::take(some.size())) LEVADA_TRY(ApplyRecord(row));
+    for (auto&& [row, edit] : std::views::zip(rows, some)) LEVADA_TRY(ApplyRecord(edit.op, row));
   }
   return {};
 }
 
-Result<void> TableWriter::ApplyRecord(Row& row) {
+Result<void> TableWriter::ApplyRecord(Op op, Row& row) {
+  if (settings_.operation == Operation::kDeletePartition) {
+    if (!row.partition->groups.empty()) placement_.Clear(*row.partition);
+    return {};
+  }
   if (settings_.operation == Operation::kOverwrite && overwritten_.insert(row.partition->path).second) {
     placement_.Clear(*row.partition);
   }
-  const bool deletes = settings_.operation == Operation::kDelete;
+  const bool deletes = settings_.operation == Operation::kDelete || op == Op::kDelete;
   if (appends()) {
+    if (deletes)
+      return Fail(ErrorKind::kBadData, "the source deleted a row, and records are only being added")
+          .Hint("give a `key`, and use operation=upsert");
     // Readers would merge a log's rows with those of the same key.
     placement_.Changes(Insert(row)).needs_base = true;
     return {};
   }
-  if (deletes && !row.keys.HasRank(row.image)) {
+  if (deletes && (rule_.ordering.empty() || row.merits.Unranked(row.image) != nullptr)) {
     row.whereabouts.rank.fill('\xFF');
-  } else if (!table_.layout.ordering.empty()) {
-    LEVADA_TRY(row.keys.Rank(row.image, row.whereabouts.rank.data()));
+  } else if (const std::string fault = TakeRank(rule_, row.merits, row.image, row.whereabouts.rank);
+             !fault.empty()) {
+    return Fail(ErrorKind::kBadData, "a record cannot be ordered: {}", fault);
   }
-  return deletes || row.keys.IsDeleted(row.image) ? Delete(row) : Upsert(row);
+  return deletes || row.merits.IsDeletion(row.image) ? Delete(row) : Upsert(row);
 }
 
 Result<void> TableWriter::ApplyChange(Op op, Row& row) {
@@ -225,10 +244,30 @@ Result<std::optional<GroupId>> TableWriter::GroupOf(std::string_view key) {
   return stored.is_live() ? std::optional(stored.target->id) : std::nullopt;
 }
 
+Result<bool> TableWriter::Yields(const Row& row, const Stored& stored, bool deletes) {
+  const bool is_late = IsBelow(row.whereabouts.rank, stored.whereabouts.rank);
+  const bool is_duplicate = settings_.drop_duplicates && !deletes;
+  if (!is_late && !is_duplicate) return false;
+  const bool is_fresh = fresh_ && LEVADA_TRY(fresh_->Find(stored.hash));
+  if (is_duplicate) return !is_fresh || !IsBelow(stored.whereabouts.rank, row.whereabouts.rank);
+  // A late partial record still fills what the row lacks.
+  return rule_.is_ordered ? deletes || rule_.gaps != Gaps::kNulls : is_fresh;
+}
+
+/// Whether readers would merge the row wrongly, if a log held it.
+bool TableWriter::MisleadsReaders(const Row& row, const Stored& stored) const {
+  const bool is_late = rule_.orders_logs && IsBelow(row.whereabouts.rank, stored.whereabouts.rank);
+  // They would prefer the deleted row, or fill this one from it.
+  if (!stored.is_live()) return is_late || rule_.gaps != Gaps::kNone;
+  // They would prefer an earlier log's record, or pass over it and fill this one from the base file.
+  if (!(is_late && !rule_.is_ordered) && (has_gaps_.empty() || !has_gaps_[row.image])) return false;
+  const std::vector<Slice>& slices = table_.groups.at(stored.target->id).slices;
+  return !slices.empty() && !slices.back().logs.empty();
+}
+
 Result<void> TableWriter::Upsert(Row& row) {
   Stored stored = LEVADA_TRY(Look(row.key, row.partition));
-  if (stored.is_live() && (settings_.drop_duplicates || RanksBelow(row.whereabouts, stored.whereabouts)))
-    return {};
+  if (stored.is_live() && LEVADA_TRY(Yields(row, stored, /*deletes=*/false))) return {};
 
   const bool stays = stored.target != nullptr && stored.target->partition == row.partition;
   Target* target = stored.target;
@@ -237,20 +276,22 @@ Result<void> TableWriter::Upsert(Row& row) {
     Pending::Group& changes = placement_.Changes(*target);
     changes.Add(row.key, row.image, /*is_deletion=*/false);
     ++(stored.is_live() ? changes.counts.updates : changes.counts.inserts);
-    // Readers of a log would prefer the deleted row.
-    if (RanksBelow(row.whereabouts, stored.whereabouts)) changes.needs_base = true;
+    if (MisleadsReaders(row, stored)) changes.needs_base = true;
+    if (stored.is_live() && rule_.is_ordered && IsBelow(row.whereabouts.rank, stored.whereabouts.rank))
+      return {};
   } else {
     if (stored.is_live()) Remove(row, *stored.target);
     target = &Insert(row);
   }
   row.whereabouts.group = target->id;
   index_.Put(stored.hash, row.whereabouts);
+  if (fresh_) fresh_->Put(stored.hash, {});
   return {};
 }
 
 Result<void> TableWriter::Delete(const Row& row) {
   Stored stored = LEVADA_TRY(Look(row.key, row.partition));
-  if (!stored.is_live() || RanksBelow(row.whereabouts, stored.whereabouts)) return {};
+  if (!stored.is_live() || LEVADA_TRY(Yields(row, stored, /*deletes=*/true))) return {};
   Remove(row, *stored.target);
   stored.whereabouts.deleted_from = stored.target->base;
   index_.Put(stored.hash, stored.whereabouts);
@@ -274,17 +315,18 @@ TableWriter::Target& TableWriter::Insert(const Row& row) {
 }
 
 Result<void> TableWriter::IndexPartition(Partition& partition) {
-  if (std::exchange(partition.is_indexed, true)) return {};
+  if (std::exchange(partition.is_indexed, true) || settings_.combines_inserts()) return {};
   for (const GroupId id : partition.groups) LEVADA_TRY(IndexGroup(*placement_.Find(id)));
   return {};
 }
 
 Result<void> TableWriter::IndexGroup(const Target& target) {
-  const auto add_rows = [&](const Rows& rows) {
-    const ValueText ordering(*rows.values, table_.layout.ordering);
+  const auto add_rows = [&](const Rows& rows) -> Result<void> {
+    LEVADA_TRY(CheckSpelling(table_.layout, rows));
+    const RowMerits merits(rule_, *rows.values);
     Whereabouts whereabouts{target.id};
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      ordering.WriteRank(row, whereabouts.rank.data());
+      merits.RankOf(row, whereabouts.rank);
       index_.Put(HashOf(rows.keys->GetView(row), target.partition), whereabouts);
     }
     return index_.bytes() > settings_.index_bytes() ? index_.Spill() : Result<void>();
@@ -298,14 +340,27 @@ Result<void> TableWriter::IndexGroup(const Target& target) {
     }
     return {};
   };
-  return Merge(table_.storage(), Layers::Committed(table_, table_.groups.at(target.id)), {OrderingOf(table_)},
-               add_rows, add_deletions);
+  const FieldsPtr ordering = ColumnsHolding(table_.fields->fields(), rule_.ordering);
+  return Merge(table_.storage(), Layers::Committed(table_, table_.groups.at(target.id)), {ordering}, add_rows,
+               add_deletions);
 }
 
 void TableWriter::ResetIndex() {
-  const FieldsPtr ordering = OrderingOf(table_);
-  index_ = KeyIndex(ordering->num_fields() == 0 ? 0 : RankBytes(*ordering->field(0)->type()),
-                    settings_.spill_directory);
+  rule_ = MergeRule::Of(table_.layout, table_.fields);
+  std::size_t rank_bytes = 0;
+  for (const std::string& path : rule_.ordering) {
+    const TypePtr type = TypeAt(rule_.columns->fields(), path);
+    rank_bytes += (rank_bytes > 0 ? 1 : 0) + (type ? RankBytes(*type) : kMostRankBytes);
+  }
+  index_ = KeyIndex(std::min(rank_bytes, kMostRankBytes), settings_.spill_directory);
+  ResetFresh();
+}
+
+void TableWriter::ResetFresh() {
+  fresh_.reset();
+  if (!rule_.ordering.empty() && (!rule_.is_ordered || settings_.drop_duplicates)) {
+    fresh_.emplace(0, settings_.spill_directory);
+  }
 }
 
 void TableWriter::Truncate() {
@@ -318,7 +373,7 @@ void TableWriter::Reshape(Layout layout, FieldsPtr fields) {
   if (same_fields && layout == table_.layout) return;
   table_.layout = std::move(layout);
   if (!same_fields) table_.fields = std::move(fields);
-  is_reshaped_ = true;
+  must_commit_ = true;
   if (!has_groups()) ResetIndex();
 }
 
@@ -336,9 +391,10 @@ Result<std::vector<Layers>> TableWriter::AllLayers() {
 }
 
 Result<std::optional<TableCommit>> TableWriter::TakeCommit() {
-  if (!std::exchange(is_reshaped_, false) && pending_.empty() && placement_.cleared().empty())
+  if (!std::exchange(must_commit_, false) && pending_.empty() && placement_.cleared().empty())
     return std::nullopt;
-  constexpr std::array kOperations = {"UPSERT", "INSERT", "BULK_INSERT", "DELETE", "UPSERT", "UPSERT"};
+  constexpr std::array kOperations = {"UPSERT", "INSERT", "BULK_INSERT", "DELETE",
+                                      "UPSERT", "UPSERT", "DELETE"};
   TableCommit commit{
       .table = &table_,
       .action = table_.layout.type == TableType::kCopyOnWrite ? Action::kCommit : Action::kDeltaCommit,
@@ -350,6 +406,7 @@ Result<std::optional<TableCommit>> TableWriter::TakeCommit() {
     commit.action = Action::kReplaceCommit;
     commit.operation =
         settings_.operation == Operation::kOverwrite ? "INSERT_OVERWRITE" : "INSERT_OVERWRITE_TABLE";
+    if (settings_.operation == Operation::kDeletePartition) commit.operation = "DELETE_PARTITION";
   }
   return commit;
 }
@@ -363,6 +420,11 @@ Result<void> TableWriter::AfterCommit() {
   LEVADA_TRY(Clean(table_, settings_.retention));
   LEVADA_TRY(Archive(table_, settings_.retention));
   placement_.Refresh();
+  ResetFresh();
+  if (settings_.combines_inserts()) {
+    ResetIndex();
+    return {};
+  }
   for (const GroupId id : joined) {
     const Target& target = *placement_.Find(id);
     if (is_all_indexed_ || target.partition->is_indexed) LEVADA_TRY(IndexGroup(target));

@@ -32,6 +32,9 @@ class TableWriter {
 
   void Truncate();
 
+  /// Has the next commit include the table, even if no row changes.
+  void Touch() { must_commit_ = true; }
+
   /// Gives the table another shape, which its rows must fit as they are.
   void Reshape(Layout layout, FieldsPtr fields);
 
@@ -60,6 +63,7 @@ class TableWriter {
   /// The row in hand.
   struct Row {
     const RowKeys& keys;
+    const RowMerits& merits;
     std::uint32_t image = 0;
     std::string key;
     Partition* partition = nullptr;
@@ -76,8 +80,8 @@ class TableWriter {
   };
 
   Result<void> Stage(const BatchPtr& images);
-  Result<void> ApplyRecords(const RowKeys& keys, std::span<const Edit> edits);
-  Result<void> ApplyRecord(Row& row);
+  Result<void> ApplyRecords(const Row& blank, std::span<const Edit> edits);
+  Result<void> ApplyRecord(Op op, Row& row);
   Result<void> ApplyChange(Op op, Row& row);
   Result<void> ApplyKeyless(Op op, Row& row);
 
@@ -85,6 +89,10 @@ class TableWriter {
   Result<void> FindKey(Row& row);
   Result<Stored> Look(std::string_view key, Partition* partition);
   Result<std::uint64_t> CountEqualRows(Row& row);
+
+  /// Whether the row in hand is to be left out, for the sake of the live one that is `stored`.
+  Result<bool> Yields(const Row& row, const Stored& stored, bool deletes);
+  [[nodiscard]] bool MisleadsReaders(const Row& row, const Stored& stored) const;
 
   Result<void> Upsert(Row& row);
   Result<void> Delete(const Row& row);
@@ -95,6 +103,7 @@ class TableWriter {
   Result<void> IndexGroup(const Target& target);
   [[nodiscard]] KeyHash HashOf(std::string_view key, const Partition* partition) const;
   void ResetIndex();
+  void ResetFresh();
 
   /// Whether rows are added without a look at their keys.
   [[nodiscard]] bool appends() const;
@@ -104,9 +113,12 @@ class TableWriter {
   std::set<std::string>& overwritten_;
   Pending pending_;
   Placement placement_;
+  MergeRule rule_;
   KeyIndex index_;
+  std::optional<KeyIndex> fresh_;  ///< The keys written since the last commit, where that matters.
+  std::vector<bool> has_gaps_;     ///< Of the staged rows, where that matters.
   bool is_all_indexed_ = false;
-  bool is_reshaped_ = false;
+  bool must_commit_ = false;
   bool has_missed_row_ = false;
   double row_bytes_ = 0;  ///< What a new row is expected to add to its file.
   std::string partition_path_;

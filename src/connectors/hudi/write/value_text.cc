@@ -3,13 +3,10 @@
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
-#include <arrow/util/value_parsing.h>
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
-#include <cstring>
 
 #include "base/calendar_text.h"
 #include "base/strings.h"
@@ -21,8 +18,6 @@ namespace levada::hudi {
 namespace {
 
 using Id = arrow::Type;
-
-constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
 
 /// The years 1 to 9999.
 constexpr std::int64_t kFirstMicros = -719'162 * kMicrosPerDay;
@@ -46,33 +41,28 @@ char* WriteFloat(char* at, Float value) {
   return std::ranges::copy(std::isnan(value) ? "NaN" : word, at).out;
 }
 
-ArrayPtr ColumnNamed(const arrow::RecordBatch& rows, std::string_view name) {
-  const int at = FindField(rows.schema()->fields(), name);
-  return at < 0 ? nullptr : rows.column(at);
+/// For a date or a timestamp.
+std::int64_t MicrosPerUnit(const arrow::DataType& type) {
+  if (type.id() == Id::DATE32) return kMicrosPerDay;
+  return static_cast<const arrow::TimestampType&>(type).unit() == arrow::TimeUnit::MILLI ? 1000 : 1;
 }
 
-void PutWord(char* out, std::uint64_t word) {
-  word = std::byteswap(word);
-  std::memcpy(out, &word, sizeof word);
-}
-
-std::uint64_t RankOf(double value) {
-  const auto bits = std::bit_cast<std::uint64_t>(value);
-  return (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
+/// As java.sql.Timestamp does, which Hudi cuts to milliseconds.
+void AppendTimestamp(std::int64_t instant, std::string& out) {
+  std::array<char, kMaxCalendarText> text{};
+  char* end = WriteDateTime(text.data(), LocalClock(instant), 3);
+  while (end[-1] == '0' && end[-2] != '.') --end;
+  out.append(text.data(), end);
 }
 
 }  // namespace
 
-std::size_t RankBytes(const arrow::DataType& type) {
-  if (type.id() == Id::STRING) return kMostRankBytes;
-  if (type.id() == Id::DECIMAL128) return 16;
-  return arrow::is_numeric(type.id()) || arrow::is_temporal(type.id()) ? 8 : 0;
-}
-
-ValueText::ValueText(const arrow::RecordBatch& rows, std::string_view column)
-    : values_(ColumnNamed(rows, column)), text_(dynamic_cast<const arrow::StringArray*>(values_.get())) {
+ValueText::ValueText(const arrow::RecordBatch& rows, std::string_view column, bool prints_timestamps)
+    : values_(ColumnAt(rows, column)),
+      text_(dynamic_cast<const arrow::StringArray*>(values_.get())),
+      prints_timestamps_(prints_timestamps) {
   if (holds_times()) {
-    invalid_dates_ = std::dynamic_pointer_cast<arrow::StringArray>(ColumnNamed(rows, InvalidDatesOf(column)));
+    invalid_dates_ = std::dynamic_pointer_cast<arrow::StringArray>(ColumnAt(rows, InvalidDatesOf(column)));
   }
 }
 
@@ -92,9 +82,12 @@ void ValueText::Append(std::size_t row, std::string& out) const {
   std::array<char, 2 * kMaxNumberText> text;
   char* const at = text.data();
   switch (values_->type_id()) {
+    case Id::TIMESTAMP:
+      if (prints_timestamps_)
+        return AppendTimestamp(IntegerAt(*values_, row) * MicrosPerUnit(*values_->type()), out);
+      [[fallthrough]];
     case Id::INT32:
     case Id::INT64:
-    case Id::TIMESTAMP:
       out.append(at, WriteSigned(at, IntegerAt(*values_, row)));
       break;
     case Id::DATE32:
@@ -117,50 +110,24 @@ void ValueText::Append(std::size_t row, std::string& out) const {
   }
 }
 
-std::optional<std::int64_t> ValueText::TimeAt(std::size_t row, TimeUnit unit) const {
+std::optional<std::int64_t> ValueText::TimeAt(std::size_t row, TimeUnit unit,
+                                              const DirectoryClock& clock) const {
   if (!values_ || values_->IsNull(row)) return std::nullopt;
-  std::int64_t micros = 0;
+  std::optional<std::int64_t> time;
+  const auto is_in_range = [](std::int64_t micros) { return micros >= kFirstMicros && micros < kEndMicros; };
   if (is_text()) {
-    const std::string_view text = text_->GetView(row);
-    if (!arrow::internal::ParseTimestampISO8601(text.data(), text.size(), arrow::TimeUnit::MICRO, &micros)) {
-      if (!arrow::internal::ParseTimestampISO8601(text.data(), text.size(), arrow::TimeUnit::NANO, &micros)) {
-        return std::nullopt;
-      }
-      micros /= 1000;
-    }
-  } else if (const Id::type id = values_->type_id(); arrow::is_integer(id) || arrow::is_temporal(id)) {
-    constexpr std::array<std::int64_t, 3> kMicrosPer = {kMicrosPerSecond, 1000, 1};
-    std::int64_t factor = id == Id::DATE32 ? kMicrosPerDay : 1;
-    if (arrow::is_integer(id)) factor = kMicrosPer[static_cast<std::size_t>(unit)];
-    if (__builtin_mul_overflow(IntegerAt(*values_, row), factor, &micros)) return std::nullopt;
-  } else {
-    return std::nullopt;
+    time = clock.At(text_->GetView(row));
+  } else if (holds_times() || arrow::is_integer(values_->type_id())) {
+    constexpr std::array<std::int64_t, 6> kMicrosPer = {
+        kMicrosPerSecond, 1000, 1, MicrosOfClock(0, 1, 0), MicrosOfClock(1, 0, 0), kMicrosPerDay};
+    const std::int64_t factor =
+        holds_times() ? MicrosPerUnit(*values_->type()) : kMicrosPer[std::to_underlying(unit)];
+    std::int64_t micros = 0;
+    if (__builtin_mul_overflow(IntegerAt(*values_, row), factor, &micros) || !is_in_range(micros))
+      return std::nullopt;
+    time = values_->type_id() == Id::DATE32 ? micros : clock.At(micros);
   }
-  return micros >= kFirstMicros && micros < kEndMicros ? std::optional(micros) : std::nullopt;
-}
-
-void ValueText::WriteRank(std::size_t row, char* out) const {
-  std::memset(out, 0, kMostRankBytes);
-  if (!values_ || values_->IsNull(row)) return;
-  switch (values_->type_id()) {
-    case Id::STRING:
-      text_->GetView(row).copy(out, kMostRankBytes);
-      break;
-    case Id::FLOAT:
-      PutWord(out, RankOf(At<float>(*values_, row)));
-      break;
-    case Id::DOUBLE:
-      PutWord(out, RankOf(At<double>(*values_, row)));
-      break;
-    case Id::DECIMAL128: {
-      const auto words = At<std::array<std::uint64_t, 2>>(*values_, row);
-      PutWord(out, words[1] ^ kSignBit);
-      PutWord(out + 8, words[0]);
-      break;
-    }
-    default:
-      PutWord(out, static_cast<std::uint64_t>(IntegerAt(*values_, row)) ^ kSignBit);
-  }
+  return time && is_in_range(*time) ? time : std::nullopt;
 }
 
 }  // namespace levada::hudi

@@ -8,20 +8,15 @@
 
 #include "connectors/hudi/format/arrow_calls.h"
 #include "connectors/hudi/format/layout.h"
+#include "connectors/hudi/write/time_pattern.h"
 
 namespace levada::hudi {
 
-/// The most bytes of a rank, which is enough for a time as text or a UUID.
-inline constexpr std::size_t kMostRankBytes = 40;
-
-/// The bytes of a rank of `type`. 0 if its values have no order.
-std::size_t RankBytes(const arrow::DataType& type);
-
-/// One column of some stored rows, as keys, directories and orderings need it. One that the rows lack is all
-/// null.
+/// One column of some stored rows, as keys and directories need it. One that the rows lack is all null.
 class ValueText {
  public:
-  ValueText(const arrow::RecordBatch& rows, std::string_view column);
+  /// Unless it `prints_timestamps`, they are numbers.
+  ValueText(const arrow::RecordBatch& rows, std::string_view column, bool prints_timestamps = false);
 
   [[nodiscard]] bool IsNull(std::size_t row) const;
   [[nodiscard]] bool is_text() const { return text_ != nullptr; }
@@ -33,16 +28,15 @@ class ValueText {
   /// The value's bytes if it is text, and otherwise 0.
   [[nodiscard]] std::size_t TextSize(std::size_t row) const;
 
-  /// In microseconds since the start of 1970. Nothing if the value is no time.
-  [[nodiscard]] std::optional<std::int64_t> TimeAt(std::size_t row, TimeUnit unit) const;
-
-  /// Writes RankBytes that compare as the values do. Text must fit. Null is lowest.
-  void WriteRank(std::size_t row, char* out) const;
+  /// What `clock` reads at the value's time, or a date as it is. Nothing if the value is no time.
+  [[nodiscard]] std::optional<std::int64_t> TimeAt(std::size_t row, TimeUnit unit,
+                                                   const DirectoryClock& clock) const;
 
  private:
   ArrayPtr values_;
   const arrow::StringArray* text_ = nullptr;
   std::shared_ptr<arrow::StringArray> invalid_dates_;
+  bool prints_timestamps_;
 };
 
 }  // namespace levada::hudi

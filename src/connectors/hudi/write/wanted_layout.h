@@ -9,6 +9,18 @@ namespace levada::hudi {
 
 std::string NameOfTableAt(const std::string& path);
 
+/// The layout that the settings give a new table of records.
+Layout AskedLayout(const Settings& settings);
+
+/// The settings, with their columns spelled as in `columns`, and a field within one as a path.
+Settings Respelled(Settings settings, const std::vector<std::string>& columns);
+
+/// Fails if an option that is set contradicts `layout`.
+Result<void> CheckAgreement(const Layout& layout, const Settings& settings);
+
+/// Fails unless a table of `layout` can take records as the settings say.
+Result<void> CheckForRecords(const Layout& layout, const Settings& settings);
+
 /// The layout for rows of `source`. A new table takes it from the settings. An old one keeps `current`, which
 /// they must not contradict, and follows its source's key.
 Result<Layout> WantedLayout(const Table& table, Layout current, const Settings& settings,
