@@ -13,6 +13,7 @@
 #include "engine/identity.h"
 #include "engine/outcome.h"
 #include "engine/reconcile/diff_source.h"
+#include "engine/rounds.h"
 #include "transforms/transforms.h"
 
 namespace levada::cli {
@@ -112,6 +113,7 @@ struct Blueprint {
     pipeline.sink = std::move(sink);
     if (context.verifies) return;
     reconcile::ReconcileTables(pipeline, context.state_directory, context.keeps_state || !writes_stdout());
+    GatherRounds(pipeline, spec.commit_interval.has_value());
   }
 
   [[nodiscard]] Blueprint For(std::string_view reader) const {

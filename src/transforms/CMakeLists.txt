@@ -1,2 +1,2 @@
 levada_module(transforms levada_engine levada_formats OpenSSL::Crypto pcre2-8 re2::re2 simdutf::simdutf
-  xxhash ${CMAKE_DL_LIBS})
+  utf8proc xxhash ZLIB::ZLIB ${CMAKE_DL_LIBS})

@@ -1,21 +1,14 @@
 #include "transforms/bound_query.h"
 
-#include <limits>
-
-#include "base/calendar_text.h"
 #include "base/strings.h"
 #include "model/records.h"
 #include "transforms/columns.h"
-#include "transforms/duckdb_input.h"
+#include "transforms/duckdb_result.h"
 
 namespace levada::transforms {
 namespace {
 
 using duckdb::TypeId;
-
-constexpr int kMostDigitsIn64Bits = 18;
-constexpr std::int64_t kFirstDay = -719'528;  // 0000-01-01
-constexpr std::int64_t kLastDay = 2'932'896;  // 9999-12-31
 
 /// A result's column in our model, and the SQL that turns its value, `{}`, into the bytes that we store.
 struct Conversion {
@@ -48,7 +41,7 @@ Conversion Convert(const duckdb::ResultColumn& result) {
       return {NewColumn(result.name, kDecimal, duckdb::kMostDigits, 0), "{}::DECIMAL(38, 0)"};
     case TypeId::kDecimal:
       return {NewColumn(result.name, kDecimal, result.precision, result.scale),
-              fmt::format("{{}}::DECIMAL({}, {})", std::max(result.precision, kMostDigitsIn64Bits),
+              fmt::format("{{}}::DECIMAL({}, {})", std::max(result.precision, duckdb::kMostDigitsIn64Bits),
                           result.scale)};
     case TypeId::kFloat:
       return {plain(kFloat)};
@@ -80,44 +73,6 @@ Conversion Convert(const duckdb::ResultColumn& result) {
       return result.json ? Conversion{plain(kJson), "json_extract({}, '$')"}
                          : Conversion{plain(kText), "{}::VARCHAR"};
   }
-}
-
-/// Stores a date or a timestamp, which counts `per_day`. -infinity is the zero date.
-template <typename T>
-bool SetMoment(ColumnBuilder& column, std::size_t image, T value, std::int64_t per_day) {
-  if (value == -std::numeric_limits<T>::max()) {
-    column.SetNote(image, Note::InvalidDate({}));
-    return true;
-  }
-  column.Set(image, value);
-  return value >= kFirstDay * per_day && value < (kLastDay + 1) * per_day;
-}
-
-Result<void> AppendColumn(const duckdb::ResultVector& from, std::size_t count, const Column& column,
-                          std::size_t first_image, ColumnBuilder& to) {
-  const std::size_t width = FixedWidth(column);
-  for (std::size_t row = 0; row < count; ++row) {
-    const std::size_t image = first_image + row;
-    bool fits = true;
-    if (!from.HasValue(row)) {
-      to.SetNull(image);
-    } else if (column.type == ValueType::kDate) {
-      fits = SetMoment(to, image, Load<std::int32_t>(from.At(row, width).data()), 1);
-    } else if (column.type == ValueType::kDateTime || column.type == ValueType::kTimestamp) {
-      fits = SetMoment(to, image, Load<std::int64_t>(from.At(row, width).data()), kMicrosPerDay);
-    } else {
-      to.SetBytes(image, from.At(row, width));
-    }
-    if (!fits) return Fail(ErrorKind::kBadData, "{} is not between the years 0 and 9999", column.name);
-  }
-  return {};
-}
-
-/// Keeps the kind of DuckDB's error, such as "Conversion Error". The rest may quote a value.
-Error WithoutValues(const Error& error) {
-  return Fail(ErrorKind::kFailed, "an expression failed on a row: {}",
-              error.message().substr(0, error.message().find(':')))
-      .Hint("TRY_CAST(x AS type) and TRY(expression) give NULL in place of an error");
 }
 
 }  // namespace
@@ -160,6 +115,17 @@ Result<std::shared_ptr<const BoundQuery>> BoundQuery::Bind(const RowQuery& query
   return bound;
 }
 
+Result<std::shared_ptr<const BoundQuery>> BoundQuery::OfPlainSql(std::string sql, const TableSchema& schema,
+                                                                 std::vector<Column> made) {
+  auto bound = std::make_shared<BoundQuery>();
+  bound->made_ = TableSchema::Make({}, std::move(made));
+  bound->sql_ = std::move(sql);
+  bound->typing_ = duckdb::Typing::kPlain;
+  const duckdb::Input input(schema, bound->typing_);
+  bound->idle_.push_back(LEVADA_TRY(bound->Borrow()));
+  return bound;
+}
+
 TablePlan BoundQuery::Plan(std::shared_ptr<const BoundQuery> query, Layout layout) {
   return {std::move(layout.columns),
           [query = std::move(query), sources = std::move(layout.sources)](
@@ -188,7 +154,7 @@ Result<Answer> BoundQuery::Run(const TableRows& rows, std::span<const LiveImage>
     const auto first_half = images.first(images.size() / 2);
     images = Attempt(rows, first_half) ? images.subspan(first_half.size()) : first_half;
   }
-  return AtChange(WithoutValues(answer.error()), *images.front().run).As(ErrorKind::kBadData);
+  return AtChange(duckdb::WithoutValues(answer.error()), *images.front().run).As(ErrorKind::kBadData);
 }
 
 void BoundQuery::Sift(const TableRows& rows, std::span<const LiveImage> images, std::vector<LiveImage>& sound,
@@ -205,31 +171,25 @@ void BoundQuery::Sift(const TableRows& rows, std::span<const LiveImage> images, 
       waiting.push_back(part.first(part.size() / 2));
     } else {
       const Error& error = answer.error();
-      const Error told = error.kind() == ErrorKind::kBadData ? error : WithoutValues(error);
+      const Error told = error.kind() == ErrorKind::kBadData ? error : duckdb::WithoutValues(error);
       rejects.push_back(records::RejectOf(rows, *part[0].run, part[0].image, told.message()));
     }
   }
 }
 
 Result<Answer> BoundQuery::Attempt(const TableRows& rows, std::span<const LiveImage> images) const {
-  duckdb::Input input(rows, images);
+  duckdb::Input input(rows, images, typing_);
   std::unique_ptr<duckdb::Prepared> statement = LEVADA_TRY(Borrow());
   RowsBuilder builder(made_, images.size());
   std::vector<std::uint32_t> origins;
   const Result<void> ran = statement->Run([&](duckdb::Chunk* chunk, duckdb::Index count) -> Result<void> {
-    const std::size_t first_image = builder.size();
-    if (first_image + count > builder.capacity()) builder.Reserve(2 * (first_image + count));
     const duckdb::ResultVector row_numbers(chunk, 0);
     for (duckdb::Index row = 0; row < count; ++row) {
       const auto origin = Load<std::uint64_t>(row_numbers.At(row, sizeof(std::uint64_t)).data());
       LEVADA_CHECK(row_numbers.HasValue(row) && origin < rows.size());
       origins.push_back(static_cast<std::uint32_t>(origin));
-      builder.AddImage();
     }
-    for (std::size_t i = 0; i < made_->columns.size(); ++i) {
-      LEVADA_TRY(AppendColumn({chunk, i + 1}, count, made_->columns[i], first_image, builder.columns()[i]));
-    }
-    return {};
+    return duckdb::AppendChunk(chunk, 1, *made_, builder);
   });
   {
     const std::scoped_lock lock(mutex_);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "transforms/duckdb_input.h"
 #include "transforms/duckdb_statement.h"
 #include "transforms/row_query.h"
 #include "transforms/step.h"
@@ -15,6 +16,11 @@ namespace levada::transforms {
 class BoundQuery {
  public:
   static Result<std::shared_ptr<const BoundQuery>> Bind(const RowQuery& query, const TableSchema& schema);
+
+  /// For SQL over an input of Typing::kPlain that gives `__row__`, and then `made` as AppendChunk takes them.
+  /// It has no result().
+  static Result<std::shared_ptr<const BoundQuery>> OfPlainSql(std::string sql, const TableSchema& schema,
+                                                              std::vector<Column> made);
 
   /// A plan whose `layout` is made of the input's columns and those of `query->result()`.
   static TablePlan Plan(std::shared_ptr<const BoundQuery> query, Layout layout);
@@ -36,6 +42,7 @@ class BoundQuery {
 
   Layout result_;
   SchemaPtr made_;
+  duckdb::Typing typing_ = duckdb::Typing::kOwn;
   std::string sql_;  ///< Gives `__row__`, and then the columns of `made_` as Arrow stores them.
 
   mutable std::mutex mutex_;

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <limits>
 
+#include "transforms/duckdb_nested.h"
 #include "transforms/exact.h"
 
 namespace levada::transforms::duckdb {
@@ -17,7 +18,7 @@ constexpr int kLeastDigits = 19;
 thread_local Input* current = nullptr;
 
 /// Integers are widened as MySQL widens them, so that the product of two SMALLINTs fits.
-TypeId TypeOf(const Column& column) {
+TypeId TypeOf(const Column& column, Typing typing) {
   using enum ValueType;
   if (column.is_body && column.type == kBytes) return TypeId::kVarchar;
   switch (column.type) {
@@ -33,11 +34,11 @@ TypeId TypeOf(const Column& column) {
     case kDate:
       return TypeId::kDate;
     case kTime:
-      return TypeId::kInterval;
+      return typing == Typing::kPlain ? TypeId::kBigInt : TypeId::kInterval;
     case kDateTime:
       return TypeId::kTimestamp;
     case kTimestamp:
-      return TypeId::kTimestampTz;
+      return typing == Typing::kPlain ? TypeId::kTimestamp : TypeId::kTimestampTz;
     case kEnum:
     case kSet:
     case kText:
@@ -52,13 +53,21 @@ TypeId TypeOf(const Column& column) {
   }
 }
 
-void AddColumn(CallInfo* call, const Column& column) {
-  LogicalType* type =
-      column.type == ValueType::kDecimal
-          ? Call().create_decimal_type(std::clamp(column.precision, kLeastDigits, kMostDigits),
-                                       column.scale.value_or(0))
-          : Call().create_logical_type(TypeOf(column));
-  if (column.type == ValueType::kJson) Call().logical_type_set_alias(type, "JSON");
+LogicalType* NewType(const Column& column, Typing typing) {
+  if (const avro::TypePtr nested = typing == Typing::kPlain ? NestedTypeOf(column) : nullptr) {
+    return NewNestedType(*nested);
+  }
+  if (column.type == ValueType::kDecimal) {
+    return Call().create_decimal_type(std::clamp(column.precision, kLeastDigits, kMostDigits),
+                                      column.scale.value_or(0));
+  }
+  LogicalType* type = Call().create_logical_type(TypeOf(column, typing));
+  if (column.type == ValueType::kJson && typing == Typing::kOwn) Call().logical_type_set_alias(type, "JSON");
+  return type;
+}
+
+void AddColumn(CallInfo* call, const Column& column, Typing typing) {
+  LogicalType* type = NewType(column, typing);
   Call().bind_add_result_column(call, column.name.c_str(), type);
   Call().destroy_logical_type(&type);
 }
@@ -148,12 +157,13 @@ void Input::Register(Connection* connection) {
   Call().destroy_table_function(&function);
 }
 
-Input::Input(const TableSchema& schema) : schema_(schema) {
+Input::Input(const TableSchema& schema, Typing typing) : schema_(schema), typing_(typing) {
   LEVADA_CHECK(current == nullptr);
   current = this;
 }
 
-Input::Input(const TableRows& rows, std::span<const LiveImage> images) : Input(*rows.schema) {
+Input::Input(const TableRows& rows, std::span<const LiveImage> images, Typing typing)
+    : Input(*rows.schema, typing) {
   rows_ = &rows;
   waiting_ = images;
 }
@@ -162,12 +172,12 @@ Input::~Input() { current = nullptr; }
 
 void Input::Bind(CallInfo* call) {
   LEVADA_CHECK(current != nullptr);
-  for (const Column& column : current->schema_.columns) AddColumn(call, column);
+  for (const Column& column : current->schema_.columns) AddColumn(call, column, current->typing_);
   for (const std::string_view name : kExtraColumns) {
     Column column{.name = std::string(name)};
     if (name == kRowColumn) column.type = ValueType::kInt64;
     if (name == kEventTimeColumn) column.type = ValueType::kTimestamp;
-    AddColumn(call, column);
+    AddColumn(call, column, current->typing_);
   }
 }
 
@@ -203,7 +213,10 @@ Result<void> Input::Fill(std::size_t index, std::span<const LiveImage> images, V
   const Column& column = schema_.columns[index];
   const ColumnView view = ColumnView::Of(*rows_, index);
   if (column.is_body) LEVADA_TRY(RequireText(column, view, images));
-  switch (TypeOf(column)) {
+  if (const avro::TypePtr nested = typing_ == Typing::kPlain ? NestedTypeOf(column) : nullptr) {
+    return FillNested(*nested, view, images, vector).While("{}", column.name);
+  }
+  switch (TypeOf(column, typing_)) {
     case TypeId::kVarchar:
     case TypeId::kBlob:
       FillTexts(vector, images, [&](const LiveImage& at) {

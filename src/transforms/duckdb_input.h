@@ -10,6 +10,13 @@
 
 namespace levada::transforms::duckdb {
 
+/// The types that columns are given.
+enum class Typing : std::uint8_t {
+  kOwn,    ///< As docs/transforms.md describes.
+  kPlain,  ///< An instant is a TIMESTAMP in UTC, a time counts microseconds, JSON is text, and a nested
+           ///< column has its structs, lists and maps.
+};
+
 /// For as long as it lives, what the table function kFunction gives to statements on this thread: a table's
 /// columns, and then kExtraColumns. Only those that a statement reads are converted.
 class Input {
@@ -22,8 +29,8 @@ class Input {
   static void Register(Connection* connection);
 
   /// Enough to prepare statements.
-  explicit Input(const TableSchema& schema);
-  Input(const TableRows& rows, std::span<const LiveImage> images);
+  explicit Input(const TableSchema& schema, Typing typing = Typing::kOwn);
+  Input(const TableRows& rows, std::span<const LiveImage> images, Typing typing = Typing::kOwn);
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;
   ~Input();
@@ -40,6 +47,7 @@ class Input {
   void FillExtra(std::string_view name, std::span<const LiveImage> images, Vector* vector) const;
 
   const TableSchema& schema_;
+  const Typing typing_;
   const TableRows* rows_ = nullptr;
   std::span<const LiveImage> waiting_;
   std::vector<std::size_t> wanted_columns_;

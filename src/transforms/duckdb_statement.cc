@@ -45,11 +45,9 @@ std::string Tidy(std::string_view message) {
 std::string QuoteName(std::string_view name) { return Quote(name, '"'); }
 std::string QuoteText(std::string_view text) { return Quote(text, '\''); }
 
-ResultVector::ResultVector(Chunk* chunk, Index column) {
-  Vector* vector = Call().data_chunk_get_vector(chunk, column);
-  values_ = static_cast<const char*>(Call().vector_get_data(vector));
-  validity_ = Call().vector_get_validity(vector);
-}
+ResultVector::ResultVector(Vector* vector)
+    : values_(static_cast<const char*>(Call().vector_get_data(vector))),
+      validity_(Call().vector_get_validity(vector)) {}
 
 std::string_view ResultVector::At(Index row, std::size_t width) const {
   if (width > 0) return {values_ + (row * width), width};
@@ -58,36 +56,52 @@ std::string_view ResultVector::At(Index row, std::size_t width) const {
   return {std::bit_cast<const char*>(levada::Load<std::uintptr_t>(&text.rest[4])), text.length};
 }
 
-/// It is never closed, so that no statement can outlive it.
-Result<Database*> OpenDatabase() {
+void SetNull(Vector* vector, Index row) {
+  Call().vector_ensure_validity_writable(vector);
+  Call().vector_get_validity(vector)[row / 64] &= ~(std::uint64_t{1} << (row % 64));
+}
+
+Result<const Instance*> Instance::Shared() {
+  static const auto kShared = []() -> Result<const Instance*> { return LEVADA_TRY(Open({})).release(); }();
+  return kShared;
+}
+
+Result<std::unique_ptr<Instance>> Instance::Open(std::size_t memory, const std::string& directory) {
+  return Open({{"memory_limit", fmt::format("{}B", memory)}, {"temp_directory", directory}});
+}
+
+Result<std::unique_ptr<Instance>> Instance::Open(std::vector<std::pair<const char*, std::string>> settings) {
   LEVADA_TRY(Load());
   Config* config = nullptr;
   LEVADA_CHECK(Call().create_config(&config) == State::kSuccess);
-  for (const auto& [name, value] : kSettings)
-    LEVADA_CHECK(Call().set_config(config, name, value) == State::kSuccess);
-  Database* database = nullptr;
+  settings.append_range(kSettings);
+  for (const auto& [name, value] : settings)
+    LEVADA_CHECK(Call().set_config(config, name, value.c_str()) == State::kSuccess);
+  auto instance = std::make_unique<Instance>();
   char* error = nullptr;
-  const State opened = Call().open_ext(nullptr, &database, config, &error);
+  const State opened = Call().open_ext(nullptr, &instance->database_, config, &error);
   Call().destroy_config(&config);
   if (opened != State::kSuccess) return Fail(ErrorKind::kFailed, "cannot start DuckDB: {}", Adopt(error));
 
-  std::unique_ptr<Prepared> statement;
-  for (const char* sql : kFirstStatements) {
-    statement = LEVADA_TRY(Prepared::Make(database, sql));
-    LEVADA_TRY(statement->Run([](Chunk*, Index) { return Result<void>(); }));
-  }
-  Input::Register(statement->connection_);
-  return database;
+  for (const char* sql : kFirstStatements) LEVADA_TRY(LEVADA_TRY(Prepared::Make(*instance, sql))->Run());
+  instance->WithConnection(Input::Register);
+  return instance;
+}
+
+void Instance::WithConnection(void (*use)(Connection*)) const {
+  Connection* connection = nullptr;
+  LEVADA_CHECK(Call().connect(database_, &connection) == State::kSuccess);
+  use(connection);
+  Call().disconnect(&connection);
 }
 
 Result<std::unique_ptr<Prepared>> Prepared::Make(const std::string& sql) {
-  static const Result<Database*> kDatabase = OpenDatabase();
-  return Make(LEVADA_TRY(kDatabase), sql);
+  return Make(*LEVADA_TRY(Instance::Shared()), sql);
 }
 
-Result<std::unique_ptr<Prepared>> Prepared::Make(Database* database, const std::string& sql) {
+Result<std::unique_ptr<Prepared>> Prepared::Make(const Instance& instance, const std::string& sql) {
   auto prepared = std::make_unique<Prepared>();
-  LEVADA_CHECK(Call().connect(database, &prepared->connection_) == State::kSuccess);
+  LEVADA_CHECK(Call().connect(instance.database_, &prepared->connection_) == State::kSuccess);
   if (Call().prepare(prepared->connection_, sql.c_str(), &prepared->statement_) != State::kSuccess) {
     return Fail(ErrorKind::kConfig, "{}", Tidy(Call().prepare_error(prepared->statement_)));
   }
@@ -113,17 +127,19 @@ std::vector<ResultColumn> Prepared::Columns() const {
   return columns;
 }
 
-Result<void> Prepared::Run(const std::function<Result<void>(Chunk*, Index)>& take) {
+Result<void> Prepared::Execute(State (*execute)(Statement*, QueryResult*), const Take& take) {
   QueryResult result;
   Result<void> outcome;
-  if (Call().execute_prepared(statement_, &result) != State::kSuccess) {
-    outcome = Fail(ErrorKind::kFailed, "{}", Tidy(Call().result_error(&result)));
-  }
-  while (outcome) {
+  const bool started = execute(statement_, &result) == State::kSuccess;
+  while (started && take && outcome) {
     Chunk* chunk = Call().fetch_chunk(result);
     if (chunk == nullptr) break;
     outcome = take(chunk, Call().data_chunk_get_size(chunk));
     Call().destroy_data_chunk(&chunk);
+  }
+  // A stream that fails just ends.
+  if (const char* error = Call().result_error(&result); error != nullptr || !started) {
+    outcome = Fail(ErrorKind::kFailed, "{}", Tidy(error == nullptr ? "DuckDB failed" : error));
   }
   Call().destroy_result(&result);
   return outcome;

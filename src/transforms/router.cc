@@ -178,6 +178,7 @@ class Router final : public Transform {
       if (!route->merge) {
         batch.entries.emplace_back(Truncate{std::move(name), truncate.origin});
       } else if (route->origin_column.empty()) {
+        if (truncate.origin.time == Instant{}) continue;  // The reconciler is only asking.
         log::Warn("{}: {} was truncated, but its rows stay in {}; with an `origin_column` they would go",
                   label_, truncate.table, name);
       } else {

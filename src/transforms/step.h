@@ -60,6 +60,11 @@ class Step {
   /// See Transform::masks.
   [[nodiscard]] virtual bool masks() const { return false; }
 
+  /// Null unless the step needs whole rounds. If it does, this runs it in place of a step runner.
+  [[nodiscard]] virtual std::unique_ptr<Transform> ForRounds(const std::string& /*label*/) const {
+    return nullptr;
+  }
+
   // Only a step that reaches beyond its own tables, or changes values and leaves them joinable, needs these.
 
   [[nodiscard]] virtual bool Touches(const TableSchema& schema) const { return scope.Selects(schema.name); }
@@ -87,6 +92,9 @@ std::unique_ptr<Step> MakeFilter();
 std::unique_ptr<Step> MakeMask();
 std::unique_ptr<Step> MakeFlatten();
 std::unique_ptr<Step> MakeSql();
+std::unique_ptr<Step> MakeSparkSql();
+std::unique_ptr<Step> MakeFlattenStructs();
+std::unique_ptr<Step> MakeDefaultColumns();
 std::unique_ptr<Step> MakeExec();
 
 }  // namespace levada::transforms

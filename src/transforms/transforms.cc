@@ -33,6 +33,9 @@ constexpr auto kKinds = std::to_array<Kind>({
     {"flatten", "column", "Makes columns of a JSON column's members.", MakeFlatten},
     {"route", "to", "Renames, copies and merges tables."},
     {"sql", "query", "Runs a query over each row.", MakeSql},
+    {"spark_sql", "query", "Runs Spark SQL over each row, or over a whole round.", MakeSparkSql},
+    {"flatten_structs", "tables", "Makes a column of each field of a nested record.", MakeFlattenStructs},
+    {"default_columns", "columns", "Adds the text columns that a table lacks.", MakeDefaultColumns},
     {"exec", "command", "Pipes rows through a program as Arrow batches.", MakeExec},
     {"validate", "shapes", "Names the shape of each line, and rejects one that has none.", nullptr,
      MakeValidate},
@@ -89,6 +92,7 @@ std::unique_ptr<Transform> Make(const Kind& kind, const Setting& written, Proble
   if (kind.make != nullptr) {
     std::unique_ptr<Step> step = kind.make();
     Configure(kind, written, OptionsOf(*step), [&] { return step->Prepare(); }, problems);
+    if (std::unique_ptr<Transform> whole = step->ForRounds(label)) return whole;
     return MakeStepRunner(std::move(step), std::move(label));
   }
   if (kind.make_for_lines != nullptr) {
