@@ -1,5 +1,6 @@
 #include "cli/connector_table.h"
 
+#include <algorithm>
 #include <array>
 
 #include "connectors/canal/connector.h"
@@ -15,8 +16,18 @@
 #include "connectors/stdio/stdout_sink.h"
 #include "connectors/streams/connectors.h"
 #include "connectors/tail/connector.h"
+#include "transforms/spark/query_source.h"
 
 namespace levada::cli {
+namespace {
+
+std::unique_ptr<SourceConnector> MakeSparkSqlConnector() {
+  return transforms::spark::MakeQueryConnector([](std::string_view scheme) {
+    return std::ranges::find(Sources(), scheme, &ConnectorEntry<Source>::scheme)->make();
+  });
+}
+
+}  // namespace
 
 std::span<const ConnectorEntry<Source>> Sources() {
   static const auto kSources = std::to_array<ConnectorEntry<Source>>({
@@ -62,6 +73,10 @@ std::span<const ConnectorEntry<Source>> Sources() {
        .form = "hudi:PATH",
        .summary = "The rows of a Hudi table, then those of its new commits.",
        .make = hudi::MakeSourceConnector},
+      {.scheme = "spark-sql",
+       .form = "spark-sql:TABLE",
+       .summary = "The result of a Spark SQL query over files and Hudi tables, as one commit.",
+       .make = MakeSparkSqlConnector},
       {.scheme = "-",
        .form = "-",
        .summary = "The lines of standard input. They cannot be read again after a crash.",

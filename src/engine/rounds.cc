@@ -102,10 +102,9 @@ class Gathering {
     }
     if (batch.entries.empty() && rejects.empty()) return {};
     batch.rejects = std::move(rejects);
-    return run_.emit(
-        {.decode = [batch = std::move(batch)]() mutable -> Result<ChangeBatch> { return std::move(batch); },
-         .weight = kBatchWeight,
-         .irreplaceable = irreplaceable_});
+    Parcel parcel = ParcelOf(std::move(batch));
+    parcel.irreplaceable = irreplaceable_;
+    return run_.emit(std::move(parcel));
   }
 
   Result<void> EndRound() {
@@ -167,6 +166,11 @@ class RoundSource final : public Source {
 };
 
 }  // namespace
+
+Parcel ParcelOf(ChangeBatch batch) {
+  return {.decode = [batch = std::move(batch)]() mutable -> Result<ChangeBatch> { return std::move(batch); },
+          .weight = kBatchWeight};
+}
 
 Result<ChangeBatch> RoundTransform::Apply(ChangeBatch /*batch*/) const {
   return Fail(ErrorKind::kConfig, "a query that needs a whole round cannot run here");

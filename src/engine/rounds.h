@@ -13,6 +13,9 @@ namespace levada {
 
 using BatchVisitor = std::function<Result<void>(ChangeBatch)>;
 
+/// A parcel of a bounded batch that is already decoded.
+Parcel ParcelOf(ChangeBatch batch);
+
 /// Where a round's rows wait.
 struct RoundSpace {
   std::size_t memory = 0;  ///< Beyond it they spill.

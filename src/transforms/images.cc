@@ -29,6 +29,14 @@ std::string_view LiveImage::side() const {
   return before ? "before" : "after";
 }
 
+std::vector<std::vector<const RowRun*>> RunsByTable(const ChangeBatch& batch) {
+  std::vector<std::vector<const RowRun*>> runs(batch.tables.size());
+  for (const Entry& entry : batch.entries) {
+    if (const auto* run = std::get_if<RowRun>(&entry)) runs[run->table].push_back(run);
+  }
+  return runs;
+}
+
 std::vector<LiveImage> LiveImages(Runs runs) {
   std::vector<LiveImage> images;
   for (const RowRun* run : runs) {

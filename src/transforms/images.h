@@ -15,6 +15,8 @@ namespace levada::transforms {
 /// The runs of a batch that name one of its tables.
 using Runs = std::span<const RowRun* const>;
 
+std::vector<std::vector<const RowRun*>> RunsByTable(const ChangeBatch& batch);
+
 /// An image that is part of the batch. Others may hold anything, and no step may show them or fail on them.
 struct LiveImage {
   [[nodiscard]] std::string_view op() const;

@@ -22,10 +22,7 @@ class StepRunner final : public Transform {
       : step_(std::move(step)), label_(std::move(label)) {}
 
   Result<ChangeBatch> Apply(ChangeBatch batch) const override {
-    std::vector<std::vector<const RowRun*>> runs(batch.tables.size());
-    for (const Entry& entry : batch.entries) {
-      if (const auto* run = std::get_if<RowRun>(&entry)) runs[run->table].push_back(run);
-    }
+    const std::vector<std::vector<const RowRun*>> runs = RunsByTable(batch);
     // A table that no run names is left out, since it still holds what the step hides.
     std::vector<Transformed> tables;
     std::vector<std::uint32_t> new_index(batch.tables.size());

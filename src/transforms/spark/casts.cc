@@ -22,7 +22,8 @@ Value Fitted(const Type& to, std::string_view pattern, const Value& value) {
 std::optional<Value> FromNumber(const Value& value, const Type& to) {
   const Type& from = value.type;
   if (to.kind == kBoolean) return Make(to, "{0} <> 0", {value});
-  if (to.kind == kDecimal) return Fitted(to, from.is_real() ? "{0}::DOUBLE::VARCHAR" : "{0}", value);
+  if (to.kind == kDecimal)
+    return Fitted(to, from.is_real() ? "spark_numeral({0}::DOUBLE::VARCHAR)" : "{0}", value);
   if (to.is_real()) {
     const bool is_long = from.kind == kDecimal && (to.kind == kFloat || from.precision > kDigitsOfDouble);
     if (is_long)

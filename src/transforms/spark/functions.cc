@@ -1,5 +1,7 @@
 #include "transforms/spark/functions.h"
 
+#include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "transforms/spark/syntax.h"

@@ -88,10 +88,19 @@ std::optional<int64_t> ToInteger(string_view text, int64_t bits, bool drops_frac
   return value && Wrap(*value, bits) == *value ? value : std::nullopt;
 }
 
-/// `text`, trimmed, if it is a number in decimal.
-std::optional<string_view> Numeral(string_view text) {
-  text = TrimControls(text);
-  return avro::NumberParts::Of(text) ? std::optional(text) : std::nullopt;
+/// A number in decimal, with no exponent, which DuckDB's cast can misread. Nothing if no decimal holds it.
+std::optional<std::string> Numeral(string_view text) {
+  constexpr int64_t kFarthest = duckdb::kMostDigits + 1;
+  const std::optional<avro::NumberParts> parts = avro::NumberParts::Of(TrimControls(text));
+  if (!parts) return std::nullopt;
+  const int64_t whole = parts->count + parts->exponent;
+  if (whole > kFarthest) return std::nullopt;
+  if (parts->count == 0 || whole < -kFarthest) return "0";
+  std::string digits(parts->digits);
+  std::erase(digits, '.');
+  digits.insert(0, std::max<int64_t>(1 - whole, 0), '0').append(std::max<int64_t>(parts->exponent, 0), '0');
+  if (parts->exponent < 0) digits.insert(digits.size() + parts->exponent, ".");
+  return (parts->negative ? "-" : "") + digits;
 }
 
 template <typename Real>
@@ -159,7 +168,7 @@ std::optional<std::string> Calculate(string_view operation, string_view left, st
                               : arrow::Decimal256(x + (operation == "+" ? y : arrow::Decimal256(-y)));
   }
   if (exact > wanted) result = result.ReduceScaleBy(exact - wanted, true);
-  return fmt::format("{}e-{}", result.ToIntegerString(), std::min(exact, wanted));
+  return Numeral(fmt::format("{}e-{}", result.ToIntegerString(), std::min(exact, wanted)));
 }
 
 }  // namespace

@@ -100,23 +100,26 @@ Result<Moment> AddTime(Moment instant, int64_t micros, string_view zone) {
   return Moment{instant.micros + (micros - days)};
 }
 
-/// Of two readings of a clock.
-double MonthsBetween(Moment later, Moment earlier, bool rounds) {
-  struct Place {
-    explicit Place(Moment moment) {
-      const chrono::sys_time<chrono::microseconds> time{chrono::microseconds(moment.micros)};
-      const chrono::year_month_day date(chrono::floor<chrono::days>(time));
-      month = (static_cast<int>(date.year()) * 12) + static_cast<int>(static_cast<unsigned>(date.month()));
-      day = static_cast<int>(static_cast<unsigned>(date.day()));
-      second = chrono::floor<chrono::seconds>(time - chrono::sys_days(date)).count();
-      is_last = date.day() == (date.year() / date.month() / chrono::last).day();
-    }
-    int month, day;
-    int64_t second;
-    bool is_last;
-  };
-  const Place a(later);
-  const Place b(earlier);
+/// Where an instant lies in a zone's calendar.
+struct MonthPlace {
+  MonthPlace(Moment instant, const TimeZone& zone) {
+    const auto days = chrono::floor<chrono::days>(chrono::microseconds(zone.ToLocal(instant.micros)));
+    const chrono::year_month_day date{chrono::sys_days(days)};
+    month = (static_cast<int>(date.year()) * 12) + static_cast<int>(static_cast<unsigned>(date.month()));
+    day = static_cast<int>(static_cast<unsigned>(date.day()));
+    second = (instant.micros - InstantOf(days.count() * kMicrosPerDay, zone)) / kMicrosPerSecond;
+    is_last = date.day() == (date.year() / date.month() / chrono::last).day();
+  }
+
+  int month = 0;
+  int day = 0;
+  int64_t second = 0;
+  bool is_last = false;
+};
+
+Result<double> MonthsBetween(Moment later, Moment earlier, bool rounds, string_view zone) {
+  const MonthPlace a(later, *LEVADA_TRY(ZoneFor(later, zone)));
+  const MonthPlace b(earlier, *LEVADA_TRY(ZoneFor(earlier, zone)));
   if (a.day == b.day || (a.is_last && b.is_last)) return a.month - b.month;
   constexpr int64_t kDay = 86'400;
   const double months =

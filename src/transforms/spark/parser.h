@@ -19,7 +19,7 @@ class Parser {
 
  private:
   /// How deep a script may nest, so that no recursion runs out of stack.
-  static constexpr int kDeepest = 200;
+  static constexpr int kDeepest = 100;
 
   /// Counts one level of nesting for as long as it lives.
   class Level {

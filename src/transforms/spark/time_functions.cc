@@ -37,7 +37,7 @@ Result<Value> ToDate(const Call& call) {
 }
 
 Result<Value> UnixTimestamp(const Call& call) {
-  return call.casts.Cast(LEVADA_TRY(Read(call, "yyyy-MM-dd HH:mm:ss")), kLong);
+  return Make(kLong, "epoch_us({0}) // 1000000", {LEVADA_TRY(Read(call, "yyyy-MM-dd HH:mm:ss"))});
 }
 
 Result<Value> FromSeconds(const Call& call) {
