@@ -14,6 +14,7 @@
 
 namespace levada::sql {
 
+enum class Apply : std::uint8_t { kUpsert, kUpdate, kDelete };
 enum class OnDelete : std::uint8_t { kDelete, kIgnore };
 enum class OnDrop : std::uint8_t { kKeep, kDrop };
 
@@ -40,14 +41,16 @@ struct SinkSettings {
   NameTemplate table;
   std::vector<std::string> key;
   std::vector<std::pair<std::string, std::string>> columns;  ///< The source's name, the target's.
-  std::string import_time;
+  std::vector<std::string> import_time;
   std::vector<std::string> keep_on_update;
+  Apply apply = Apply::kUpsert;
   OnDelete on_delete = OnDelete::kDelete;
   OnDrop on_drop = OnDrop::kKeep;
   std::optional<Shard> shard;
 
   std::string pipeline;
   bool may_reject = false;
+  bool is_guest = false;  ///< It mends the tables between the transactions of the pipeline's own process.
   std::size_t memory = 0;
 };
 

@@ -1,0 +1,191 @@
+#include "connectors/sql/sink/row_store.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <unordered_map>
+
+#include "base/log.h"
+
+namespace levada::sql {
+namespace {
+
+/// Fewer rows are not worth the statements round a COPY.
+constexpr std::size_t kFewestCopied = 100;
+
+/// Rows by the columns that they lack.
+using Groups = std::map<std::vector<bool>, std::vector<Row>>;
+
+void AddToGroup(const Binding& binding, Row row, Groups& groups) {
+  std::vector<bool> absent;
+  absent.reserve(binding.sourced.size());
+  for (const Field* field : binding.sourced) absent.push_back(field->In(row).is_absent());
+  groups[absent].push_back(row);
+}
+
+}  // namespace
+
+Error LacksColumns() {
+  return Fail(ErrorKind::kBadData, "a change leaves out some columns, and the table cannot supply them")
+      .Hint("have the source log whole rows, as with binlog_row_image = FULL");
+}
+
+RowStore::RowStore(Tenure& tenure, const SinkSettings& settings, const Binding& binding)
+    : tenure_(tenure),
+      settings_(settings),
+      binding_(binding),
+      statements_(tenure, binding, tenure.server().Name(binding.target.relation.schema->name)) {}
+
+Result<std::vector<Change>> RowStore::Apply(std::span<const Change> changes) {
+  std::vector<Row> removed;
+  std::vector<Change> written;
+  for (const Change& change : changes) {
+    if (change.removes) removed.push_back(change.row);
+    if (!change.is_gone) written.push_back(change);
+  }
+  LEVADA_TRY(statements_.Delete(removed));
+  std::vector<Change> refused;
+  if (!written.empty())
+    LEVADA_TRY(binding_.may_meet_duplicates ? WriteOrRefuse(written, refused) : Write(written));
+  return refused;
+}
+
+Result<void> RowStore::WriteOrRefuse(std::span<const Change> changes, std::vector<Change>& refused) {
+  if (LEVADA_TRY(TryWithoutDuplicates(tenure_, [&] { return Write(changes); }))) return {};
+  if (changes.size() == 1) {
+    refused.push_back(changes.front());
+    return {};
+  }
+  LEVADA_TRY(WriteOrRefuse(changes.first(changes.size() / 2), refused));
+  return WriteOrRefuse(changes.subspan(changes.size() / 2), refused);
+}
+
+Result<void> RowStore::Write(std::span<const Change> changes) {
+  const bool inserts = settings_.apply == Apply::kUpsert;
+  Groups updated;
+  std::vector<Row> known;
+  std::vector<Row> fresh;
+  for (const Change& change : changes) {
+    if (change.is_partial || !inserts) {
+      AddToGroup(binding_, change.row, updated);
+    } else {
+      (change.is_new ? fresh : known).push_back(change.row);
+    }
+  }
+  for (const std::vector<Row>& rows : updated | std::views::values) {
+    if (LEVADA_TRY(statements_.Update(rows)) < rows.size() && inserts) return LacksColumns();
+  }
+  LEVADA_TRY(WriteWhole(known, /*are_new=*/false));
+  return WriteWhole(fresh, /*are_new=*/true);
+}
+
+Result<void> RowStore::WriteWhole(Rows rows, bool are_new) {
+  if (rows.empty()) return {};
+  if (!binding_.conflict_columns.empty()) {
+    if (tenure_.server().is_postgres() && are_new && !has_met_repeats_ && rows.size() >= kFewestCopied) {
+      if (LEVADA_TRY(TryWithoutDuplicates(tenure_, [&] { return statements_.Insert(rows); }))) return {};
+      has_met_repeats_ = true;
+    }
+    return statements_.Upsert(rows);
+  }
+  if (are_new && !LEVADA_TRY(statements_.MayHaveAny(rows))) return statements_.Insert(rows);
+  const std::vector<std::uint64_t> counts = LEVADA_TRY(statements_.Count(rows));
+  std::vector<Row> present;
+  std::vector<Row> missing;
+  for (std::size_t i = 0; i < rows.size(); ++i) (counts[i] > 0 ? present : missing).push_back(rows[i]);
+  if (!present.empty()) LEVADA_TRY(statements_.Update(present));
+  return statements_.Insert(missing);
+}
+
+Result<void> RowStore::Force(std::vector<Change> refused) {
+  std::ranges::reverse(refused);  // Each of a chain waits for the next.
+  std::vector<Change> left;
+  LEVADA_TRY(WriteOrRefuse(refused, left));
+  if (left.empty()) return {};
+  // Deleting rows that others refer to would set off the target's own cascades.
+  Result<void> outcome = binding_.target.has_foreign_keys ? Result<void>() : Lift(left);
+  if (outcome) outcome = Write(left);
+  if (outcome || !MetDuplicate(tenure_.reader())) return outcome;
+  return std::move(outcome)
+      .error()
+      .As(ErrorKind::kBadData)
+      .Hint(
+          "a unique index of the target takes two of the source's rows for one; drop it, or give it a binary "
+          "collation");
+}
+
+/// Changes the rows outside the table, where no index sees them, so that they keep the target's own values.
+Result<void> RowStore::Lift(std::span<const Change> changes) {
+  const Server& server = tenure_.server();
+  const std::string table = server.Name(binding_.target.relation.schema->name);
+  const std::string aside = server.is_mysql() ? tenure_.Own("levada_lifted") : "levada_lifted";
+  std::string columns;
+  for (std::size_t i = 0; i < binding_.target.columns().size(); ++i) {
+    if (!binding_.target.relation.facts[i].is_generated)
+      columns.append(columns.empty() ? "" : ",").append(server.Name(binding_.target.columns()[i].name));
+  }
+  Groups groups;
+  std::vector<Row> rows;
+  for (const Change& change : changes) {
+    AddToGroup(binding_, change.row, groups);
+    rows.push_back(change.row);
+  }
+
+  LEVADA_TRY(tenure_.Execute(
+      fmt::format("CREATE TEMPORARY TABLE {} AS SELECT {} FROM {} LIMIT 0", aside, columns, table)));
+  Statements lifted(tenure_, binding_, aside);
+  LEVADA_TRY(statements_.CopyTo(aside, columns, rows));
+  LEVADA_TRY(statements_.Delete(rows));
+  for (const std::vector<Row>& group : groups | std::views::values) LEVADA_TRY(lifted.Update(group));
+  LEVADA_TRY(lifted.CopyTo(table, columns, rows));
+  LEVADA_TRY(tenure_.Execute(fmt::format("DROP {}TABLE {}", server.is_mysql() ? "TEMPORARY " : "", aside)));
+  return {};
+}
+
+Result<void> RowStore::Exchange(Rows removed, Rows added) {
+  if (removed.empty()) return statements_.Insert(added);
+  const auto identity = [this](Row row) {
+    std::string text;
+    for (const Field* field : binding_.sourced) AppendFramed(field->In(row), text);
+    return text;
+  };
+  std::unordered_map<std::string, std::size_t> places;
+  std::vector<Row> distinct;
+  std::vector<std::uint64_t> counts;
+  for (Row row : removed) {
+    const auto [place, is_first] = places.try_emplace(identity(row), distinct.size());
+    if (is_first) distinct.push_back(row);
+    counts.resize(distinct.size());
+    ++counts[place->second];
+  }
+  std::vector<Row> inserted;
+  for (Row row : added) {
+    const auto place = places.find(identity(row));
+    if (place != places.end() && counts[place->second] > 0) {
+      --counts[place->second];
+    } else {
+      inserted.push_back(row);
+    }
+  }
+  LEVADA_TRY(RemoveEqual(distinct, counts));
+  return statements_.Insert(inserted);
+}
+
+/// Removes so many of each.
+Result<void> RowStore::RemoveEqual(Rows rows, std::span<const std::uint64_t> counts) {
+  const std::vector<std::uint64_t> found = LEVADA_TRY(statements_.Count(rows));
+  std::vector<Row> wholly;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (counts[i] == 0) continue;
+    if (found[i] == counts[i]) {
+      wholly.push_back(rows[i]);
+    } else if (LEVADA_TRY(statements_.DeleteSome(rows[i], counts[i])) < counts[i] &&
+               !std::exchange(has_warned_, true)) {
+      log::Warn("{} has no key, and a row that was changed or deleted is not in {}", binding_.source->name,
+                binding_.target.relation.schema->name);
+    }
+  }
+  return statements_.Delete(wholly);
+}
+
+}  // namespace levada::sql

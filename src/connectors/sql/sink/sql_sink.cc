@@ -1,0 +1,74 @@
+#include "connectors/sql/sink/sql_sink.h"
+
+#include <mutex>
+
+#include "connectors/sql/sink/writer.h"
+
+namespace levada::sql {
+namespace {
+
+using namespace std::chrono_literals;
+
+class SqlSink final : public Sink {
+ public:
+  SqlSink(std::shared_ptr<const Database> database, SinkSettings settings)
+      : database_(std::move(database)), settings_(std::move(settings)) {}
+
+  Result<std::optional<Checkpoint>> Recover() override {
+    const std::scoped_lock lock(mutex_);
+    writer_.reset();
+    std::unique_ptr<Tenure> tenure = LEVADA_TRY(Tenure::Take(*database_, settings_, title_));
+    writer_ = std::make_unique<Writer>(*database_, std::move(tenure), settings_);
+    failure_ = {};
+    return writer_->Recover();
+  }
+
+  Result<Delivery> Prepare(ChangeBatch& batch) const override {
+    Judges judges;
+    if (settings_.may_reject)
+      judges = [this](const Edits& edits) { return Use([&] { return writer_->JudgeOf(edits); }); };
+    return Delivery([this, steps = LEVADA_TRY(ScriptOf(batch, settings_, judges))] {
+      return Use([&] { return writer_->Play(steps); });
+    });
+  }
+
+  std::future<Result<void>> Commit(Checkpoint upto) override {
+    std::promise<Result<void>> done;
+    done.set_value(Use([&] { return writer_->Commit(upto); }));
+    return done.get_future();
+  }
+
+  [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return 250ms; }
+  [[nodiscard]] SinkTraits traits() const override { return {.keeps_tables = true}; }
+
+ private:
+  /// After a failure nothing runs until Recover, and the transaction is undone at once.
+  template <typename Work>
+  auto Use(const Work& work) const -> decltype(work()) {
+    const std::scoped_lock lock(mutex_);
+    if (!failure_) return failure_.error();
+    auto outcome = work();
+    if (!outcome) {
+      failure_ = outcome.error();
+      writer_.reset();
+    }
+    return outcome;
+  }
+
+  const std::shared_ptr<const Database> database_;
+  const SinkSettings settings_;
+  Title title_;
+
+  // Mutable since deliveries are made by Prepare, which is const.
+  mutable std::mutex mutex_;
+  mutable std::unique_ptr<Writer> writer_;
+  mutable Result<void> failure_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> MakeSink(std::shared_ptr<const Database> database, SinkSettings settings) {
+  return std::make_unique<SqlSink>(std::move(database), std::move(settings));
+}
+
+}  // namespace levada::sql

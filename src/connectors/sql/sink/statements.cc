@@ -1,0 +1,268 @@
+#include "connectors/sql/sink/statements.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/strings.h"
+
+namespace levada::sql {
+namespace {
+
+/// Of the values in one statement. Even twice over and in hexadecimal, they fit MySQL 5.7's packet of 4 MiB.
+constexpr std::size_t kStatementBytes = 512 << 10;
+
+/// How many of the first rows go into a statement that spells each of `fields` so many times. At least one.
+std::size_t Portion(Rows rows, std::size_t most, const Fields& fields, std::size_t times = 1) {
+  std::size_t count = 0;
+  for (std::size_t bytes = 0; count < std::min(most, rows.size()); ++count) {
+    for (const Field* field : fields) bytes += times * (field->In(rows[count]).text().size() + 8);
+    if (bytes > kStatementBytes && count > 0) break;
+  }
+  return count;
+}
+
+Rows Take(Rows& rows, std::size_t count) { return std::exchange(rows, rows.subspan(count)).first(count); }
+
+std::string_view Abort(const Server& server) { return server.is_sqlite() ? " OR ABORT" : ""; }
+
+}  // namespace
+
+std::string Statements::Where(std::string_view condition) const {
+  const std::string both = Both(binding_.scope, condition);
+  return both.empty() ? "" : " WHERE " + both;
+}
+
+std::string Statements::Naming(Rows rows) const {
+  return Where(Membership(server_, identity(), rows, binding_.is_key_indexed));
+}
+
+/// A server looks through an OR, but sorts an IN.
+std::size_t Statements::MostListed() const {
+  return binding_.key.size() == 1 && !binding_.key.front()->is_loose ? 4000 : 250;
+}
+
+/// The cost of a CASE grows with the square of its rows, but without an index each statement reads the table.
+std::size_t Statements::MostCases() const { return binding_.is_key_indexed ? 50 : 250; }
+
+std::string Statements::InsertInto() const {
+  return fmt::format("INSERT{} INTO {} ({}){} VALUES ", Abort(server_), table_, NameList(binding_.all),
+                     server_.is_postgres() ? " OVERRIDING SYSTEM VALUE" : "");
+}
+
+Result<void> Statements::Insert(Rows rows) {
+  return server_.is_postgres() ? Copy(rows) : InsertBound(rows, "");
+}
+
+Result<void> Statements::Upsert(Rows rows) {
+  std::string assignments;
+  for (const Field* field : binding_.updated) {
+    assignments += assignments.empty() ? "" : ",";
+    assignments += server_.is_mysql() ? fmt::format("{0}=VALUES({0})", field->name)
+                                      : fmt::format("{0}=excluded.{0}", field->name);
+  }
+  if (server_.is_mysql()) {
+    // Or the server would set those that are ON UPDATE CURRENT_TIMESTAMP.
+    for (const Field* field : binding_.all) {
+      if (!field->is_kept && !(field->is_key && assignments.empty())) continue;
+      assignments += fmt::format("{0}{1}={1}", assignments.empty() ? "" : ",", field->name);
+    }
+    return InsertBound(rows, " ON DUPLICATE KEY UPDATE " + assignments);
+  }
+  const std::string tail = fmt::format(" ON CONFLICT ({}) DO {}", binding_.conflict_columns,
+                                       assignments.empty() ? "NOTHING" : "UPDATE SET " + assignments);
+  return server_.is_postgres() ? InsertSpelled(rows, tail) : InsertBound(rows, tail);
+}
+
+/// A prepared statement is nearly as quick as MySQL's LOAD DATA, which a server refuses by default. The
+/// number of rows is a power of two, so that few statements are ever prepared.
+Result<void> Statements::InsertBound(Rows rows, std::string_view tail) {
+  constexpr std::size_t kMostParameters = 2000;
+  const Fields& fields = binding_.all;
+  std::string marks;
+  for (const Field* field : fields)
+    marks.append(marks.empty() ? "(" : ",")
+        .append(field->form == Field::Form::kBits ? "CAST(? AS UNSIGNED)" : "?");
+  marks += ')';
+
+  const std::size_t most = std::bit_floor(std::clamp<std::size_t>(kMostParameters / fields.size(), 1, 128));
+  std::string sql;
+  std::size_t rows_in_sql = 0;
+  std::vector<Parameter> parameters;
+  while (!rows.empty()) {
+    const Rows some = Take(rows, std::bit_floor(Portion(rows, most, fields)));
+    if (std::exchange(rows_in_sql, some.size()) != some.size()) {
+      sql = InsertInto();
+      for (std::size_t i = 0; i < some.size(); ++i) sql.append(i == 0 ? "" : ",").append(marks);
+      sql += tail;
+    }
+    parameters.clear();
+    for (Row row : some) {
+      for (const Field* field : fields) parameters.push_back(ParameterOf(*field, field->In(row)));
+    }
+    LEVADA_TRY(LEVADA_TRY(tenure_.Writer())->ExecuteEach(sql, parameters));
+  }
+  return {};
+}
+
+Result<void> Statements::InsertSpelled(Rows rows, std::string_view tail) {
+  while (!rows.empty()) {
+    std::string sql = InsertInto();
+    for (Row row : Take(rows, Portion(rows, 1000, binding_.all))) {
+      sql += '(';
+      for (const Field* field : binding_.all) {
+        AppendLiteral(server_, *field, field->In(row), sql);
+        sql += ',';
+      }
+      sql.back() = ')';
+      sql += ',';
+    }
+    sql.pop_back();
+    LEVADA_TRY(tenure_.Execute(sql.append(tail)));
+  }
+  return {};
+}
+
+Result<void> Statements::Copy(Rows rows) {
+  constexpr std::size_t kCopyBytes = 4 << 20;
+  const std::string sql = fmt::format("COPY {} ({}) FROM STDIN", table_, NameList(binding_.all));
+  std::string data;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    for (const Field* field : binding_.all) {
+      AppendCopied(*field, field->In(rows[i]), data);
+      data += '\t';
+    }
+    data.back() = '\n';
+    if (data.size() < kCopyBytes && i + 1 < rows.size()) continue;
+    const std::string_view whole = data;
+    LEVADA_TRY(LEVADA_TRY(tenure_.Writer())->Load(sql, std::span(&whole, 1)));
+    data.clear();
+  }
+  return {};
+}
+
+Result<std::uint64_t> Statements::Set(std::string assignments, const Fields& assigned,
+                                      std::string_view condition) {
+  for (const Field* field : binding_.all) {
+    // Or MySQL would set those that are ON UPDATE CURRENT_TIMESTAMP.
+    if (server_.is_mysql() && field->fit.target().kind == Type::Kind::kDateTime &&
+        !std::ranges::contains(assigned, field))
+      assignments += fmt::format("{0}={0},", field->name);
+  }
+  assignments.pop_back();
+  return tenure_.Execute(fmt::format("UPDATE{} {} SET {}{}", Abort(server_), table_, assignments, condition));
+}
+
+Result<std::uint64_t> Statements::Assign(const Fields& fields, const Value* row, std::string_view condition) {
+  std::string assignments;
+  for (const Field* field : fields) {
+    assignments.append(field->name).append("=");
+    AppendLiteral(server_, *field, field->In(row), assignments);
+    assignments += ',';
+  }
+  return Set(std::move(assignments), fields, Where(condition));
+}
+
+Result<std::uint64_t> Statements::Update(Rows rows) {
+  Fields fields = binding_.updated;
+  std::erase_if(fields, [&](const Field* field) { return field->In(rows.front()).is_absent(); });
+  if (fields.empty()) return rows.size();
+  std::uint64_t matched = 0;
+  while (!rows.empty()) {
+    const Rows some = Take(rows, std::min(Portion(rows, MostCases(), fields),
+                                          Portion(rows, MostCases(), binding_.key, 2 * fields.size())));
+    std::vector<std::string> cases;
+    for (Row row : some) cases.push_back(fmt::format(" WHEN {} THEN ", Equality(server_, binding_.key, row)));
+    std::string assignments;
+    for (const Field* field : fields) {
+      assignments.append(field->name).append("=");
+      const Value first = field->In(some.front());
+      if (std::ranges::all_of(some, [&](Row row) { return field->In(row) == first; })) {
+        AppendLiteral(server_, *field, first, assignments);
+      } else {
+        assignments += "CASE";
+        for (std::size_t i = 0; i < some.size(); ++i)
+          AppendLiteral(server_, *field, field->In(some[i]), assignments.append(cases[i]));
+        // PostgreSQL gives the literals the type of that.
+        assignments += server_.is_postgres() ? fmt::format(" ELSE {} END", field->name) : " END";
+      }
+      assignments += ',';
+    }
+    matched += LEVADA_TRY(Set(std::move(assignments), fields, Naming(some)));
+  }
+  return matched;
+}
+
+Result<void> Statements::Delete(Rows rows) {
+  while (!rows.empty())
+    LEVADA_TRY(tenure_.Execute("DELETE FROM " + table_ +
+                               Naming(Take(rows, Portion(rows, MostListed(), identity())))));
+  return {};
+}
+
+Result<void> Statements::DeleteWhere(std::string_view condition) {
+  LEVADA_TRY(tenure_.Execute("DELETE FROM " + table_ + Where(condition)));
+  return {};
+}
+
+Result<std::uint64_t> Statements::DeleteSome(Row row, std::uint64_t count) {
+  const std::string some = fmt::format("{}{} LIMIT {}", table_, Naming({&row, 1}), count);
+  if (server_.is_mysql()) return tenure_.Execute("DELETE FROM " + some);
+  return tenure_.Execute(fmt::format("DELETE FROM {0} WHERE ({1}) IN (SELECT {1} FROM {2})", table_,
+                                     server_.is_sqlite() ? "_rowid_" : "tableoid, ctid", some));
+}
+
+Result<std::vector<std::uint64_t>> Statements::Count(Rows rows) {
+  std::vector<std::uint64_t> counts(rows.size());
+  for (std::size_t first = 0; !rows.empty();) {
+    const Rows some = Take(rows, Portion(rows, 2 * MostCases(), identity(), 2));
+    std::string cases;
+    for (Row row : some)
+      cases += fmt::format(" WHEN {} THEN {}", Equality(server_, identity(), row), first++);
+    const std::string sql =
+        fmt::format("SELECT CASE{} END, COUNT(*) FROM {}{} GROUP BY 1", cases, table_, Naming(some));
+    for (const TextRow& found : LEVADA_TRY(LEVADA_TRY(tenure_.Writer())->Query(sql))) {
+      if (const auto row = ParseNumber<std::size_t>(found[0].value_or("")))
+        counts.at(*row) = ParseNumber<std::uint64_t>(*found[1]).value_or(0);
+    }
+  }
+  return counts;
+}
+
+Result<bool> Statements::MayHaveAny(Rows rows) {
+  const bool sieves = !binding_.is_key_indexed || binding_.key.size() == 1;
+  while (!rows.empty()) {
+    const std::size_t most = binding_.is_key_indexed ? (sieves ? 4000 : MostListed()) : rows.size();
+    const Rows some = Take(rows, Portion(rows, most, binding_.key));
+    const std::string where = sieves ? Where(Sieve(server_, binding_.key, some)) : Naming(some);
+    if (LEVADA_TRY(QueryValue(*LEVADA_TRY(tenure_.Writer()),
+                              fmt::format("SELECT 1 FROM {}{} LIMIT 1", table_, where))))
+      return true;
+  }
+  return false;
+}
+
+Result<void> Statements::CopyTo(std::string_view table, std::string_view columns, Rows rows) {
+  while (!rows.empty()) {
+    LEVADA_TRY(
+        tenure_.Execute(fmt::format("INSERT{0} INTO {1} ({2}){3} SELECT {2} FROM {4}{5}", Abort(server_),
+                                    table, columns, server_.is_postgres() ? " OVERRIDING SYSTEM VALUE" : "",
+                                    table_, Naming(Take(rows, Portion(rows, MostListed(), identity()))))));
+  }
+  return {};
+}
+
+Result<bool> TryWithoutDuplicates(Tenure& tenure, const std::function<Result<void>()>& work) {
+  LEVADA_TRY(tenure.Execute("SAVEPOINT levada"));
+  // MySQL would replace a savepoint of the same name, but only PostgreSQL's are ever nested.
+  Result<void> outcome = work();
+  if (!outcome) {
+    // The session still has the code of an earlier duplicate if this error is not the database's.
+    const bool is_its_last = outcome.error().message().contains(tenure.reader().error_code());
+    if (!is_its_last || !MetDuplicate(tenure.reader())) return std::move(outcome).error();
+    LEVADA_TRY(tenure.Execute("ROLLBACK TO SAVEPOINT levada"));
+  }
+  LEVADA_TRY(tenure.Execute("RELEASE SAVEPOINT levada"));
+  return outcome.has_value();
+}
+
+}  // namespace levada::sql

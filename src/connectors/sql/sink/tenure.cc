@@ -1,0 +1,209 @@
+#include "connectors/sql/sink/tenure.h"
+
+#include <array>
+#include <chrono>
+#include <thread>
+
+#include "base/log.h"
+#include "model/checkpoint.h"
+
+namespace levada::sql {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view kFormatVersion = "1";
+
+/// Ending a session undoes its transaction, which may be large.
+constexpr auto kLongestEviction = 10min;
+
+struct OwnTable {
+  std::string_view name;
+  fmt::string_view columns;  ///< {0} is the type of long text, and {1} that of bytes.
+};
+
+constexpr auto kOwnTables = std::to_array<OwnTable>({
+    {"levada_checkpoints",
+     "pipeline_hash CHAR(32) NOT NULL PRIMARY KEY, pipeline {0} NOT NULL, version INT NOT NULL, "
+     "epoch BIGINT NOT NULL, checkpoint {0}, altering CHAR(32)"},
+    {"levada_blobs",
+     "pipeline_hash CHAR(32) NOT NULL, name VARCHAR(32) NOT NULL, part INT NOT NULL, bytes {1} NOT NULL, "
+     "PRIMARY KEY (pipeline_hash, name, part)"},
+    {"levada_tables",
+     "target_hash CHAR(32) NOT NULL, shard_hash CHAR(32) NOT NULL, pipeline_hash CHAR(32) NOT NULL, "
+     "target {0} NOT NULL, shard {0}, pipeline {0} NOT NULL, holding {0} NOT NULL, "
+     "PRIMARY KEY (target_hash, shard_hash)"},
+});
+
+/// The statements of a lock that lasts as long as its session.
+struct SessionLock {
+  std::string take;    ///< Gives 1 if it did.
+  std::string holder;  ///< Gives the number of the session that has it.
+  std::string_view own_number;
+  fmt::string_view evict;
+};
+
+SessionLock LockFor(Engine engine, const std::string& hash) {
+  if (engine == Engine::kMySql) {
+    return {fmt::format("SELECT GET_LOCK('levada:{}', 0)", hash),
+            fmt::format("SELECT IS_USED_LOCK('levada:{}')", hash), "SELECT CONNECTION_ID()", "KILL {}"};
+  }
+  const int high = std::stoi(hash.substr(0, 7), nullptr, 16);
+  const int low = std::stoi(hash.substr(7, 7), nullptr, 16);
+  return {fmt::format("SELECT pg_try_advisory_lock({}, {})::int", high, low),
+          fmt::format(
+              "SELECT pid FROM pg_locks JOIN pg_database d ON d.oid = database WHERE locktype = 'advisory' "
+              "AND granted AND datname = current_database() AND (classid, objid, objsubid) = ({}, {}, 2)",
+              high, low),
+          "SELECT pg_backend_pid()", "SELECT pg_terminate_backend({})"};
+}
+
+}  // namespace
+
+std::string HashLiteral(std::string text) { return "'" + Blob::Make(std::move(text))->hash + "'"; }
+
+Result<std::unique_ptr<Session>> ConnectToWrite(const Database& database) {
+  std::unique_ptr<Session> session = LEVADA_TRY(database.Connect({}));
+  if (database.engine() == Engine::kMySql) {
+    // The source has checked its foreign keys, and the sink follows their cascades itself.
+    LEVADA_TRY(session->Execute(
+        "SET SESSION sql_mode = 'STRICT_ALL_TABLES,ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO,"
+        "NO_ENGINE_SUBSTITUTION', foreign_key_checks = 0, sql_safe_updates = 0, sql_quote_show_create = 1"));
+    LEVADA_TRY(session->Execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"));
+  } else if (database.engine() == Engine::kPostgres) {
+    LEVADA_TRY(session->Execute("SET default_transaction_isolation = 'read committed'"));
+  } else {
+    LEVADA_TRY(session->Execute("PRAGMA foreign_keys = OFF"));
+  }
+  return session;
+}
+
+Result<void> MakeDatabase(Session& session, const std::string& name) {
+  const Engine engine = session.engine();
+  if (engine == Engine::kSqlite) return {};
+  const bool is_mysql = engine == Engine::kMySql;
+  const std::string query = is_mysql ? "SELECT 1 FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = "
+                                     : "SELECT 1 FROM pg_namespace WHERE nspname = ";
+  if (LEVADA_TRY(QueryValue(session, query + LEVADA_TRY(QuoteText(engine, name))))) return {};
+  LEVADA_TRY(session.Execute(fmt::format("CREATE SCHEMA IF NOT EXISTS {}{}", QuoteName(engine, name),
+                                         is_mysql ? " CHARACTER SET utf8mb4" : "")));
+  return {};
+}
+
+Tenure::Tenure(std::unique_ptr<Session> session, Server server, const SinkSettings& settings)
+    : session_(std::move(session)),
+      server_(std::move(server)),
+      settings_(settings),
+      pipeline_hash_(HashLiteral(settings.pipeline)) {}
+
+Result<std::unique_ptr<Tenure>> Tenure::Take(const Database& database, const SinkSettings& settings,
+                                             Title& title) {
+  std::unique_ptr<Session> session = LEVADA_TRY(ConnectToWrite(database));
+  Server server = LEVADA_TRY(Server::Of(*session));
+  std::unique_ptr<Tenure> tenure(new Tenure(std::move(session), std::move(server), settings));
+  tenure->epoch_ = title.epoch;
+  if (title.epoch) {
+    LEVADA_TRY(tenure->CheckEpoch(""));
+  } else {
+    LEVADA_TRY(tenure->MakeOwnTables().While("making levada's own tables"));
+  }
+  if (!settings.is_guest) LEVADA_TRY(tenure->LockSession(title));
+  if (!title.epoch) LEVADA_TRY(tenure->Enrol());
+  title.epoch = tenure->epoch_;
+  LEVADA_TRY(tenure->Writer());  // Waits for any commit that an earlier connection had begun.
+  return tenure;
+}
+
+std::string Tenure::Own(std::string_view table) const {
+  return server_.Name(TableName{settings_.home, std::string(table)});
+}
+
+Result<void> Tenure::MakeOwnTables() {
+  const std::string_view text = server_.is_mysql() ? "LONGTEXT" : "TEXT";
+  const std::string_view bytes = server_.is_postgres() ? "BYTEA" : "LONGBLOB";
+  for (const OwnTable& table : kOwnTables) {
+    const auto make = [&]() -> Result<void> {
+      // An account may use tables that it may not make.
+      if (LEVADA_TRY(session_->Describe({settings_.home, std::string(table.name)}))) return {};
+      LEVADA_TRY(MakeDatabase(*session_, settings_.home));
+      LEVADA_TRY(
+          session_->Execute(fmt::format("CREATE TABLE IF NOT EXISTS {} ({}){}", Own(table.name),
+                                        fmt::vformat(table.columns, fmt::make_format_args(text, bytes)),
+                                        server_.is_mysql() ? " ENGINE = InnoDB CHARACTER SET utf8mb4" : "")));
+      return {};
+    };
+    if (!make()) LEVADA_TRY(make());  // PostgreSQL fails one of two pipelines that make it at once.
+  }
+  return {};
+}
+
+/// The row's lock would not do alone. MySQL's DDL runs without it, and the server may take hours to notice
+/// that the machine which holds it is gone.
+Result<void> Tenure::LockSession(Title& title) {
+  if (server_.is_sqlite()) return {};
+  const SessionLock lock =
+      LockFor(server_.engine, Blob::Make(settings_.home + '\0' + settings_.pipeline)->hash);
+  const auto deadline = std::chrono::steady_clock::now() + kLongestEviction;
+  std::optional<std::string> evicted;
+  while (LEVADA_TRY(QueryValue(*session_, lock.take)) != "1") {
+    const std::optional<std::string> holder = LEVADA_TRY(QueryValue(*session_, lock.holder));
+    if (!holder) continue;
+    if ((title.epoch && *holder != title.session) || std::chrono::steady_clock::now() > deadline)
+      return Fail(ErrorKind::kTransient, "session {} of the target holds this pipeline", *holder);
+    if (std::exchange(evicted, holder) != holder) {
+      log::Info("ending session {} of the target, which held this pipeline", *holder);
+      const auto ended = session_->Execute(fmt::vformat(lock.evict, fmt::make_format_args(*holder)));
+      if (!ended && LEVADA_TRY(QueryValue(*session_, lock.holder)) == holder) {
+        return Fail(ErrorKind::kFailed, "another process runs this pipeline, as session {} of the target: {}",
+                    *holder, ended.error().message());
+      }
+    }
+    std::this_thread::sleep_for(10ms);
+  }
+  title.session = LEVADA_TRY(QueryValue(*session_, lock.own_number)).value_or("");
+  return {};
+}
+
+Result<void> Tenure::Enrol() {
+  const std::string table = Own("levada_checkpoints");
+  const auto version =
+      LEVADA_TRY(QueryValue(*session_, fmt::format("SELECT version FROM {} WHERE {}", table, IsPipeline())));
+  if (!version) {
+    LEVADA_TRY(session_->Execute(fmt::format(
+        "INSERT INTO {} (pipeline_hash, pipeline, version, epoch) VALUES ({}, {}, {}, 0)", table,
+        pipeline_hash_, LEVADA_TRY(QuoteText(server_.engine, settings_.pipeline)), kFormatVersion)));
+  } else if (*version != kFormatVersion) {
+    return Fail(ErrorKind::kConfig, "a newer levada keeps this pipeline's state, in version {}", *version);
+  }
+  if (settings_.is_guest) return {};
+  LEVADA_TRY(Execute(fmt::format("UPDATE {} SET epoch = epoch + 1 WHERE {}", table, IsPipeline())));
+  epoch_ =
+      LEVADA_TRY(QueryValue(*session_, fmt::format("SELECT epoch FROM {} WHERE {}", table, IsPipeline())));
+  return Commit();
+}
+
+Result<void> Tenure::CheckEpoch(std::string_view locking) {
+  const std::optional<std::string> epoch =
+      LEVADA_TRY(QueryValue(*session_, fmt::format("SELECT epoch FROM {} WHERE {}{}",
+                                                   Own("levada_checkpoints"), IsPipeline(), locking)));
+  if (!epoch) return Fail(ErrorKind::kFailed, "this pipeline's row has been removed from levada_checkpoints");
+  if (epoch_ && epoch != epoch_)
+    return Fail(ErrorKind::kFailed, "another process has taken over this pipeline");
+  return {};
+}
+
+Result<Session*> Tenure::Writer() {
+  if (is_open_) return session_.get();
+  LEVADA_TRY(session_->Execute(server_.is_sqlite() ? "BEGIN IMMEDIATE" : "BEGIN"));
+  LEVADA_TRY(CheckEpoch(server_.is_sqlite() ? "" : " FOR UPDATE"));
+  if (server_.is_postgres()) LEVADA_TRY(session_->Execute("SET CONSTRAINTS ALL DEFERRED"));
+  is_open_ = true;
+  return session_.get();
+}
+
+Result<void> Tenure::Commit() {
+  if (std::exchange(is_open_, false)) LEVADA_TRY(session_->Execute("COMMIT"));
+  return {};
+}
+
+}  // namespace levada::sql

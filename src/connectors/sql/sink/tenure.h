@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "connectors/sql/sink/server.h"
+#include "connectors/sql/sink/settings.h"
+#include "databases/database.h"
+
+namespace levada::sql {
+
+/// What a process keeps of its hold on a pipeline from one connection to the next.
+struct Title {
+  std::optional<std::string> epoch;
+  std::string session;  ///< The server's number for its last connection.
+};
+
+/// One connection of the process that owns a pipeline. Each of its transactions begins by locking the
+/// pipeline's row and checking the epoch there, so nothing is written once another process has taken over.
+class Tenure {
+ public:
+  /// The first time, ends the session of any other owner and takes its place. After that, fails if another
+  /// has done so. A guest takes nothing, and holds the row until it commits. `settings` must outlive the
+  /// result.
+  static Result<std::unique_ptr<Tenure>> Take(const Database& database, const SinkSettings& settings,
+                                              Title& title);
+
+  [[nodiscard]] const Server& server() const { return server_; }
+
+  /// For reading, in the transaction if there is one.
+  [[nodiscard]] Session& reader() const { return *session_; }
+
+  /// The session, in a transaction.
+  Result<Session*> Writer();
+  Result<std::uint64_t> Execute(std::string_view sql) { return LEVADA_TRY(Writer())->Execute(sql); }
+
+  Result<void> Commit();
+
+  /// The quoted name of one of the sink's own tables.
+  [[nodiscard]] std::string Own(std::string_view table) const;
+
+  /// The literal, and the condition, by which those tables know the pipeline.
+  [[nodiscard]] const std::string& pipeline_hash() const { return pipeline_hash_; }
+  [[nodiscard]] std::string IsPipeline() const { return "pipeline_hash = " + pipeline_hash_; }
+
+ private:
+  Tenure(std::unique_ptr<Session> session, Server server, const SinkSettings& settings);
+
+  Result<void> MakeOwnTables();
+  Result<void> Enrol();
+  Result<void> LockSession(Title& title);
+  Result<void> CheckEpoch(std::string_view locking);
+
+  std::unique_ptr<Session> session_;
+  Server server_;
+  const SinkSettings& settings_;
+  std::string pipeline_hash_;
+  std::optional<std::string> epoch_;
+  bool is_open_ = false;
+};
+
+/// A connection with the settings that a sink needs.
+Result<std::unique_ptr<Session>> ConnectToWrite(const Database& database);
+
+/// Makes a database of MySQL or a schema of PostgreSQL, unless it is there.
+Result<void> MakeDatabase(Session& session, const std::string& name);
+
+/// A literal of the hash by which the sink's own tables know `text`.
+std::string HashLiteral(std::string text);
+
+}  // namespace levada::sql
