@@ -197,6 +197,17 @@ class Levada:
         """Starts `levada run --from SOURCE ARGUMENTS` and waits until it reads the binlog."""
         return self.start("run", "--from", source, *arguments)
 
+    def stopped_midway(self, *arguments: str | Path) -> list[str]:
+        """The lines of a run that is asked to stop while its output is unread, and so holds it back."""
+        process = self.spawn(*arguments, stdout=subprocess.PIPE)
+        assert process.stdout is not None
+        with process.stdout as output:
+            first = output.readline()
+            process.signal(signal.SIGTERM)
+            lines = (first + output.read()).decode().splitlines()
+        assert process.wait(60).status == 0
+        return lines
+
     def spawn(self, *arguments: str | Path, env: Mapping[str, str] | None = None, **streams: Any) -> Child:
         """Starts `levada ARGUMENTS` and leaves its `stdout` and `stderr` to the caller."""
         variables = {"XDG_STATE_HOME": str(self.state_home), "AWS_EC2_METADATA_DISABLED": "true"}

@@ -22,8 +22,13 @@ Result<void> ServerSource::Read(const SourceRun& run) {
   if (const std::string* hint = HintOf(run, resume_hints::kDelivered)) delivered_ = *hint;
   if (run.resume_from) LEVADA_TRY(options_.sent.Follow(*run.resume_from));
   std::optional<Bookmark> bookmark;
-  if (run.resume_from && HintOf(run, resume_hints::kStart) == nullptr)
+  if (run.resume_from && HintOf(run, resume_hints::kStart) == nullptr) {
+    if (!run.resume_from->splits.contains("binlog")) {
+      return Fail(ErrorKind::kConfig, "this pipeline's saved position is not of capture=log")
+          .Hint("give the pipeline another name to start it afresh");
+    }
     bookmark = LEVADA_TRY(Bookmark::FromCheckpoint(*run.resume_from));
+  }
   Server server = LEVADA_TRY(ChooseServer(bookmark, run.stop));
   Result<void> read = ReadServer(server, run, std::move(bookmark), false);
   if (read || read.error().kind() != ErrorKind::kPositionLost) return read;

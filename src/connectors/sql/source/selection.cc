@@ -93,9 +93,14 @@ class ChosenRelations final : public Selection {
 
   [[nodiscard]] Result<SchemaPtr> Keyed(const SchemaPtr& schema) const {
     if (wanted_.key.empty()) return schema;
-    Result<std::vector<std::size_t>> key = KeyColumns(*schema, wanted_.key);
-    if (!key) return std::move(key).error().As(ErrorKind::kConfig);
-    return TableSchema::Make(schema->name, schema->columns, *std::move(key), schema->foreign_keys);
+    std::vector<std::size_t> key;
+    for (const std::string& name : wanted_.key) {
+      const std::optional<std::size_t> column = FindColumn(*schema, name);
+      if (!column)
+        return Fail(ErrorKind::kConfig, "{} has no column '{}' to be in its key", schema->name, name);
+      key.push_back(*column);
+    }
+    return TableSchema::Make(schema->name, schema->columns, std::move(key), schema->foreign_keys);
   }
 
   const Wanted wanted_;

@@ -1,0 +1,242 @@
+#include "connectors/sql/poll/feed.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/log.h"
+#include "base/pause.h"
+#include "engine/shape_memory.h"
+#include "model/streamer_checkpoint.h"
+
+namespace levada::sql {
+namespace {
+
+constexpr const char* kMethodSplit = "capture";
+constexpr const char* kShapesBlob = "shapes";
+constexpr std::string_view kTablePrefix = "table:";
+
+std::string SplitOf(const TableName& table) {
+  return fmt::format("{}{}", kTablePrefix, QuoteName(Engine::kPostgres, table));
+}
+
+/// The way to capture that made a checkpoint. Empty if it holds only what a sink put there.
+std::string_view MethodOf(const Checkpoint& saved) {
+  if (const auto named = saved.splits.find(kMethodSplit); named != saved.splits.end()) return named->second;
+  if (saved.splits.contains("triggers")) return "trigger";
+  return saved.splits.contains("binlog") ? "log" : "";
+}
+
+bool KeepsValues(const Column& from, const Column& to) {
+  if (from.nullable && !to.nullable) return false;
+  if (from.type <= ValueType::kUInt64 && to.type <= ValueType::kUInt64) return true;
+  return from.type == to.type && from.scale == to.scale &&
+         std::ranges::mismatch(from.labels, to.labels).in1 == from.labels.end();
+}
+
+std::vector<std::string_view> KeyNames(const TableSchema& schema) {
+  std::vector<std::string_view> names;
+  names.reserve(schema.key.size());
+  for (const std::size_t column : schema.key) names.emplace_back(schema.columns[column].name);
+  return names;
+}
+
+/// A column that was renamed looks like a new one that has values.
+Result<Feed::News> NewsOf(Session& session, const TableSchema& before, const Relation& after) {
+  if (KeyNames(before) != KeyNames(*after.schema)) return Feed::News::kIdentity;
+  for (const Column& column : after.schema->columns) {
+    const auto old = std::ranges::find(before.columns, column.name, &Column::name);
+    const bool is_unchanged =
+        old != before.columns.end()
+            ? KeepsValues(*old, column)
+            : LEVADA_TRY(session.Query(fmt::format("SELECT 1 FROM {} WHERE {} IS NOT NULL LIMIT 1",
+                                                   after.from, QuoteName(session.engine(), column.name))))
+                  .empty();
+    if (!is_unchanged) return before.key.empty() ? Feed::News::kIdentity : Feed::News::kValues;
+  }
+  return Feed::News::kNone;
+}
+
+bool HasBeenAltered(const Subject& subject, std::span<const Relation> relations,
+                    const std::stop_token& stop) {
+  const Result<std::unique_ptr<Session>> session = subject.database->Connect(stop);
+  if (!session) return false;
+  const Result<std::vector<Relation>> now = subject.selection->Find(**session);
+  return now && !std::ranges::equal(relations, *now, {}, &Relation::schema, &Relation::schema);
+}
+
+}  // namespace
+
+void Feed::Declare(OptionSet& options, bool* as_records) {
+  options.Add("records", as_records,
+              "Pass rows on as plain records, not as changes of a table, and commit only whole rounds.");
+}
+
+Result<Feed> Feed::Open(const Subject& subject, const SourceRun& run, std::string_view method,
+                        bool as_records) {
+  Feed feed(run, as_records);
+  feed.position_ = {.source = subject.scheme, .splits = {{kMethodSplit, std::string(method)}}};
+  feed.log_ = std::make_shared<const std::string>(method);
+  if (!run.resume_from) return feed;
+
+  const std::string_view maker = MethodOf(*run.resume_from);
+  if (maker == method) {
+    LEVADA_TRY(feed.Resume(*run.resume_from));
+  } else if (maker.empty()) {
+    const auto text = run.resume_from->splits.find(kStreamerSplit);
+    if (text != run.resume_from->splits.end()) feed.inherited_ = text->second;
+  } else if (maker != "copy" && method != "copy") {
+    return Fail(ErrorKind::kConfig, "this pipeline's saved position is of capture={}, not of capture={}",
+                maker, method)
+        .Hint("give the pipeline another name to start it afresh");
+  }
+  return feed;
+}
+
+Result<void> Feed::Resume(const Checkpoint& saved) {
+  for (const auto& split : saved.splits) {
+    if (split.first.starts_with(kTablePrefix)) position_.splits.insert(split);
+  }
+  for (const auto& blob : saved.blobs) {
+    if (blob.first.starts_with(kTablePrefix) || blob.first == kShapesBlob) position_.blobs.insert(blob);
+    if (blob.first != kShapesBlob) continue;
+    for (const Shapes& shapes : LEVADA_TRY(ShapeMemory::Read(*blob.second)))
+      shapes_[shapes.source->name] = shapes.source;
+  }
+  return {};
+}
+
+std::size_t Feed::fetch_bytes() const {
+  return std::clamp<std::size_t>(run_->memory / 32, 16 << 10, 512 << 10);
+}
+
+std::string_view Feed::Recall(const TableName& table) const {
+  const std::string name = SplitOf(table);
+  if (const auto split = position_.splits.find(name); split != position_.splits.end()) return split->second;
+  const auto blob = position_.blobs.find(name);
+  return blob == position_.blobs.end() ? std::string_view() : blob->second->bytes;
+}
+
+void Feed::Keep(const TableName& table, std::string text) {
+  constexpr std::size_t kLongestSplit = 1000;
+  if (text == Recall(table)) return;
+  const std::string name = SplitOf(table);
+  position_.splits.erase(name);
+  position_.blobs.erase(name);
+  if (text.size() > kLongestSplit) {
+    position_.blobs[name] = Blob::Make(std::move(text));
+  } else if (!text.empty()) {
+    position_.splits[name] = std::move(text);
+  }
+}
+
+void Feed::KeepForStreamer(std::optional<std::string> text) {
+  position_.splits.erase(kStreamerSplit);
+  if (text) position_.splits[kStreamerSplit] = *std::move(text);
+}
+
+Result<Feed::News> Feed::Announce(Session& session, const Relation& relation) {
+  const SchemaPtr& after = relation.schema;
+  const SchemaPtr before = std::exchange(shapes_[after->name], after);
+  if (before == after || (before && before->columns == after->columns && before->key == after->key))
+    return News::kNone;
+  has_new_shapes_ = true;
+  if (before) log::Info("schema change of {}", after->name);
+  if (feeds_tables()) {
+    LEVADA_TRY(Send(std::make_shared<const SchemaChange>(
+        SchemaChange{.table = after->name, .before = before, .after = after, .origin = Now()})));
+  }
+  return before ? NewsOf(session, *before, relation) : News::kNone;
+}
+
+Result<void> Feed::Retire(Session& session, std::span<const Relation> present) {
+  std::map<TableName, SchemaPtr> gone = shapes_;
+  for (const Relation& relation : present) gone.erase(relation.schema->name);
+  for (const auto& [name, schema] : gone) {
+    shapes_.erase(name);
+    has_new_shapes_ = true;
+    Keep(name, "");
+    if (!feeds_tables() || LEVADA_TRY(session.Describe(name))) continue;
+    LEVADA_TRY(Send(std::make_shared<const SchemaChange>(
+        SchemaChange{.table = name, .before = schema, .dropped = true, .origin = Now()})));
+  }
+  return {};
+}
+
+Result<void> Feed::Truncate(const TableName& table) { return Send(levada::Truncate{table, Now()}); }
+
+Result<void> Feed::Send(Fetched fetched, Op op, const TableSchema& schema) {
+  const RowRun all{.op = as_records_ ? Op::kRead : op,
+                   .changes = static_cast<std::uint32_t>(fetched.rows),
+                   .origin = Now()};
+  return run_->emit(
+      {.decode = [decode = std::move(fetched.decode), all]() mutable -> Result<ChangeBatch> {
+         TableRows rows = LEVADA_TRY(decode());
+         return ChangeBatch{.tables = {std::move(rows)}, .entries = {all}};
+       },
+       .weight = fetched.weight + (fetched.rows * run_->sink.WrappingOf(schema.columns.size()))});
+}
+
+Result<void> Feed::Send(TableRows rows, const std::vector<bool>& chosen, Op op, std::size_t weight) {
+  const Origin origin = Now();
+  const std::size_t wrapping = run_->sink.WrappingOf(rows.schema->columns.size());
+  ChangeBatch batch{.tables = {std::move(rows)}};
+  for (std::uint32_t image = 0; image < chosen.size(); ++image) {
+    if (!chosen[image]) continue;
+    if (image == 0 || !chosen[image - 1])
+      batch.entries.emplace_back(
+          RowRun{.op = as_records_ ? Op::kRead : op, .first_image = image, .origin = origin});
+    ++std::get<RowRun>(batch.entries.back()).changes;
+    weight += wrapping;
+  }
+  if (batch.entries.empty()) return {};
+  return run_->emit(
+      {.decode = [batch = std::move(batch)]() mutable -> Result<ChangeBatch> { return std::move(batch); },
+       .weight = weight});
+}
+
+Result<void> Feed::Send(Entry entry) {
+  return run_->emit({.decode = [entry = std::move(entry)]() -> Result<ChangeBatch> {
+    return ChangeBatch{.entries = {entry}};
+  }});
+}
+
+Result<void> Feed::Mark() {
+  if (std::exchange(has_new_shapes_, false)) KeepShapes();
+  // Were it refused after a stop, the rows before it could not be committed.
+  return run_->emit({.decode = []() -> Result<ChangeBatch> { return ChangeBatch{}; },
+                     .checkpoint = [position = position_] { return position; },
+                     .irreplaceable = true});
+}
+
+Origin Feed::Now() const {
+  return {.log = log_,
+          .is_record = as_records_,
+          .time = std::chrono::floor<Instant::duration>(std::chrono::system_clock::now())};
+}
+
+void Feed::KeepShapes() {
+  std::vector<Shapes> all;
+  all.reserve(shapes_.size());
+  for (const auto& [name, schema] : shapes_) all.emplace_back(schema, schema);
+  position_.blobs[kShapesBlob] = ShapeMemory(std::move(all)).blob();
+}
+
+Result<void> RunRounds(const Subject& subject, const SourceRun& run, std::chrono::milliseconds default_pause,
+                       const RoundOfQueries& round) {
+  const std::unique_ptr<Session> session = LEVADA_TRY(subject.database->Connect(run.stop));
+  while (true) {
+    const std::vector<Relation> relations = LEVADA_TRY(subject.selection->Find(*session));
+    Result<bool> has_more = round(*session, relations);
+    if (!has_more) {
+      const ErrorKind kind = has_more.error().kind();
+      const bool may_pass = kind == ErrorKind::kFailed || kind == ErrorKind::kBadData;
+      return std::move(has_more).error().As(
+          may_pass && HasBeenAltered(subject, relations, run.stop) ? ErrorKind::kTransient : kind);
+    }
+    if (run.once) return {};
+    LEVADA_TRY(
+        Pause(subject.interval.value_or(*has_more ? std::chrono::milliseconds(0) : default_pause), run.stop));
+  }
+}
+
+}  // namespace levada::sql

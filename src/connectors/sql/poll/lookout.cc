@@ -1,0 +1,167 @@
+#include "connectors/sql/poll/lookout.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/calendar_text.h"
+#include "base/log.h"
+#include "base/pause.h"
+#include "base/strings.h"
+
+namespace levada::sql {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The time and the zone's offset in seconds.
+std::string_view TimeQuery(Engine engine) {
+  switch (engine) {
+    case Engine::kMySql:
+      return "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)), TIMESTAMPDIFF(SECOND,"
+             " UTC_TIMESTAMP(), CONVERT_TZ(UTC_TIMESTAMP(), '+00:00', @@GLOBAL.time_zone))";
+    case Engine::kPostgres:
+      return "SELECT (extract(epoch FROM now()) * 1000000)::bigint, extract(timezone FROM now())::bigint";
+    case Engine::kSqlite:
+      return "SELECT CAST(round(unixepoch('subsec') * 1000) AS INTEGER) * 1000, 0";
+  }
+  std::unreachable();
+}
+
+// Each of these gives the second or microsecond at which something began, and what that is.
+
+/// A statement that waits for a table's lock has its NOW(), but no transaction yet.
+constexpr std::string_view kMySqlStatements =
+    "SELECT UNIX_TIMESTAMP() - GREATEST(time, 0), CONCAT('a statement of connection ', id)"
+    " FROM information_schema.processlist WHERE command IN ('Query', 'Execute') AND id <> CONNECTION_ID()";
+
+/// The server answers from a cache, which it renews only after 100 ms without a reader. The cache is new if
+/// it shows this very statement.
+constexpr std::string_view kMySqlTransactions =
+    "SELECT UNIX_TIMESTAMP(trx_started), CONCAT('a transaction of connection ', trx_mysql_thread_id),"
+    " trx_mysql_thread_id = CONNECTION_ID(), INSTR(trx_query, 'look {}') > 0 FROM "
+    "information_schema.innodb_trx";
+constexpr auto kMySqlCacheRest = 110ms;
+
+constexpr std::string_view kPostgresTransactions =
+    "SELECT (extract(epoch FROM xact_start) * 1000000)::bigint, 'a transaction of process ' || pid"
+    " FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    " AND xact_start IS NOT NULL AND backend_type NOT IN ('autovacuum worker', 'walsender')";
+
+Micros NumberIn(const std::optional<std::string>& text) {
+  return ParseNumber<Micros>(text.value_or("")).value_or(0);
+}
+
+void HoldBack(Horizon& horizon, const TextRow& row, Micros unit) {
+  const Micros before = (NumberIn(row[0]) * unit) - 1;
+  if (!horizon.through || before >= *horizon.through) return;
+  horizon.through = before;
+  horizon.holder = row[1].value_or("");
+}
+
+Error Blind(std::string_view cause, std::string_view cure) {
+  return Fail(ErrorKind::kConfig,
+              "polling cannot tell which transactions are open, and would miss late commits: {}", cause)
+      .Hint("{}, or set overlap to the longest time that a transaction takes", cure);
+}
+
+}  // namespace
+
+Result<Lookout> Lookout::Open(const Database& database, bool may_be_blind, const std::stop_token& stop) {
+  std::unique_ptr<Session> session = LEVADA_TRY(database.Connect(stop));
+  Lookout lookout(std::move(session), stop);
+  if (database.engine() == Engine::kSqlite) return lookout;
+  // MySQL shows the start of a transaction in its host's zone.
+  LEVADA_TRY(lookout.session_->Execute(database.engine() == Engine::kMySql ? "SET time_zone = 'SYSTEM'"
+                                                                           : "RESET TimeZone"));
+  Result<void> sight = lookout.CheckSight();
+  if (!sight && (!may_be_blind || sight.error().kind() != ErrorKind::kConfig))
+    return std::move(sight).error();
+  lookout.sees_writers_ = sight.has_value();
+  return lookout;
+}
+
+Result<void> Lookout::CheckSight() {
+  const auto is_replica = [] { return Blind("this server is a replica", "poll the primary"); };
+  if (session_->engine() == Engine::kMySql) {
+    const TextRow server =
+        LEVADA_TRY(session_->Query("SELECT @@read_only IN (0, 'OFF'), CURRENT_USER()")).at(0);
+    if (server[0] != "1") return is_replica();
+    // It asks for the same privilege as the transactions do, and leaves their cache alone.
+    Result<std::uint64_t> read = session_->Execute("SELECT 1 FROM information_schema.innodb_cmp LIMIT 1");
+    if (read) return {};
+    if (read.error().kind() != ErrorKind::kConfig) return std::move(read).error();
+    return Blind("the account lacks a privilege",
+                 fmt::format("grant PROCESS on *.* to {}", server[1].value_or("")));
+  }
+  const TextRow server =
+      LEVADA_TRY(session_->Query("SELECT pg_is_in_recovery(), current_setting('track_activities'),"
+                                 " pg_has_role('pg_read_all_stats', 'USAGE'), quote_ident(current_user)"))
+          .at(0);
+  if (server[0] == "t") return is_replica();
+  if (server[1] != "on") return Blind("track_activities is off", "switch it on");
+  if (server[2] == "t") return {};
+  return Blind("the account lacks a privilege",
+               fmt::format("GRANT pg_read_all_stats TO {}", server[3].value_or("")));
+}
+
+Result<ServerTime> Lookout::Time() {
+  const TextRow row = LEVADA_TRY(session_->Query(TimeQuery(session_->engine()))).at(0);
+  return ServerTime{NumberIn(row[0]), NumberIn(row[1]) * kMicrosPerSecond};
+}
+
+Result<Horizon> Lookout::Look() {
+  constexpr Micros kLongHold = 60 * kMicrosPerSecond;
+  const Micros now = LEVADA_TRY(Time()).now;
+  Horizon horizon{.now = now, .through = now};
+  if (!sees_writers_) return horizon;
+  LEVADA_TRY(session_->engine() == Engine::kMySql ? LookAtMySql(horizon) : LookAtPostgres(horizon));
+
+  if (horizon.through && now - *horizon.through < kLongHold) {
+    next_warning_ = Clock::now() + std::chrono::microseconds(kLongHold);
+  } else if (Clock::now() >= next_warning_) {
+    next_warning_ = Clock::now() + 10min;
+    log::Warn("polling reads the newest rows again and again, since it waits for {}{}", horizon.holder,
+              horizon.through
+                  ? fmt::format(", which began {} s ago", (now - *horizon.through) / kMicrosPerSecond)
+                  : "");
+  }
+  return horizon;
+}
+
+Result<void> Lookout::LookAtMySql(Horizon& horizon) {
+  constexpr int kAttempts = 4;
+  for (const TextRow& row : LEVADA_TRY(session_->Query(kMySqlStatements)))
+    HoldBack(horizon, row, kMicrosPerSecond);
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    LEVADA_TRY(Pause(std::chrono::ceil<std::chrono::milliseconds>(next_look_ - Clock::now()), stop_));
+    const auto stamp = Clock::now().time_since_epoch().count();
+    LEVADA_TRY(session_->Execute("START TRANSACTION WITH CONSISTENT SNAPSHOT"));
+    const std::vector<TextRow> rows = LEVADA_TRY(session_->Query(fmt::format(kMySqlTransactions, stamp)));
+    LEVADA_TRY(session_->Execute("COMMIT"));
+    // The odd milliseconds keep two readers from spoiling each other's every look.
+    next_look_ = Clock::now() + kMySqlCacheRest + (attempt * std::chrono::milliseconds(stamp % 61));
+    if (std::ranges::none_of(rows, [](const TextRow& row) { return row[2] == "1" && row[3] == "1"; }))
+      continue;
+    for (const TextRow& row : rows) {
+      if (row[2] != "1") HoldBack(horizon, row, kMicrosPerSecond);
+    }
+    return {};
+  }
+  horizon.through.reset();
+  horizon.holder = "other readers of INNODB_TRX to leave it alone for 100 ms";
+  return {};
+}
+
+Result<void> Lookout::LookAtPostgres(Horizon& horizon) {
+  for (const TextRow& row : LEVADA_TRY(session_->Query(kPostgresTransactions))) HoldBack(horizon, row, 1);
+  // Asked second, so that one that is being prepared is seen in either state. It no longer says when it
+  // began.
+  for (const TextRow& row :
+       LEVADA_TRY(session_->Query("SELECT gid FROM pg_prepared_xacts WHERE database = current_database()"))) {
+    horizon.through.reset();
+    horizon.holder = fmt::format("the prepared transaction '{}'", row[0].value_or(""));
+  }
+  return {};
+}
+
+}  // namespace levada::sql

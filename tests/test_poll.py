@@ -1,0 +1,343 @@
+"""capture=poll, a round at a time: each run is --once, and resumes from the one before."""
+
+import json
+import time
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from harness.databases import on
+from harness.processes import wait_until
+
+SERVERS = on("mysql", "mariadb", "postgres")
+
+
+class Rounds:
+    def __init__(self, levada, db, state):
+        self.levada, self.db, self.state = levada, db, state
+        self.options = {"capture": "poll", "tables": "t", "cursor": "at", "overlap": "0s"}
+
+    def run(self, **options):
+        self.options |= options
+        source = self.db.url(**{name: value for name, value in self.options.items() if value is not None})
+        return self.levada.run("run", "--from", source, "--once", "--state", self.state)
+
+    def __call__(self, **options):
+        """The operation and the id of each change."""
+        return [(r["op"], (r["after"] or r["before"])["id"]) for r in self.run(**options).check().records]
+
+    def ids(self, **options):
+        return [key for _, key in self(**options)]
+
+    @property
+    def path(self):
+        return next(self.state.glob("*/checkpoint.json"))
+
+    @property
+    def splits(self):
+        return json.loads(self.path.read_text())["splits"]
+
+    @property
+    def progress(self):
+        return json.loads(self.splits[f'table:"{self.db.home}"."t"'])
+
+    def settle(self):
+        """Runs rounds, which must give nothing, until the floor has passed all that was seen."""
+
+        def has_settled():
+            assert self() == []
+            return not self.progress["sightings"]
+
+        wait_until(has_settled, "the floor to rise")
+
+
+@pytest.fixture
+def rounds(levada, db, tmp_path):
+    return Rounds(levada, db, tmp_path / "state")
+
+
+def create(db, cursor_type=None):
+    db.execute(f"CREATE TABLE t (id {db.serial}, v int, at {cursor_type or db.timestamp})")
+
+
+def write(db, key, at=None):
+    db.execute(f"INSERT INTO t VALUES ({key}, 0, {db.literal(at) if at else db.now})")
+
+
+def utc(**shift):
+    return f"{datetime.now(UTC) + timedelta(**shift):%Y-%m-%d %H:%M:%S.%f}"
+
+
+def test_rows_come_once_and_then_as_they_change(db, rounds):
+    create(db)
+    assert rounds() == []
+    db.execute("DROP TABLE t")
+    create(db)
+    write(db, 1)
+    write(db, 2)
+    assert rounds.ids() == [1, 2]
+    assert rounds() == []
+    db.execute(f"UPDATE t SET v = 1, at = {db.now} WHERE id = 1")
+    assert rounds() == [("CREATE", 1)]
+    rounds.settle()
+
+
+@SERVERS
+def test_an_earlier_timestamp_that_commits_later_is_read(db, rounds):
+    create(db)
+    slow = db.another()
+    slow.execute("BEGIN")
+    write(slow, 1)
+    write(db, 2)
+    assert rounds() == [("READ", 2)]
+    time.sleep(1.1)
+    write(db, 3)
+    assert (rounds.ids(), rounds.ids()) == ([3], [])
+    slow.execute("COMMIT")
+    assert rounds.ids() == [1]
+    rounds.settle()
+
+
+@SERVERS
+def test_a_lower_id_that_commits_later_is_read_and_a_hole_is_given_up(db, rounds):
+    create(db)
+    slow, undone = db.another(), db.another()
+    insert = "INSERT INTO t (v) VALUES (0)"
+    db.execute(insert)
+    slow.execute("BEGIN", insert)
+    undone.execute("BEGIN", insert)
+    db.execute(insert, insert)
+    assert (rounds.ids(cursor="id"), rounds.ids()) == ([1, 4, 5], [])
+    assert rounds.progress["sent"] == "1:1 4:5"
+    slow.execute("COMMIT")
+    assert rounds.ids() == [2]
+    undone.execute("ROLLBACK")
+    rounds.settle()
+    assert (rounds.progress["floor"]["value"], rounds.progress["sent"]) == ("5", "")
+
+
+@SERVERS
+def test_a_prepared_transaction_holds_the_floor(db, rounds):
+    create(db)
+    is_postgres = db.engine == "postgres"
+    with db.another() as slow:
+        slow.execute("BEGIN" if is_postgres else "XA START 'late'")
+        write(slow, 1)
+        slow.execute(
+            *(["PREPARE TRANSACTION 'late'"] if is_postgres else ["XA END 'late'", "XA PREPARE 'late'"])
+        )
+    try:
+        write(db, 2)
+        assert (rounds.ids(), rounds.ids()) == ([2], [])
+    finally:
+        db.execute("COMMIT PREPARED 'late'" if is_postgres else "XA COMMIT 'late'")
+    assert rounds.ids() == [1]
+
+
+@on("mysql", "postgres", "sqlite")
+@pytest.mark.parametrize("hours", [-8, 8])
+def test_a_column_in_another_zone_is_neither_late_nor_skipped(db, rounds, hours):
+    create(db, "timestamp" if db.engine == "postgres" else None)
+    for key in (1, 2):
+        write(db, key, utc(hours=hours))
+        assert (rounds.ids(), rounds.ids()) == ([key], [])
+    assert rounds(cursor_zone=f"{hours:+03}:00") == []
+    rounds.settle()
+    write(db, 3, utc(hours=hours))
+    assert rounds.ids() == [3]
+
+
+@pytest.mark.parametrize(
+    ("db", "declared"),
+    [
+        ("mysql", "timestamp(6) NULL"),
+        ("mysql", "datetime(1)"),
+        ("mariadb", "datetime"),
+        ("postgres", "timestamptz"),
+        ("postgres", "timestamp(2)"),
+        ("sqlite", "datetime"),
+    ],
+    indirect=["db"],
+)
+def test_the_cursor_is_kept_exactly_so_no_row_comes_again(db, rounds, declared):
+    create(db, declared)
+    write(db, 1, "2024-01-02 03:04:05.123456")
+    assert rounds.ids() == [1]
+    rounds.settle()
+    write(db, 2, "2024-01-02 03:04:06.123457")
+    assert (rounds.ids(), rounds.ids()) == ([2], [])
+
+
+def test_a_date_in_text_shows_every_change_of_its_day(db, rounds):
+    create(db, "varchar(20)")
+    write(db, 1, "2024/05/01")
+    write(db, 2, "2024/05/02")
+    assert rounds.ids() == [1, 2]
+    rounds.settle()
+    for value in (1, 0):
+        db.execute(f"UPDATE t SET v = {value} WHERE id = 2")
+        assert (rounds.ids(), rounds.ids()) == ([2], [])
+    write(db, 0, "2024/05/02")
+    assert rounds.ids() == [0]
+
+
+@on("sqlite")
+@pytest.mark.parametrize("text", ["05/01/2024", "2024-5-1", "1700000000"])
+def test_text_that_does_not_sort_by_time_is_refused(db, rounds, text):
+    create(db, "text")
+    write(db, 1, text)
+    outcome = rounds.run()
+    assert (outcome.status, outcome.lines) == (78, [])
+    assert "do not sort by time" in outcome.stderr
+
+
+@on("mysql", "postgres", "sqlite")
+def test_a_row_of_the_future_does_not_drag_the_cursor(db, rounds):
+    create(db)
+    write(db, 1, "2037-01-01 00:00:00")
+    write(db, 2)
+    assert rounds.ids() == [2, 1]
+    rounds.settle()
+    write(db, 3)
+    assert rounds.ids() == [3]
+
+
+@on("sqlite")
+def test_a_count_since_1970_is_a_time(db, rounds):
+    create(db)
+    now = time.time_ns() // 10**6
+    db.insert("t", [(1, 0, now - 5000), (2, 0, now * 2)])
+    assert rounds.ids(cursor_unit="ms") == [1, 2]
+    db.insert("t", [(3, 0, now)])
+    assert rounds.ids() == [3]
+
+
+@on("mysql", "postgres", "sqlite")
+def test_rows_with_no_cursor_are_watched(db, rounds):
+    create(db)
+    db.insert("t", [(1, 0, None)])
+    write(db, 2)
+    assert sorted(rounds.ids()) == [1, 2]
+    db.insert("t", [(3, 0, None)])
+    assert (rounds.ids(), rounds.ids()) == ([3], [])
+
+
+@on("postgres")
+def test_the_hour_that_summer_time_repeats_is_read_again(db, rounds):
+    create(db, "timestamp")
+    write(db, 1, utc(hours=-4, minutes=-20))
+    assert rounds.ids(cursor_zone="-04:00") == [1]
+    rounds.settle()
+    write(db, 2, utc(hours=-5))
+    assert 2 in rounds.ids(cursor_zone="-05:00")
+
+
+@on("mysql")
+def test_a_clock_that_is_set_back_rewinds_the_cursor(db, rounds):
+    create(db)
+    # A session's clock can be set, and init_connect does that for each new one of an account without SUPER.
+    db.execute(f"CREATE USER {db.home}", f"GRANT SELECT, PROCESS ON *.* TO {db.home}")
+    write(db, 1)
+    assert rounds.ids(user=db.home) == [1]
+    rounds.settle()
+    write(db, 2, utc(minutes=-10))
+    db.execute("SET GLOBAL init_connect = 'SET timestamp = UNIX_TIMESTAMP() - 590'")
+    try:
+        outcome = rounds.run().check()
+    finally:
+        db.execute("SET GLOBAL init_connect = ''", f"DROP USER {db.home}")
+    assert "went back" in outcome.stderr
+    assert 2 in [record["after"]["id"] for record in outcome.records]
+
+
+@on("sqlite")
+def test_an_id_that_is_given_out_again_is_read(db, rounds):
+    db.execute("CREATE TABLE t (id integer PRIMARY KEY)", "INSERT INTO t VALUES (1), (2)")
+    assert rounds.ids(cursor="id") == [1, 2]
+    db.execute("DELETE FROM t WHERE id = 2")
+    assert rounds.ids() == []
+    db.execute("INSERT INTO t VALUES (NULL)")
+    assert rounds.ids() == [2]
+
+
+def test_soft_deletes_are_deletes(db, rounds):
+    create(db)
+    for key in (1, 2, 3):
+        write(db, key)
+    db.execute("UPDATE t SET v = -1 WHERE id = 1", "UPDATE t SET v = NULL WHERE id = 2")
+    assert [change for change in rounds(deleted="v < 0") if change[0] == "READ"] == [("READ", 2), ("READ", 3)]
+    for value, op in ((-1, "DELETE"), (1, "CREATE")):
+        db.execute(f"UPDATE t SET v = {value}, at = {db.now} WHERE id = 3")
+        assert (rounds(), rounds()) == ([(op, 3)], [])
+
+
+@on("mysql", "postgres", "sqlite")
+def test_equal_rows_of_a_query_with_no_key_each_count(db, rounds):
+    create(db)
+    query = {"tables": None, "table": "t", "query": "SELECT v AS id, at FROM t"}
+    write(db, 1, "2024-01-02")
+    write(db, 2, "2024-01-02")
+    assert rounds.ids(**query) == [0, 0]
+    write(db, 3, "2024-01-02")
+    assert (rounds.ids(), rounds.ids()) == ([0], [])
+
+
+@on("mysql", "postgres", "sqlite")
+def test_a_limited_round_ends_with_a_whole_tie(db, rounds):
+    create(db)
+    for key, second in enumerate([1, 2, 2, 3, 4, 5, 6]):
+        write(db, key, f"2024-01-02 03:04:0{second}.250")
+    assert rounds.ids(round_size=2, overlap="1s") == [0, 1, 2]
+    assert rounds.splits["hoodie_streamer"].rstrip("0") == "2024-01-02 03:04:02.25"
+    assert [rounds.ids() for _ in range(3)] == [[3, 4], [5, 6], []]
+
+
+@on("mysql", "postgres")
+def test_a_start_or_the_checkpoint_of_hoodie_streamer_leaves_out_the_rows_up_to_it(db, rounds):
+    create(db)
+    for key in (1, 2, 3):
+        write(db, key, f"2024-01-02 03:04:0{key}")
+    assert rounds.ids(cursor_start="2024-01-02T03:04:02") == [3]
+    assert rounds.splits["hoodie_streamer"] == "2024-01-02 03:04:03"
+    saved = json.loads(rounds.path.read_text())
+    theirs = {"source": "", "splits": {"hoodie_streamer": "2024-01-02 03:04:01.0"}, "blobs": {}}
+    rounds.path.write_text(json.dumps(saved | theirs))
+    assert rounds.ids() == [2, 3]
+
+
+@on("mysql", "postgres")
+def test_an_account_that_cannot_see_transactions_must_choose_an_overlap(db, rounds):
+    create(db)
+    write(db, 1)
+    user = f"blind_{db.engine}"
+    db.execute(f"CREATE USER {user}", f"GRANT SELECT ON t TO {user}")
+    outcome = rounds.run(user=user, overlap=None)
+    assert (outcome.status, outcome.lines) == (78, [])
+    assert ("pg_read_all_stats" if db.engine == "postgres" else "PROCESS") in outcome.stderr
+    assert rounds.ids(overlap="1m") == [1]
+
+
+@on("mysql")
+def test_the_position_of_another_way_to_capture_is_refused(levada, db, tmp_path):
+    create(db)
+    sources = [db.url(), db.url(capture="poll", cursor="id")]
+    for name, (first, second) in enumerate([sources, sources[::-1]]):
+        state = ("--state", tmp_path / str(name))
+        levada.once(first, *state)
+        outcome = levada.run("run", "--from", second, "--once", *state)
+        assert outcome.status == 78
+        assert "saved position" in outcome.stderr
+
+
+@on("postgres", "sqlite")
+@pytest.mark.parametrize("cursor", ["id", "at"])
+def test_many_rows_leave_a_small_checkpoint_and_none_comes_twice(db, rounds, cursor):
+    create(db)
+    db.execute("CREATE INDEX by_time ON t (at)")
+    for start in (0, 20_000):
+        db.insert(
+            "t", [(2 * key, 0, f"2024-01-02 03:04:05.{start + 1:06}") for key in range(start, start + 20_000)]
+        )
+        assert len(rounds.run(cursor=cursor, overlap="100ms").check().lines) == 20_000
+        assert sum(path.stat().st_size for path in rounds.state.rglob("*") if path.is_file()) < 2000
+    assert rounds() == []

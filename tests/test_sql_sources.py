@@ -1,0 +1,211 @@
+"""What the sources that read by queries share: values, the choice of tables, options, and capture=copy."""
+
+import base64
+import math
+from decimal import Decimal
+
+import pyarrow.parquet as pq
+import pytest
+
+from harness.databases import on
+from harness.installs import REPOSITORY
+from harness.mysql_server import free_port
+
+
+def copied(levada, db, **options):
+    return [record["after"] for record in levada.once(db.url(capture="copy", **options)).records]
+
+
+def refusal(levada, source, status=78):
+    outcome = levada.run("run", "--from", source, "--once")
+    assert (outcome.status, outcome.lines) == (status, []), outcome.stderr
+    return outcome.stderr
+
+
+def test_a_queried_row_is_the_very_text_of_one_that_log_capture_gives(levada, any_server, database):
+    script = (REPOSITORY / "tests/data/types.sql").read_text()
+    any_server.run_script("SET sql_mode = '';" + script[script.index("CREATE TABLE types") :], database)
+    logged = levada.once(any_server.url(database)).lines
+    assert logged
+    assert sorted(levada.once(any_server.url(database, capture="copy")).lines) == sorted(logged)
+
+
+@on("mysql", "mariadb")
+def test_a_mysql_view_or_query_has_the_values_of_its_table(levada, db):
+    db.execute(
+        "CREATE TABLE t (id int unsigned PRIMARY KEY, e enum('b', 'a'), s set('x', 'y'), d decimal(30, 4),"
+        " f float, y year, b bit(9), at timestamp(3) NULL, day date, span time(2), raw varbinary(4),"
+        " name varchar(9) CHARACTER SET gbk, long_name text CHARACTER SET latin1)",
+        "INSERT INTO t VALUES (4000000000, 'a', 'x,y', -1.5, 0.1, 2024, 257, '2024-01-02 03:04:05.678',"
+        " '2024-01-02', '-100:00:00.5', x'00ff', '学号', 'é')",
+        "INSERT INTO t (id) VALUES (1)",
+        "CREATE VIEW v AS SELECT * FROM t",
+    )
+    rows = copied(levada, db)
+    assert len(rows) == 2
+    assert copied(levada, db, tables="v") == rows
+    assert copied(levada, db, query="SELECT * FROM t; ") == rows
+    assert copied(levada, db, query="SELECT SUM(d) / 2 half, COUNT(*) n FROM t -- all") == [
+        {"half": Decimal("-0.75"), "n": 2}
+    ]
+
+
+POSTGRES_VALUES = [
+    ("smallint", "-32768", -32768),
+    ("bigint", "9223372036854775807", 2**63 - 1),
+    ("real", "0.1", Decimal("0.1")),
+    ("double precision", "1e300", Decimal("1e300")),
+    ("numeric(10,2)", "-12.3", Decimal("-12.30")),
+    ("numeric(4,4)", "0.0012", Decimal("0.0012")),
+    ("numeric(60,10)", "9" * 50 + ".5", Decimal("9" * 50 + ".5")),
+    ("numeric(3,-2)", "12345", "12300"),
+    ("numeric", "1" * 90 + ".250", "1" * 90 + ".250"),
+    ("numeric", "NaN", "NaN"),
+    ("numeric", "-Infinity", "-Infinity"),
+    ("date", "0001-01-01", "0001-01-01"),
+    ("time(3)", "24:00:00", "24:00:00.000"),
+    ("timestamp", "9999-12-31 23:59:59.999999", "9999-12-31 23:59:59.999999"),
+    ("timestamptz(0)", "1960-01-01 08:00:00+08", "1960-01-01 00:00:00"),
+    ("timetz", "01:02:03+08", "01:02:03+08"),
+    ("interval", "1 month 2 days 3 seconds", "1 mon 2 days 00:00:03"),
+    ("char(4)", "中", "中   "),
+    ("text", "", ""),
+    ("bytea", "\\x00ff", "AP8="),
+    ("uuid", "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"),
+    ("json", '{"a":\n [1.10, "x\\ny"]}', {"a": [Decimal("1.10"), "x\ny"]}),
+    ("jsonb", '{"a": null}', {"a": None}),
+    ("int[]", "[0:1]={1,NULL}", "[0:1]={1,NULL}"),
+    ("char(2)[]", "{a}", '{"a "}'),
+    ("inet", "10.0.0.1", "10.0.0.1"),
+    ("int4range", "[1,5]", "[1,6)"),
+    ("bit varying", "101", "101"),
+    ("mood", "glad", "glad"),
+    ("price", "7", Decimal("7.00")),
+    ("small_price", "7", Decimal("7.00")),
+]
+
+
+@on("postgres")
+def test_postgres_values_arrive_whole(levada, db):
+    db.execute(
+        "CREATE TYPE mood AS ENUM ('sad', 'glad')",
+        "CREATE DOMAIN price AS numeric(8,2)",
+        "CREATE DOMAIN small_price AS price CHECK (VALUE < 10)",
+        f"CREATE TABLE t ({', '.join(f'c{i} {value[0]}' for i, value in enumerate(POSTGRES_VALUES))})",
+        f"ALTER DATABASE {db.database} SET timezone = 'Asia/Tokyo'",
+        f"ALTER DATABASE {db.database} SET intervalstyle = iso_8601",
+    )
+    db.insert("t", [[value[1] for value in POSTGRES_VALUES], [None] * len(POSTGRES_VALUES)])
+    expected = [[value[2] for value in POSTGRES_VALUES], [None] * len(POSTGRES_VALUES)]
+    for options in ({}, {"query": "SELECT * FROM t"}):
+        assert [list(row.values()) for row in copied(levada, db, **options)] == expected
+
+
+@on("postgres")
+def test_postgres_floats_that_are_not_finite_and_booleans_keep_their_types(levada, db, tmp_path):
+    db.execute(
+        "CREATE TABLE t (a float8, b real, c boolean)", "INSERT INTO t VALUES ('NaN', '-Infinity', true)"
+    )
+    levada.once(db.url(capture="copy", records=True), "--to", f"file:{tmp_path}/out/?format=parquet")
+    [row] = pq.read_table(next((tmp_path / "out").rglob("*.parquet"))).to_pylist()
+    assert math.isnan(row["a"])
+    assert (row["b"], row["c"]) == (-math.inf, True)
+
+
+@pytest.mark.parametrize(
+    ("engine", "declared", "value", "text"),
+    [
+        ("postgres", "timestamptz", "infinity", "infinity"),
+        ("postgres", "date", "0044-03-15 BC", "0044-03-15 BC"),
+        ("postgres", "numeric(5,2)", "NaN", "NaN"),
+        ("sqlite", "integer", "many", "many"),
+        ("sqlite", "integer", 1.5, "1.5"),
+        ("sqlite", "real", "", ""),
+        ("sqlite", "boolean", 2, "2"),
+        ("sqlite", "decimal(5,2)", 0.1 + 0.2, "0.30000000000000004"),
+        ("sqlite", "decimal(5,2)", 1000, "1000"),
+        ("sqlite", "blob", 7, "7"),
+    ],
+)
+def test_a_value_that_its_type_cannot_hold_is_an_error_until_read_as_text(
+    levada, new_db, engine, declared, value, text
+):
+    db = new_db(engine)
+    db.execute(f"CREATE TABLE t (v {declared})")
+    db.insert("t", [[value]])
+    assert "as_text=t.v" in refusal(levada, db.url(capture="copy"), status=1)
+    assert copied(levada, db, as_text="t.v") == [{"v": text}]
+
+
+@on("sqlite")
+def test_sqlite_values_go_by_their_declared_types(levada, db):
+    db.execute(
+        "CREATE TABLE t (i int, r double, d decimal(20, 2), s varchar(2), b blob, at datetime, n numeric, a)"
+    )
+    db.insert("t", [[-(2**63), 2, 12.3, "too long", b"\xff", "2024-01-02T03:04:05Z", 0.1, 2.0]])
+    db.insert("t", [["7", None, 10**17, 7, "text", 1700000000, "word", "é"]])
+    assert [list(row.values()) for row in copied(levada, db)] == [
+        [-(2**63), 2, Decimal("12.30"), "too long", "/w==", "2024-01-02T03:04:05Z", "0.1", "2.0"],
+        [7, None, 10**17, "7", base64.b64encode(b"text").decode(), "1700000000", "word", "é"],
+    ]
+    assert copied(levada, db, query="SELECT i, CAST(r + 1 AS integer) j, r * 2 k FROM t WHERE r") == [
+        {"i": -(2**63), "j": 3, "k": "4.0"}
+    ]
+    db.execute("UPDATE t SET s = CAST(x'ff' AS text)")
+    assert "not UTF-8" in refusal(levada, db.url(capture="copy"), status=1)
+
+
+def test_tables_are_chosen_by_pattern_and_may_have_any_name(levada, db):
+    odd = "学生 \"a\" `b` 'c'"
+    for table in ("one", "other", "levada_own", odd):
+        db.execute(f"CREATE TABLE {db.name(table)} ({db.name(odd)} int PRIMARY KEY)")
+        db.insert(table, [[1]])
+
+    def tables(**options):
+        records = levada.once(db.url(capture="copy", **options)).records
+        assert {(r["db"], r["op"], *r["after"].items()) for r in records} == {(db.home, "READ", (odd, 1))}
+        return [record["tableName"] for record in records]
+
+    assert tables() == ["one", "other", odd]
+    assert tables(tables="o*,levada_own", exclude="other") == ["levada_own", "one"]
+    assert tables(query="SELECT * FROM one", table="mine") == ["mine"]
+    assert "no table matches" in refusal(levada, db.url(capture="copy", tables="one,none"))
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("mysql://u@127.0.0.1/d?cursor=id", "cursor is an option of capture=poll, not of capture=log"),
+        ("mysql://u@127.0.0.1/d?capture=poll&cursor=a&start=latest", "start is an option of capture=log"),
+        ("mysql://u@127.0.0.1/d?capture=copy&overlap=soon", "--from: overlap: "),
+        ("postgres://u@127.0.0.1/d", "capture is not set"),
+        ("postgres://u@127.0.0.1/d?capture=log", "is not one of: copy, diff, poll, trigger"),
+        ("postgres://127.0.0.1/d?capture=copy", "no account"),
+        ("sqlite:a.db?capture=poll", "needs a cursor"),
+        ("sqlite:a.db?capture=copy&query=SELECT 1&tables=t", "not both"),
+        ("sqlite:/no/such.db?capture=copy", "unable to open"),
+    ],
+)
+def test_a_wrong_option_is_named(levada, source, message):
+    assert message in refusal(levada, source)
+
+
+@on("postgres")
+def test_a_refused_login_is_told_from_a_server_that_is_away(levada, db):
+    assert '"nobody" does not exist' in refusal(levada, db.url(capture="copy", user="nobody"))
+    away = refusal(levada, f"postgres://u:hush@127.0.0.1:{free_port()}/d?capture=copy", status=1)
+    assert "server is running" in away
+    assert "hush" not in away
+
+
+def test_a_copy_that_is_stopped_goes_on_by_its_key_and_the_next_starts_over(levada, db, tmp_path):
+    db.execute("CREATE TABLE t (word varchar(9), n decimal(9,2), pad text, PRIMARY KEY (word, n))")
+    words = ["a", "B", "é", "it's", "z\\"]
+    db.insert("t", [(word, n / 4, "x" * 500) for word in words for n in range(-600, 600)])
+    source, state = db.url(capture="copy"), ("--state", tmp_path / "state", "--set", "memory=16MB")
+    first = levada.stopped_midway("run", "--from", source, *state)
+    rest = levada.once(source, *state).lines
+    assert first
+    assert rest
+    assert first + rest == levada.once(source, *state).lines
+    assert len(set(first + rest)) == 6000
