@@ -178,7 +178,7 @@ def test_pt_online_schema_change_comes_through_as_one_schema_change(private_serv
         where = f"h=127.0.0.1,P={server.port},u=root,D={database},t=t"
         options = ["--alter", "ADD added INT", "--execute", "--chunk-size=50", "--recursion-method=none"]
         subprocess.run(
-            [*installs.pt_online_schema_change(), *options, where], check=True, capture_output=True
+            [*installs.percona("pt-online-schema-change"), *options, where], check=True, capture_output=True
         )
     assert_one_schema_change(finish(live, server), server, database)
 

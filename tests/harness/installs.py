@@ -99,8 +99,8 @@ def jdk() -> Install:
     return Install(prefix, variables)
 
 
-def pt_online_schema_change() -> list[str]:
+def percona(tool: str) -> list[str]:
     """The start of a command line. The tool is told not to look for newer versions of itself."""
     toolkit = debian("percona-toolkit", "percona-toolkit", "libmariadb3")
     toolkit.variables["MARIADB_PLUGIN_DIR"] = str(next(toolkit.prefix.glob("lib/*/libmariadb3/plugin")))
-    return [*toolkit.command("pt-online-schema-change"), "--no-version-check"]
+    return [*toolkit.command(tool), "--no-version-check"]
