@@ -102,7 +102,7 @@ Result<void> Report(const reconcile::Verifier& verifier, bool names_repairs) {
 Result<void> Examine(reconcile::Verifier& verifier, const RunCommand& command) {
   LEVADA_TRY(verifier.Survey());
   const bool repairs = command.repair && !command.dry_run && verifier.wrong_rows() > 0;
-  const Result<void> repaired = repairs ? verifier.Repair().While("repairing") : Result<void>();
+  Result<void> repaired = repairs ? verifier.Repair().While("repairing") : Result<void>();
   if (!repaired && repaired.error().kind() == ErrorKind::kStopped) return repaired;
   LEVADA_TRY(Report(verifier, command.dry_run || (repairs && repaired)));
   LEVADA_TRY(repaired);

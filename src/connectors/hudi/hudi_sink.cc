@@ -6,6 +6,7 @@
 #include "base/guarded.h"
 #include "base/thread_pool.h"
 #include "connectors/hudi/catalog/catalog.h"
+#include "connectors/hudi/kept/kept_tables.h"
 #include "connectors/hudi/write/lake_writer.h"
 
 namespace levada::hudi {
@@ -56,6 +57,7 @@ class HudiSink final : public Sink {
 
   [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return 10s; }
   [[nodiscard]] SinkTraits traits() const override { return {.keeps_tables = true}; }
+  [[nodiscard]] KeptTables* kept_tables() override { return kept_.get(); }
 
  private:
   using Work = std::move_only_function<Result<void>()>;
@@ -109,6 +111,7 @@ class HudiSink final : public Sink {
   const Location location_;
   const Settings settings_;
   const bool may_reject_;
+  const std::unique_ptr<KeptTables> kept_ = MakeKeptTables(storage_, location_, settings_);
   std::unique_ptr<LakeWriter> writer_;
   std::optional<Catalog> catalog_;  ///< Ends before the locks do, so that one owner at a time registers.
   bool has_committed_ = false;

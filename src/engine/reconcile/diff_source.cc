@@ -6,6 +6,7 @@
 
 #include "base/pause.h"
 #include "engine/reconcile/diff_round.h"
+#include "engine/rounds.h"
 
 namespace levada::reconcile {
 namespace {
@@ -88,8 +89,14 @@ class DiffSource final : public Source {
 
 void ReconcileTables(Pipeline& pipeline, const std::string& state_directory, bool keeps_position) {
   if (!pipeline.source || pipeline.source->tables() == nullptr) return;
-  KeptTables* kept = pipeline.sink->kept_tables();
-  std::vector<std::unique_ptr<Transform>> first = std::exchange(pipeline.transforms, {});
+  // A transform that sums up a round is given the round's changes. The sink then holds no copy of any table.
+  const auto rest = std::ranges::find_if(pipeline.transforms, [](const auto& transform) {
+    return dynamic_cast<const RoundTransform*>(transform.get()) != nullptr;
+  });
+  KeptTables* kept = rest == pipeline.transforms.end() ? pipeline.sink->kept_tables() : nullptr;
+  std::vector<std::unique_ptr<Transform>> first(std::move_iterator(pipeline.transforms.begin()),
+                                                std::move_iterator(rest));
+  pipeline.transforms.erase(pipeline.transforms.begin(), rest);
   pipeline.source =
       std::make_unique<DiffSource>(std::move(pipeline.source), pipeline.source_scheme, std::move(first), kept,
                                    Snapshots(state_directory + "/snapshots", keeps_position),
