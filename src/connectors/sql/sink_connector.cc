@@ -48,7 +48,9 @@ class SqlSinkConnector final : public SinkConnector {
   }
 
   Result<std::unique_ptr<Sink>> Make(const Url& url, const PipelineContext& context) override {
-    std::shared_ptr<const Database> database = LEVADA_TRY(reach_->Locate(url, Role::kSink));
+    // Verifying must not make a file that is not there.
+    const Role role = context.verifies && engine_ == Engine::kSqlite ? Role::kSource : Role::kSink;
+    std::shared_ptr<const Database> database = LEVADA_TRY(reach_->Locate(url, role));
     if (database->home().empty())
       return Fail(ErrorKind::kConfig, "the URL names no database")
           .Hint("end it in /DATABASE, where levada also keeps its position");

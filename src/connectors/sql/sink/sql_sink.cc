@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "connectors/sql/kept/kept_tables.h"
 #include "connectors/sql/sink/writer.h"
 
 namespace levada::sql {
@@ -40,6 +41,7 @@ class SqlSink final : public Sink {
 
   [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return 250ms; }
   [[nodiscard]] SinkTraits traits() const override { return {.keeps_tables = true}; }
+  [[nodiscard]] KeptTables* kept_tables() override { return kept_.get(); }
 
  private:
   /// After a failure nothing runs until Recover, and the transaction is undone at once.
@@ -57,6 +59,7 @@ class SqlSink final : public Sink {
 
   const std::shared_ptr<const Database> database_;
   const SinkSettings settings_;
+  const std::unique_ptr<KeptTables> kept_ = MakeKeptTables(database_, settings_);
   Title title_;
 
   // Mutable since deliveries are made by Prepare, which is const.
