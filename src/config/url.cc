@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/percent_text.h"
 #include "base/strings.h"
 #include "config/spelling.h"
 
@@ -15,17 +16,6 @@ constexpr std::size_t kNowhere = std::string_view::npos;
 Error Malformed(std::string_view reason) {
   return Fail(ErrorKind::kConfig, "{}", reason)
       .Hint("in a password write @ as %40, / as %2F, ? as %3F and & as %26, or give it with password_file");
-}
-
-/// A '%' that two hexadecimal digits do not follow stands for itself, as people type it.
-std::string Decode(std::string_view text) {
-  std::string decoded;
-  while (!text.empty()) {
-    const auto byte = text.size() >= 3 && text[0] == '%' ? FromHex(text.substr(1, 2)) : std::nullopt;
-    decoded += byte ? byte->front() : text.front();
-    text.remove_prefix(byte ? 3 : 1);
-  }
-  return decoded;
 }
 
 bool IsScheme(std::string_view text) {
@@ -57,7 +47,7 @@ Result<Url::Host> ParseHost(std::string_view text) {
         .Hint("put an IPv6 address in brackets, as in [::1]:3306");
   }
   if (name.empty()) return Fail(ErrorKind::kConfig, "the URL has a port but no host");
-  Url::Host host{Decode(name)};
+  Url::Host host{PercentDecoded(name)};
   if (rest.empty()) return host;
   if (rest.starts_with(':')) host.port = ParseNumber<std::uint16_t>(rest.substr(1));
   if (host.port.value_or(0) == 0) {
@@ -79,8 +69,8 @@ Result<void> ParseAuthority(std::string_view authority, Url& url) {
   if (const std::size_t at = authority.rfind('@'); at != kNowhere) {
     const std::string_view login = authority.substr(0, at);
     const std::size_t colon = login.find(':');
-    url.user = Decode(login.substr(0, colon));
-    if (colon != kNowhere) url.password = Decode(login.substr(colon + 1));
+    url.user = PercentDecoded(login.substr(0, colon));
+    if (colon != kNowhere) url.password = PercentDecoded(login.substr(colon + 1));
     authority.remove_prefix(at + 1);
   }
   for (const std::string_view host : SplitList(authority, ','))
@@ -92,7 +82,7 @@ Result<void> ParseQuery(std::string_view query, Url& url) {
   for (const std::string_view option : SplitList(query, '&')) {
     if (!StartsWithOption(option)) return Malformed("an option in the URL is not of the form key=value");
     const std::size_t equals = option.find('=');
-    url.query.emplace_back(option.substr(0, equals), Decode(option.substr(equals + 1)));
+    url.query.emplace_back(option.substr(0, equals), PercentDecoded(option.substr(equals + 1)));
   }
   return {};
 }
@@ -101,7 +91,7 @@ Result<void> ParseQuery(std::string_view query, Url& url) {
 
 Result<Url> Url::Parse(std::string_view text) {
   text = TrimSpace(text);
-  if (Decode(text).contains('\0')) return Fail(ErrorKind::kConfig, "the URL holds a NUL character");
+  if (PercentDecoded(text).contains('\0')) return Fail(ErrorKind::kConfig, "the URL holds a NUL character");
 
   Url url;
   if (text == "-" || text.starts_with("-?")) {
@@ -128,7 +118,7 @@ Result<Url> Url::Parse(std::string_view text) {
   }
   const bool may_be_glob = url.scheme != "-" && url.hosts.empty() && url.user.empty();
   const std::size_t mark = may_be_glob ? FindOptionsAfterGlob(text) : text.find('?');
-  url.path = Decode(text.substr(0, mark));
+  url.path = PercentDecoded(text.substr(0, mark));
   if (mark != kNowhere) LEVADA_TRY(ParseQuery(text.substr(mark + 1), url));
   return url;
 }

@@ -96,5 +96,6 @@ std::unique_ptr<Step> MakeSparkSql();
 std::unique_ptr<Step> MakeFlattenStructs();
 std::unique_ptr<Step> MakeDefaultColumns();
 std::unique_ptr<Step> MakeExec();
+std::unique_ptr<Step> MakeConform();
 
 }  // namespace levada::transforms

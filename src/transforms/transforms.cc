@@ -37,6 +37,7 @@ constexpr auto kKinds = std::to_array<Kind>({
     {"flatten_structs", "tables", "Makes a column of each field of a nested record.", MakeFlattenStructs},
     {"default_columns", "columns", "Adds the text columns that a table lacks.", MakeDefaultColumns},
     {"exec", "command", "Pipes rows through a program as Arrow batches.", MakeExec},
+    {"conform", "schema", "Gives rows the fields and types of an Avro schema.", MakeConform},
     {"validate", "shapes", "Names the shape of each line, and rejects one that has none.", nullptr,
      MakeValidate},
     {"grep", "pattern", "Keeps the lines that match a regular expression.", nullptr, MakeGrep},

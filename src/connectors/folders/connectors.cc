@@ -1,5 +1,6 @@
 #include "connectors/folders/connectors.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/strings.h"
@@ -29,6 +30,10 @@ class FolderConnector final : public SourceConnector {
     options.Add("header", &settings_.text.has_header, "For CSV: whether the first line names the columns.");
     options.Add("decimal_comma", &settings_.text.has_decimal_comma,
                 "For CSV: two and a half is written 2,5.");
+    options.Add("null_text", &settings_.text.null_text,
+                "For CSV: a cell that is this text, with no quotes, is null, as an empty one is.");
+    options.Add("spark_names", &settings_.text.has_spark_names,
+                "For CSV with no header and no schema: call the columns _c0, _c1 and so on, as Spark does.");
     options.AddParsed(
         "skip_lines", "INTEGER", "",
         [this](std::string_view text) -> Result<void> {
@@ -53,6 +58,11 @@ class FolderConnector final : public SourceConnector {
           "How long a file must be unchanged before it is read, where the system cannot say whether a "
           "program has it open for writing.");
     }
+    options.Add("folder_columns", &settings_.has_folder_columns,
+                "Make a column of each folder that is called NAME=VALUE.");
+    options.Add("folder_names", &settings_.folder_names,
+                "The columns that other folders become, from the top down. Implies `folder_columns`.");
+    DeclareRounds(options);
     settings_.location.Declare(options);
   }
 
@@ -66,12 +76,29 @@ class FolderConnector final : public SourceConnector {
     }
     LEVADA_TRY(settings.location.SetUrl(url));
     LEVADA_TRY(settings.decoding.Check(context));
+    settings.has_folder_columns |= !settings.folder_names.empty();
+    if (settings.has_folder_columns && settings.decoding.has_schema()) {
+      return Fail(ErrorKind::kConfig,
+                  "folders do not become columns if the option schema says what those are");
+    }
+    settings.rounds.size = static_cast<std::int64_t>(std::min<std::size_t>(round_size_.bytes, INT64_MAX));
     settings.scheme = url.scheme;
     if (settings.decoding.format()) settings.kind = FileKind::kJson;
     return MakeFolderSource(std::move(settings));
   }
 
  private:
+  void DeclareRounds(OptionSet& options) {
+    settings_.rounds.Declare(options);
+    options.Add("round_size", &round_size_,
+                "The most bytes of files in a round, which takes at least one file. 0 for no limit.");
+    options.AddChoice(
+        "streamer_position", &settings_.streamer.form, {"time", "folder", "fixed"},
+        "In rounds, the checkpoint that is kept for HoodieStreamer: the newest file's time; the "
+        "last top folder, of which each round then reads one; or `streamer_text`.");
+    options.Add("streamer_text", &settings_.streamer.fixed_text, "For streamer_position=fixed.");
+  }
+
   Result<void> SetDelimiter(std::string_view text) {
     if (text == "tab" || text == "\\t") text = "\t";
     if (text.size() != 1 || std::string_view("\" \r\n").contains(text)) {
@@ -82,6 +109,7 @@ class FolderConnector final : public SourceConnector {
   }
 
   FolderSettings settings_;
+  ByteSize round_size_;
 };
 
 }  // namespace

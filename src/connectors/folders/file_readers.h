@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <stop_token>
+#include <string>
 #include <string_view>
 
 #include "formats/decode/batch_builder.h"
@@ -31,6 +32,8 @@ struct TextOptions {
   char delimiter = '\0';  ///< If 0, it is guessed.
   bool has_header = true;
   bool has_decimal_comma = false;
+  bool has_spark_names = false;  ///< Columns that nothing names are _c0, _c1 and so on.
+  std::string null_text;
   std::optional<std::uint64_t> skipped_lines;  ///< If none, a title is told from the header by its looks.
 };
 

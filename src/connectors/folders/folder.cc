@@ -98,6 +98,7 @@ FoundFile Folder::Describe(const FileInfo& info) const {
   const Instant stamped = storage_ == Storage::kS3 ? std::chrono::floor<std::chrono::seconds>(time) : time;
   const std::array<std::int64_t, 2> stamp{info.size(), stamped.time_since_epoch().count()};
   return {.path = info.path(),
+          .name_at = is_one_file_ ? root_.rfind('/') + 1 : root_.size() + (root_ == "/" ? 0 : 1),
           .size = info.size(),
           .time = time,
           .id = {XXH3_64bits(name.data(), name.size()), XXH3_64bits(stamp.data(), sizeof stamp) << 1}};

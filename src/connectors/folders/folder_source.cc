@@ -1,15 +1,16 @@
 #include "connectors/folders/folder_source.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 #include <set>
 #include <utility>
 
 #include "base/log.h"
+#include "base/pause.h"
 #include "connectors/folders/folder.h"
+#include "connectors/folders/folder_columns.h"
 #include "connectors/folders/ledger.h"
 #include "formats/decode/decoding_source.h"
+#include "model/streamer_checkpoint.h"
 
 namespace levada::folders {
 namespace {
@@ -21,17 +22,16 @@ constexpr std::size_t kMostWarnings = 20;
 /// How long a `once` run waits between looks at files that may still be written to.
 constexpr milliseconds kSettlingStep{200};
 
-void Sleep(milliseconds time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
-}
-
 /// One call of Source::Read.
 class Reading {
  public:
-  Reading(const FolderSettings& settings, const SourceRun& run, Folder folder, Ledger ledger)
-      : settings_(settings), run_(run), folder_(std::move(folder)), ledger_(std::move(ledger)) {}
+  Reading(const FolderSettings& settings, const SourceRun& run, Folder folder, Ledger ledger,
+          StreamerPosition streamer)
+      : settings_(settings),
+        run_(run),
+        folder_(std::move(folder)),
+        ledger_(std::move(ledger)),
+        streamer_(std::move(streamer)) {}
 
   Result<void> Run() {
     context_.settings = LEVADA_TRY(settings_.decoding.Load());
@@ -44,17 +44,35 @@ class Reading {
       context_.inferred = LEVADA_TRY(decode::InferredTypes::From(run_.resume_from));
     }
     log::Info("reading files in {}", folder_.root());
+    RoundPacer pacer(settings_.rounds, settings_.rescan);
     while (!run_.stop.stop_requested()) {
-      LEVADA_TRY(Scan());
+      std::vector<FoundFile> files = LEVADA_TRY(Look());
+      if (settings_.rounds.is_on()) {
+        const Haul haul = LEVADA_TRY(ReadRound(std::move(files)));
+        if (!run_.once && !pacer.AwaitNext(haul, run_.stop)) break;
+      } else {
+        LEVADA_TRY(ReadAll(files));
+        if (!run_.once) LEVADA_TRY(Pause(settings_.rescan, run_.stop));
+      }
       if (run_.once) break;
-      Sleep(settings_.rescan, run_.stop);
     }
     return {};
   }
 
  private:
-  Result<void> Scan() {
+  using Haul = RoundPacer::Haul;
+
+  /// Lists the files, and brings the ledger up to date with them.
+  Result<std::vector<FoundFile>> Look() {
     std::vector<FoundFile> files = LEVADA_TRY(folder_.List(run_.once));
+    if (settings_.has_folder_columns) folder_columns_.emplace(settings_.folder_names, files);
+    if (streamer_.is_foreign()) {
+      for (const FoundFile& file : files) {
+        if (streamer_.Covers(file)) ledger_.Finish(file.id);
+      }
+      streamer_.Advance({}, {});
+      LEVADA_TRY(Emit({}));
+    }
     if (const std::optional<Ledger::Progress> begun = ledger_.begun()) {
       const auto file = std::ranges::find(files, begun->id, &FoundFile::id);
       if (file != files.end()) {
@@ -64,11 +82,53 @@ class Reading {
       }
     }
     if (ledger_.NoteGone(files)) LEVADA_TRY(Emit({}));
+    return files;
+  }
+
+  Result<void> ReadAll(const std::vector<FoundFile>& files) {
     for (const FoundFile& file : files) {
       if (run_.stop.stop_requested()) break;
       if (LEVADA_TRY(IsWanted(file)) && LEVADA_TRY(IsFinished(file))) LEVADA_TRY(ReadFile(file, 0));
     }
     return {};
+  }
+
+  Result<Haul> ReadRound(std::vector<FoundFile> files) {
+    const bool by_folder = settings_.streamer.form == StreamerPosition::Form::kFolder;
+    if (by_folder)
+      std::ranges::sort(files, {}, [](const FoundFile& f) { return std::pair(TopFolderOf(f), f.name()); });
+    std::vector<const FoundFile*> read;
+    std::vector<const FoundFile*> waiting;
+    const FoundFile* first = nullptr;
+    std::int64_t bytes = 0;
+    bool is_full = false;
+    for (const FoundFile& file : files) {
+      if (run_.stop.stop_requested()) return Stopped();
+      if (!LEVADA_TRY(IsWanted(file))) {
+        read.push_back(&file);
+        continue;
+      }
+      if (first != nullptr) {
+        is_full |= settings_.rounds.size > 0 && bytes + file.size > settings_.rounds.size;
+        is_full |= by_folder && TopFolderOf(file) != TopFolderOf(*first);
+      }
+      if (is_full || !LEVADA_TRY(IsFinished(file))) {
+        waiting.push_back(&file);
+        continue;
+      }
+      if (first == nullptr) {
+        first = &file;
+        context_.settings = LEVADA_TRY(settings_.decoding.Load());  // The schema may have grown.
+      }
+      LEVADA_TRY(ReadFile(file, 0));
+      bytes += file.size;
+      read.push_back(&file);
+    }
+    streamer_.Advance(read, waiting);
+    LEVADA_TRY(Emit({}, true));
+    if (is_full && run_.once) log::Info("the round is full, and more files wait for the next run");
+    if (first == nullptr) return Haul::kNothing;
+    return is_full ? Haul::kPart : Haul::kAll;
   }
 
   Result<void> GiveUp(const Ledger::Progress& begun) {
@@ -104,8 +164,8 @@ class Reading {
   /// A `once` run waits for a file that is only young, but not for one that is still being written.
   Result<bool> IsFinished(const FoundFile& file) {
     Folder::State state = LEVADA_TRY(folder_.StateOf(file, settings_.settle));
-    while (state == Folder::State::kYoung && run_.once && !run_.stop.stop_requested()) {
-      Sleep(kSettlingStep, run_.stop);
+    while (state == Folder::State::kYoung && run_.once) {
+      LEVADA_TRY(Pause(kSettlingStep, run_.stop));
       state = LEVADA_TRY(folder_.StateOf(file, settings_.settle));
     }
     if (state == Folder::State::kUnfinished && run_.once) {
@@ -127,6 +187,7 @@ class Reading {
   /// Each portion is held until the next comes, so that the last one's checkpoint says that the file is done.
   Result<void> ReadFile(const FoundFile& file, std::uint64_t skip) {
     log::Debug("reading {}", file.path);
+    if (folder_columns_) add_columns_ = LEVADA_TRY(folder_columns_->For(file).While("{}", file.path));
     const std::shared_ptr<WatchedFile> input = LEVADA_TRY(folder_.Open(file));
     const decode::RawRecords origin{
         .table = context_.table,
@@ -161,21 +222,30 @@ class Reading {
     return Emit(std::move(held));
   }
 
-  Result<void> Emit(Portion portion) {
-    Parcel parcel{.checkpoint =
-                      [scheme = settings_.scheme, saved = ledger_.Save(), types = context_.inferred.blob()] {
-                        Checkpoint checkpoint = saved();
-                        checkpoint.source = scheme;
-                        if (types) checkpoint.blobs[std::string(decode::InferredTypes::kBlobName)] = types;
-                        return checkpoint;
-                      },
+  std::move_only_function<Checkpoint()> SavePosition(bool ends_round) {
+    return [scheme = settings_.scheme, saved = ledger_.Save(), types = context_.inferred.blob(),
+            streamers = ends_round ? std::optional(streamer_.text()) : std::nullopt] {
+      Checkpoint checkpoint = saved();
+      checkpoint.source = scheme;
+      if (types) checkpoint.blobs[std::string(decode::InferredTypes::kBlobName)] = types;
+      if (streamers) checkpoint.splits[kStreamerSplit] = *streamers;
+      return checkpoint;
+    };
+  }
+
+  Result<void> Emit(Portion portion, bool ends_round = false) {
+    const bool has_checkpoint = ends_round || !settings_.rounds.is_on();
+    if (!has_checkpoint && !portion.fill) return {};
+    Parcel parcel{.checkpoint = has_checkpoint ? SavePosition(ends_round) : nullptr,
                   .weight = (3 * portion.bytes) + (portion.records * (run_.sink.WrappingOf(portion.columns) +
                                                                       (16 * portion.columns)))};
-    auto decode = [fill = std::move(portion.fill),
+    auto decode = [fill = std::move(portion.fill), add_columns = add_columns_,
                    keeps = context_.settings.keeps_rejects]() mutable -> Result<ChangeBatch> {
       decode::BatchBuilder batch(keeps);
       if (fill) LEVADA_TRY(fill(batch));
-      return std::move(batch).Finish();
+      ChangeBatch decoded = LEVADA_TRY(std::move(batch).Finish());
+      if (add_columns) add_columns(decoded);
+      return decoded;
     };
     if (context_.changes) {
       // Its error already names the record, and is no damage to the file.
@@ -192,6 +262,9 @@ class Reading {
   const SourceRun& run_;
   Folder folder_;
   Ledger ledger_;
+  StreamerPosition streamer_;
+  std::optional<FolderColumns> folder_columns_;
+  FolderColumns::Adder add_columns_;  ///< For the file that is being read.
   ReadContext context_;
   std::set<std::uint64_t> warned_;
 };
@@ -202,8 +275,9 @@ class FolderSource final : public Source {
 
   Result<void> Read(const SourceRun& run) override {
     Ledger ledger = LEVADA_TRY(Ledger::From(run.resume_from));
+    StreamerPosition streamer = LEVADA_TRY(StreamerPosition::From(settings_.streamer, run.resume_from));
     Folder folder = LEVADA_TRY(Folder::Reach(settings_.location));
-    return Reading(settings_, run, std::move(folder), std::move(ledger)).Run();
+    return Reading(settings_, run, std::move(folder), std::move(ledger), std::move(streamer)).Run();
   }
 
  private:

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "model/change_batch.h"
 
@@ -16,7 +18,11 @@ struct FileId {
 };
 
 struct FoundFile {
+  /// Its path within the folder.
+  [[nodiscard]] std::string_view name() const { return std::string_view(path).substr(name_at); }
+
   std::string path;  ///< As Arrow spells it.
+  std::size_t name_at = 0;
   std::int64_t size = 0;
   Instant time;
   FileId id;

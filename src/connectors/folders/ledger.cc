@@ -35,7 +35,7 @@ auto Find(const Map& map, const std::string& key) {
 
 Result<Ledger> Ledger::From(const std::optional<Checkpoint>& checkpoint) {
   Ledger ledger;
-  if (!checkpoint) return ledger;
+  if (!checkpoint || (checkpoint->source.empty() && !checkpoint->splits.contains("version"))) return ledger;
   if (Find(checkpoint->splits, "version") != kVersion) {
     return Fail(ErrorKind::kConfig, "the list of files that were read was saved by a newer levada");
   }

@@ -94,6 +94,10 @@ Result<void> ReadCsv(const FileJob& job) {
       decode::CsvLayout::Of(*first.value, splitter.delimiter(), context.text.has_header, type.get())
           .While("line {}", first.place));
   layout.has_decimal_comma = context.text.has_decimal_comma;
+  layout.null_text = context.text.null_text;
+  if (context.text.has_spark_names && !context.text.has_header && !type) {
+    for (std::size_t i = 0; i < layout.names.size(); ++i) layout.names[i] = fmt::format("_c{}", i);
+  }
   const std::uint64_t header = context.text.has_header ? 1 : 0;
   if (!type) {
     decode::CsvInference inference(layout, *context.inferred.Of(context.table));

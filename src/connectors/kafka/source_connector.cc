@@ -44,6 +44,15 @@ class KafkaSourceConnector final : public SourceConnector {
                 "The group that start=group begins from. Default: `group`.");
     options.AddChoice("group_fallback", &settings_.group_fallback, {"earliest", "latest"},
                       "With start=group, where a partition begins if the group has no offset for it.");
+    options.AddChoice("on_loss", &settings_.on_loss, {"stop", "skip"},
+                      "What to do if a partition's next messages were deleted before they were read.");
+    options.AddChoice(
+        "bare_checkpoint", &settings_.bare_checkpoint, {"refuse", "time", "offset"},
+        "What a checkpoint of HoodieStreamer's means if it is only a number: milliseconds since "
+        "1970, or an offset in the topic's only partition.");
+    settings_.rounds.Declare(options);
+    options.AddInteger("round_size", &settings_.rounds.size, 0, INT64_MAX,
+                       "The most messages in a round. 0 for no limit.");
     decoding_.Declare(
         options, decode::DecodeOptions::Input::kMessages, {"lines", "flume-avro"},
         [this](std::size_t index) { settings_.wrapping = static_cast<Wrapping>(index); },
@@ -75,7 +84,7 @@ class KafkaSourceConnector final : public SourceConnector {
     LEVADA_TRY(ChooseTopics(url, settings));
     if (decoding_.format() && !settings.headers.empty())
       return Fail(ErrorKind::kConfig, "the option headers is only for lines and flume-avro");
-    return decoding_.Wrap(MakeSource(std::move(settings)), context);
+    return decoding_.Wrap(MakeSource(std::move(settings)), context, settings_.rounds.is_on());
   }
 
  private:

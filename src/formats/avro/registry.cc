@@ -120,12 +120,15 @@ Result<void> CheckRegistryUrl(std::string_view option, std::string_view url) {
       .Hint("set registry_user and registry_password");
 }
 
-Result<TypePtr> ReadRecordSchema(const std::string& path) {
+Result<TypePtr> ParseRecordSchema(std::string_view text) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  return AsRecord(ParseSchema(text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0)));
+}
+
+Result<TypePtr> ReadRecordSchema(const std::string& path) {
   Result<std::string> text = ReadFile(path, kLargestReply);
   if (!text) return std::move(text).error().As(kConfig);
-  if (text->starts_with(kByteOrderMark)) text->erase(0, kByteOrderMark.size());
-  return AsRecord(ParseSchema(*text)).While("the schema {}", path);
+  return ParseRecordSchema(*text).While("the schema {}", path);
 }
 
 Result<TypePtr> FetchRecordSchema(const RegistryOptions& options, const std::string& url) {

@@ -26,8 +26,9 @@ struct RegistryOptions {
 /// Fails unless `url`, the value of `option`, is an HTTP one that is safe to show.
 Result<void> CheckRegistryUrl(std::string_view option, std::string_view url);
 
-/// These give a schema that the user named, which must be a record's: an .avsc file, or a URL such as
-/// http://host/subjects/NAME/versions/latest.
+/// These give a schema that the user named, which must be a record's: an .avsc file or its text, or a URL
+/// such as http://host/subjects/NAME/versions/latest.
+Result<TypePtr> ParseRecordSchema(std::string_view text);
 Result<TypePtr> ReadRecordSchema(const std::string& path);
 Result<TypePtr> FetchRecordSchema(const RegistryOptions& options, const std::string& url);
 

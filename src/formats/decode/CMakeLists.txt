@@ -1,1 +1,1 @@
-levada_module(decode levada_avro levada_engine levada_config)
+levada_module(decode levada_avro levada_databases levada_engine levada_config levada_hive levada_storage)

@@ -18,6 +18,7 @@ RowsBuilder& BatchBuilder::RowsOf(const SchemaPtr& schema, std::size_t images) {
 }
 
 void BatchBuilder::KeepRecord(const RawRecords& from, std::uint64_t place) {
+  if (places_ != nullptr) places_->push_back(place);
   const auto image = static_cast<std::uint32_t>(tables_[current_].size() - 1);
   auto* last = batch_.entries.empty() ? nullptr : std::get_if<RowRun>(&batch_.entries.back());
   if (last != nullptr && last->table == current_ && last->first_image + last->changes == image &&

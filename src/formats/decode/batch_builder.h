@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <vector>
 
 #include "formats/decode/decoder.h"
 #include "model/rows_builder.h"
@@ -30,10 +31,14 @@ class BatchBuilder {
   /// record's place.
   Result<void> TurnAway(const RawRecords& from, const RawRecord& record, Error error);
 
+  /// From now on, KeepRecord adds each place to `places`.
+  void NotePlacesIn(std::vector<std::uint64_t>* places) { places_ = places; }
+
   Result<ChangeBatch> Finish() &&;
 
  private:
   bool keeps_rejects_;
+  std::vector<std::uint64_t>* places_ = nullptr;
   ChangeBatch batch_;
   std::deque<RowsBuilder> tables_;
   std::map<SchemaPtr, std::uint32_t> indexes_;

@@ -68,6 +68,11 @@ class Splitter {
     const std::size_t wanted = layout.names.size();
     if (wanted > 1 && row == layout.header) return Fail(kBadData, "it repeats the header");
     while (cells.size() > wanted && TrimSpace(cells.back().text).empty()) cells.pop_back();
+    if (!layout.null_text.empty()) {
+      for (Cell& cell : cells) {
+        if (!cell.quoted && cell.text == layout.null_text) cell.text = "";
+      }
+    }
     if (cells.size() == wanted) return {};
     return Fail(kBadData, "it has {} cells, where the first row has {}", cells.size(), wanted)
         .Hint("a value that holds {:?} must be quoted, and skip_lines passes over lines above the header",

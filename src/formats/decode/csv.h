@@ -40,6 +40,7 @@ struct CsvLayout {
   char delimiter = ',';
   bool has_spaces = false;  ///< One follows each delimiter.
   bool has_decimal_comma = false;
+  std::string null_text;  ///< A cell that is this, with no quotes, counts as empty.
   std::string header;
   std::vector<std::string> names;
 };

@@ -30,6 +30,9 @@ struct RawRecords {
   std::vector<RawRecord> records;
 };
 
+/// Which of Debezium's connectors wrote messages that are to be flattened.
+enum class FlatDebezium : std::uint8_t { kNone, kMySql, kPostgres };
+
 /// A source's options for decoding, with the schema loaded.
 struct Settings {
   avro::TypePtr schema;                      ///< A record. Null if none was given.
@@ -38,6 +41,8 @@ struct Settings {
   std::vector<std::string> key;
   bool decimal_strings = false;
   bool skips_tombstones = false;
+  FlatDebezium flat_debezium = FlatDebezium::kNone;
+  bool appends_offsets = false;
   bool keeps_rejects = false;  ///< Else a record that does not fit stops the pipeline.
 };
 

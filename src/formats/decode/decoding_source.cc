@@ -6,17 +6,12 @@
 #include "base/strings.h"
 #include "formats/decode/batch_builder.h"
 #include "formats/decode/inference.h"
+#include "formats/decode/message_columns.h"
 #include "model/column_view.h"
 #include "model/records.h"
 
 namespace levada::decode {
 namespace {
-
-std::optional<ColumnView> FindColumn(const TableRows& rows, std::string_view name) {
-  const auto column = std::ranges::find(rows.schema->columns, name, &Column::name);
-  if (column == rows.schema->columns.end()) return std::nullopt;
-  return ColumnView::Of(rows, column - rows.schema->columns.begin());
-}
 
 RawRecords RecordsOf(const TableRows& rows, const RowRun& run) {
   const ColumnView body = FindColumn(rows, records::kLine).value();
@@ -34,8 +29,10 @@ RawRecords RecordsOf(const TableRows& rows, const RowRun& run) {
   return raw;
 }
 
-Result<ChangeBatch> DecodeBodies(Decoder& decoder, const ChangeBatch& bodies, bool keeps_rejects) {
+Result<ChangeBatch> DecodeBodies(Decoder& decoder, const ChangeBatch& bodies, bool keeps_rejects,
+                                 bool appends_offsets) {
   BatchBuilder batch(keeps_rejects);
+  std::vector<std::vector<std::uint64_t>> kept;
   for (const Reject& reject : bodies.rejects) {
     LEVADA_TRY(batch.TurnAway({.origin = {.log = reject.log}, .unit = "offset"},
                               {.value = reject.bytes, .place = reject.offset},
@@ -43,26 +40,38 @@ Result<ChangeBatch> DecodeBodies(Decoder& decoder, const ChangeBatch& bodies, bo
   }
   for (const Entry& entry : bodies.entries) {
     const auto& run = std::get<RowRun>(entry);
+    if (appends_offsets) batch.NotePlacesIn(&kept.emplace_back());
     LEVADA_TRY(decoder.Decode(RecordsOf(bodies.tables[run.table], run), batch));
   }
-  return std::move(batch).Finish();
+  ChangeBatch decoded = LEVADA_TRY(std::move(batch).Finish());
+  if (appends_offsets) AppendMessageColumns(bodies, kept, decoded);
+  return decoded;
 }
 
 class DecodingSource final : public Source {
  public:
-  DecodingSource(std::unique_ptr<Source> source, DecodeOptions options)
-      : source_(std::move(source)), options_(std::move(options)) {}
+  DecodingSource(std::unique_ptr<Source> source, DecodeOptions options, bool reads_rounds)
+      : source_(std::move(source)), options_(std::move(options)), reads_rounds_(reads_rounds) {}
 
   Result<void> Read(const SourceRun& run) override {
-    const Settings settings = LEVADA_TRY(options_.Load());
-    const std::shared_ptr<Decoder> decoder =
-        LEVADA_TRY(MakeDecoder(*options_.format(), settings, run.resume_from));
+    Settings settings = LEVADA_TRY(options_.Load());
+    std::shared_ptr<Decoder> decoder = LEVADA_TRY(MakeDecoder(*options_.format(), settings, run.resume_from));
     SourceRun inner = run;
+    bool reloads = reads_rounds_ && settings.schema;
     inner.emit = [&](Parcel parcel) -> Result<void> {
-      auto decode = [decoder, keeps_rejects = settings.keeps_rejects,
+      // A round's end is fixed by now, so no record of it is newer than the schema.
+      if (parcel.decode && std::exchange(reloads, false)) {
+        Settings now = LEVADA_TRY(options_.Load());
+        if (avro::PrintSchema(*now.schema) != avro::PrintSchema(*settings.schema)) {
+          settings = std::move(now);
+          decoder = LEVADA_TRY(MakeDecoder(*options_.format(), settings, run.resume_from));
+        }
+      }
+      if (parcel.checkpoint) reloads = reads_rounds_ && settings.schema;
+      auto decode = [decoder, keeps_rejects = settings.keeps_rejects, appends = settings.appends_offsets,
                      read = std::move(parcel.decode)]() mutable -> Result<ChangeBatch> {
         if (!read) return ChangeBatch();
-        return DecodeBodies(*decoder, LEVADA_TRY(read()), keeps_rejects);
+        return DecodeBodies(*decoder, LEVADA_TRY(read()), keeps_rejects, appends);
       };
       LEVADA_TRY(Schedule(*decoder, std::move(decode), parcel));
       return run.emit(std::move(parcel));
@@ -75,6 +84,7 @@ class DecodingSource final : public Source {
  private:
   const std::unique_ptr<Source> source_;
   const DecodeOptions options_;
+  const bool reads_rounds_;
 };
 
 }  // namespace
@@ -98,8 +108,9 @@ Result<void> Schedule(Decoder& decoder, std::move_only_function<Result<ChangeBat
   return {};
 }
 
-std::unique_ptr<Source> MakeDecodingSource(std::unique_ptr<Source> source, DecodeOptions options) {
-  return std::make_unique<DecodingSource>(std::move(source), std::move(options));
+std::unique_ptr<Source> MakeDecodingSource(std::unique_ptr<Source> source, DecodeOptions options,
+                                           bool reads_rounds) {
+  return std::make_unique<DecodingSource>(std::move(source), std::move(options), reads_rounds);
 }
 
 }  // namespace levada::decode

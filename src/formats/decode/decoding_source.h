@@ -13,6 +13,7 @@ Result<void> Schedule(Decoder& decoder, std::move_only_function<Result<ChangeBat
                       Parcel& parcel);
 
 /// See DecodeOptions::Wrap. `options` are checked, and have a format.
-std::unique_ptr<Source> MakeDecodingSource(std::unique_ptr<Source> source, DecodeOptions options);
+std::unique_ptr<Source> MakeDecodingSource(std::unique_ptr<Source> source, DecodeOptions options,
+                                           bool reads_rounds);
 
 }  // namespace levada::decode

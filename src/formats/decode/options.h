@@ -12,6 +12,7 @@
 #include "config/options.h"
 #include "engine/connector.h"
 #include "formats/decode/decoder.h"
+#include "formats/decode/schema_provider.h"
 
 namespace levada::decode {
 
@@ -28,24 +29,27 @@ class DecodeOptions {
   void Declare(OptionSet& options, Input input, std::initializer_list<std::string_view> own,
                std::function<void(std::size_t)> choose_own, std::string_view help);
 
-  /// Called once the options are set. Reads the schema if it is a file, and reaches nothing.
+  /// Called once the options are set. Reaches nothing.
   Result<void> Check(const PipelineContext& context);
+
+  [[nodiscard]] bool has_schema() const { return schema_.is_given(); }
 
   /// Nothing if the format is one of the source's own.
   [[nodiscard]] std::optional<Format> format() const { return format_; }
 
-  /// Fetches the schema if it is a URL.
+  /// With the schema as it is now.
   [[nodiscard]] Result<Settings> Load() const;
 
   /// A source of the rows that the records of `source` hold, which are its column `line`. If the format is
-  /// one of the source's own, that is `source` itself.
+  /// one of the source's own, that is `source` itself. For one that `reads_rounds`, the schema is loaded
+  /// anew for each.
   [[nodiscard]] Result<std::unique_ptr<Source>> Wrap(std::unique_ptr<Source> source,
-                                                     const PipelineContext& context) const;
+                                                     const PipelineContext& context,
+                                                     bool reads_rounds = false) const;
 
  private:
   std::optional<Format> format_;
-  std::string schema_;
-  avro::RegistryOptions registry_;
+  SchemaProvider schema_;
   Settings settings_;
 };
 

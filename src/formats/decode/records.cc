@@ -95,12 +95,7 @@ class AvroDecoder final : public Decoder {
     const Plan* plan = nullptr;
     return ForEachRecord(from, settings_, batch, [&](std::string_view message) -> Result<void> {
       ByteReader in(message);
-      std::uint32_t id = 0;
-      if (settings_.registry) {
-        const std::uint8_t magic = in.U8();
-        id = std::byteswap(in.U32());
-        if (magic != 0 || !in.ok()) return Fail(kBadData, "it does not start with a registry's schema id");
-      }
+      const std::uint32_t id = settings_.registry ? LEVADA_TRY(TakeSchemaId(in)) : 0;
       if (plan == nullptr || plan->id != id) plan = LEVADA_TRY(PlanFor(from.table, id));
       Result<void> read = plan->reader.Read(in, batch.RowsOf(plan->schema));
       if (read && !in.empty())
@@ -139,6 +134,13 @@ class AvroDecoder final : public Decoder {
 Result<void> CheckUtf8(std::string_view text) {
   if (simdutf::validate_utf8(text.data(), text.size())) return {};
   return Fail(kBadData, "not UTF-8").Hint("for files in another encoding, set charset, such as windows-1252");
+}
+
+Result<std::uint32_t> TakeSchemaId(ByteReader& in) {
+  const std::uint8_t magic = in.U8();
+  const std::uint32_t id = std::byteswap(in.U32());
+  if (magic != 0 || !in.ok()) return Fail(kBadData, "it does not start with a registry's schema id");
+  return id;
 }
 
 Result<void> StoreObject(const avro::Type& record, std::string_view json, const avro::JsonRules& rules,

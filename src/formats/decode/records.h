@@ -13,6 +13,9 @@ namespace levada::decode {
 /// Fails unless `text` is UTF-8.
 Result<void> CheckUtf8(std::string_view text);
 
+/// Takes the start of a message that is framed as Confluent's serializers do it.
+Result<std::uint32_t> TakeSchemaId(ByteReader& in);
+
 /// Adds an image of a JSON object to `rows`, which has room and the ColumnsOf `record`. After a failure the
 /// image is there but holds nothing of use.
 Result<void> StoreObject(const avro::Type& record, std::string_view json, const avro::JsonRules& rules,

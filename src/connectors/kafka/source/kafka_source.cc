@@ -10,6 +10,7 @@
 #include "connectors/kafka/source/group_mirror.h"
 #include "connectors/kafka/source/reading.h"
 #include "connectors/kafka/source/starts.h"
+#include "model/streamer_checkpoint.h"
 
 namespace levada::kafka {
 namespace {
@@ -21,6 +22,8 @@ using std::chrono::milliseconds;
 constexpr milliseconds kFetchWait{250};
 constexpr milliseconds kFetchWaitOnce{20};
 
+constexpr milliseconds kIdleRound{500};
+
 class KafkaSource final : public Source {
  public:
   explicit KafkaSource(SourceSettings settings) : settings_(std::move(settings)) {
@@ -28,13 +31,8 @@ class KafkaSource final : public Source {
   }
 
   Result<void> Read(const SourceRun& run) override {
-    std::optional<Positions> positions;
-    if (run.resume_from) {
-      positions = LEVADA_TRY(PositionsOf(*run.resume_from));
-      // The last process may have ended between its commit and the group's. Later runs start ahead of the
-      // sink.
-      if (!has_connected_) Acknowledge(*run.resume_from);
-    }
+    std::optional<Positions> positions = LEVADA_TRY(Resume(run));
+    if (settings_.rounds.is_on()) return ReadRounds(run, std::move(positions));
     do {
       positions = LEVADA_TRY(ReadWhileTopicsStay(run, std::move(positions)));
     } while (!run.once && !run.stop.stop_requested());
@@ -46,23 +44,54 @@ class KafkaSource final : public Source {
   }
 
  private:
+  /// The partitions as they are at one moment.
+  struct Outset {
+    Survey survey;
+    Positions start;
+    Offsets ends;
+  };
+
+  Result<std::optional<Positions>> Resume(const SourceRun& run) {
+    if (!run.resume_from) return std::nullopt;
+    const auto streamers = run.resume_from->splits.find(kStreamerSplit);
+    if (run.resume_from->source.empty() && streamers != run.resume_from->splits.end()) {
+      const std::shared_ptr<Consumer> consumer = LEVADA_TRY(Connect(run));
+      return PositionsOfStreamer(consumer->client(), settings_, streamers->second);
+    }
+    Positions positions = LEVADA_TRY(PositionsOf(*run.resume_from));
+    // The last process may have ended between its commit and the group's. Later runs start ahead of the sink.
+    if (!has_connected_) Acknowledge(*run.resume_from);
+    return positions;
+  }
+
+  Result<Outset> Look(const Client& client, std::optional<Positions> saved) {
+    const bool is_first = !saved;
+    Outset outset{.start = std::move(saved).value_or(Positions())};
+    outset.survey = LEVADA_TRY(SurveyTopics(client, settings_, outset.start));
+    outset.ends = LEVADA_TRY(PlacePartitions(client, settings_, outset.survey, is_first, outset.start));
+    WarnOfMissing(outset.survey, outset.start);
+    return outset;
+  }
+
+  static void Announce(const Outset& outset) {
+    if (outset.survey.empty()) return;
+    log::Info("reading {} partition{} of {}", outset.ends.size(), outset.ends.size() == 1 ? "" : "s",
+              fmt::join(outset.survey | std::views::keys, ", "));
+  }
+
   /// Returns where it got to, once the run is over or there are other partitions to read.
   Result<Positions> ReadWhileTopicsStay(const SourceRun& run, std::optional<Positions> saved) {
     const std::shared_ptr<Consumer> consumer = LEVADA_TRY(Connect(run));
-    const Client& client = consumer->client();
-    const bool is_first = !saved;
-    Positions start = std::move(saved).value_or(Positions());
-    const Survey survey = LEVADA_TRY(SurveyTopics(client, settings_, start));
-    const Offsets ends = LEVADA_TRY(PlacePartitions(client, settings_, survey, is_first, start));
-    WarnOfMissing(survey, start);
+    const Outset outset = LEVADA_TRY(Look(consumer->client(), std::move(saved)));
+    Announce(outset);
+    return ReadFrom(outset, consumer, run);
+  }
 
-    Reading reading(consumer, decoder_, run, std::move(start), ends);
+  Result<Positions> ReadFrom(const Outset& outset, const std::shared_ptr<Consumer>& consumer,
+                             const SourceRun& run) {
+    Reading reading(consumer, decoder_, run, outset.start, outset.ends);
     const std::stop_callback wake(run.stop, [&] { consumer->Wake(); });
     LEVADA_TRY(reading.Begin());
-    if (!survey.empty()) {
-      log::Info("reading {} partition{} of {}", ends.size(), ends.size() == 1 ? "" : "s",
-                fmt::join(survey | std::views::keys, ", "));
-    }
     while (true) {
       const Clock::time_point due = Clock::now() + settings_.discovery_interval;
       for (auto now = Clock::now(); now < due && !reading.done(); now = Clock::now()) {
@@ -71,9 +100,37 @@ class KafkaSource final : public Source {
       }
       // This is also what notices that the brokers are gone, or that a topic was replaced as it was read.
       Positions reached = reading.positions();
-      const bool changed = LEVADA_TRY(SurveyTopics(client, settings_, reached)) != survey;
+      const bool changed = LEVADA_TRY(SurveyTopics(consumer->client(), settings_, reached)) != outset.survey;
       if (run.once ? reading.done() : changed) return reached;
     }
+  }
+
+  /// Each round is read as a `once` run would be, less its checkpoints.
+  Result<void> ReadRounds(const SourceRun& run, std::optional<Positions> positions) {
+    using enum RoundPacer::Haul;
+    SourceRun round = run;
+    round.once = true;
+    round.emit = [&](Parcel parcel) {
+      parcel.checkpoint = nullptr;
+      return parcel.decode ? run.emit(std::move(parcel)) : Result<void>();
+    };
+    const std::shared_ptr<Consumer> consumer = LEVADA_TRY(Connect(round));
+    RoundPacer pacer(settings_.rounds, kIdleRound);
+    for (bool is_first = true; !run.stop.stop_requested(); is_first = false) {
+      Outset outset = LEVADA_TRY(Look(consumer->client(), std::move(positions)));
+      if (is_first) Announce(outset);
+      const bool is_cut =
+          settings_.rounds.size > 0 && BoundRound(outset.start, settings_.rounds.size, outset.ends);
+      positions = LEVADA_TRY(ReadFrom(outset, consumer, round));
+      if (run.stop.stop_requested()) break;
+      LEVADA_TRY(run.emit({.checkpoint = [reached = *positions] { return ToCheckpoint(reached); }}));
+      if (run.once) {
+        if (is_cut) log::Info("the round is full, and more messages wait for the next run");
+        break;
+      }
+      if (!pacer.AwaitNext(*positions == outset.start ? kNothing : (is_cut ? kPart : kAll), run.stop)) break;
+    }
+    return {};
   }
 
   Result<std::shared_ptr<Consumer>> Connect(const SourceRun& run) {

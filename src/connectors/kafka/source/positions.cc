@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "model/streamer_checkpoint.h"
 
 namespace levada::kafka {
 namespace {
@@ -23,12 +24,17 @@ Checkpoint ToCheckpoint(const Positions& positions) {
   for (const auto& [id, position] : positions) {
     checkpoint.splits[format_as(id)] = fmt::format("{}@{}", position.offset, position.topic_id);
   }
+  if (!positions.empty() && positions.begin()->first.topic == positions.rbegin()->first.topic) {
+    std::string& text = checkpoint.splits[kStreamerSplit] = positions.begin()->first.topic;
+    for (const auto& [id, position] : positions) text += fmt::format(",{}:{}", id.number, position.offset);
+  }
   return checkpoint;
 }
 
 Result<Positions> PositionsOf(const Checkpoint& checkpoint) {
   Positions positions;
   for (const auto& [split, text] : checkpoint.splits) {
+    if (split == kStreamerSplit) continue;
     const auto [topic, number_text] = Halves(split, '/');
     const auto [offset_text, topic_id] = Halves(text, '@');
     const auto number = ParseNumber<std::int32_t>(number_text);

@@ -23,12 +23,15 @@ std::string format_as(const PartitionId& id);
 struct Position {
   std::int64_t offset = 0;  ///< The next to read.
   std::string topic_id;     ///< Empty if the brokers give topics none, as before Kafka 2.8.
+
+  bool operator==(const Position&) const = default;
 };
 
 using Positions = std::map<PartitionId, Position>;
 using Offsets = std::map<PartitionId, std::int64_t>;
 
-/// One split for each partition. docs/kafka.md describes them.
+/// One split for each partition, and if all are of one topic, HoodieStreamer's text. docs/kafka.md describes
+/// them.
 Checkpoint ToCheckpoint(const Positions& positions);
 Result<Positions> PositionsOf(const Checkpoint& checkpoint);
 

@@ -69,6 +69,27 @@ Result<Offsets> OffsetsOf(std::span<const rd_kafka_group_result_t*> groups) {
   return offsets;
 }
 
+/// Leaves out the partitions that have no such offset.
+Result<Offsets> AskForOffsets(const Client& client, const PartitionList& wanted, bool committed_only) {
+  const auto send = [&](auto* options, auto* answers) {
+    std::ignore = Outcome(rd_kafka_AdminOptions_set_isolation_level(
+        options, committed_only ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED
+                                : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
+    rd_kafka_ListOffsets(client.handle(), wanted.get(), options, answers);
+  };
+  const EventHandle answer = LEVADA_TRY(client.Ask(send).While("finding the partitions' offsets"));
+  Offsets offsets;
+  for (const auto* info :
+       ItemsOf(rd_kafka_ListOffsets_result_infos, rd_kafka_event_ListOffsets_result(answer.get()))) {
+    const rd_kafka_topic_partition_t& found = *rd_kafka_ListOffsetsResultInfo_topic_partition(info);
+    const PartitionId id{found.topic, found.partition};
+    if (found.err != RD_KAFKA_RESP_ERR_NO_ERROR)
+      return ErrorOf(found.err).While("finding the offsets of {}", id);
+    if (found.offset >= 0) offsets[id] = found.offset;
+  }
+  return offsets;
+}
+
 }  // namespace
 
 Result<std::vector<std::string>> ListTopics(const Client& client) {
@@ -116,28 +137,23 @@ Result<Offsets> ListOffsets(const Client& client, const std::vector<PartitionId>
   if (partitions.empty()) return Offsets();
   const PartitionList wanted =
       ListOf(partitions, edge == Edge::kFirst ? RD_KAFKA_OFFSET_SPEC_EARLIEST : RD_KAFKA_OFFSET_SPEC_LATEST);
-  const auto send = [&](auto* options, auto* answers) {
-    std::ignore = Outcome(rd_kafka_AdminOptions_set_isolation_level(
-        options, edge == Edge::kStable ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED
-                                       : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
-    rd_kafka_ListOffsets(client.handle(), wanted.get(), options, answers);
-  };
   return Patiently(client, [&]() -> Result<Offsets> {
-    const EventHandle answer = LEVADA_TRY(client.Ask(send).While("finding the partitions' offsets"));
-    Offsets offsets;
-    for (const auto* info :
-         ItemsOf(rd_kafka_ListOffsets_result_infos, rd_kafka_event_ListOffsets_result(answer.get()))) {
-      const rd_kafka_topic_partition_t& found = *rd_kafka_ListOffsetsResultInfo_topic_partition(info);
-      const PartitionId id{found.topic, found.partition};
-      if (found.err != RD_KAFKA_RESP_ERR_NO_ERROR)
-        return ErrorOf(found.err).While("finding the offsets of {}", id);
-      if (found.offset >= 0) offsets[id] = found.offset;
-    }
+    Offsets offsets = LEVADA_TRY(AskForOffsets(client, wanted, edge == Edge::kStable));
     for (const PartitionId& id : partitions) {
       if (!offsets.contains(id)) return Fail(ErrorKind::kTransient, "no broker gave the offsets of {}", id);
     }
     return offsets;
   });
+}
+
+Result<Offsets> ListOffsetsAt(const Client& client, const std::vector<PartitionId>& partitions,
+                              std::chrono::milliseconds time) {
+  // The ends first, or a message that came between the two answers would be passed over.
+  Offsets ends = LEVADA_TRY(ListOffsets(client, partitions, Edge::kEnd));
+  const PartitionList wanted = ListOf(partitions, time.count());
+  Offsets offsets = LEVADA_TRY(Patiently(client, [&] { return AskForOffsets(client, wanted, false); }));
+  offsets.merge(ends);
+  return offsets;
 }
 
 Result<Offsets> ReadGroupOffsets(const Cluster& cluster, const std::string& group,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -35,6 +36,10 @@ enum class Edge : std::uint8_t {
 
 /// An offset for each of `partitions`.
 Result<Offsets> ListOffsets(const Client& client, const std::vector<PartitionId>& partitions, Edge edge);
+
+/// For each of `partitions`, that of the first message at or after a time since 1970, or else its end.
+Result<Offsets> ListOffsetsAt(const Client& client, const std::vector<PartitionId>& partitions,
+                              std::chrono::milliseconds time);
 
 /// An offset for each of `partitions` that has one in `group`.
 Result<Offsets> ReadGroupOffsets(const Cluster& cluster, const std::string& group,

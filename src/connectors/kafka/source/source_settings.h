@@ -7,12 +7,19 @@
 #include <vector>
 
 #include "connectors/kafka/cluster_options.h"
+#include "engine/round_pacer.h"
 
 namespace levada::kafka {
 
 enum class Start : std::uint8_t { kEarliest, kLatest, kGroup };
 
 enum class Wrapping : std::uint8_t { kNone, kFlumeAvro };
+
+/// What to do about messages that Kafka deleted before they were read.
+enum class OnLoss : std::uint8_t { kStop, kSkip };
+
+/// What a checkpoint of HoodieStreamer's means if it is a bare number.
+enum class BareCheckpoint : std::uint8_t { kNothing, kTime, kOffset };
 
 /// A Kafka source's options, checked.
 struct SourceSettings {
@@ -23,6 +30,9 @@ struct SourceSettings {
   Start start = Start::kEarliest;
   std::string start_group;
   Start group_fallback = Start::kEarliest;
+  OnLoss on_loss = OnLoss::kStop;
+  BareCheckpoint bare_checkpoint = BareCheckpoint::kNothing;
+  RoundOptions rounds;  ///< Its size counts offsets.
   bool waits_for_topics = false;
   bool committed_only = true;
   std::chrono::milliseconds discovery_interval{};

@@ -1,8 +1,11 @@
 #include "connectors/kafka/source/starts.h"
 
+#include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/log.h"
+#include "base/strings.h"
 
 namespace levada::kafka {
 namespace {
@@ -25,6 +28,47 @@ Result<Offsets> ChosenStarts(const Client& client, const SourceSettings& setting
     starts.merge(LEVADA_TRY(ListOffsets(client, all, settings.committed_only ? Edge::kStable : Edge::kEnd)));
   }
   return starts;
+}
+
+std::vector<PartitionId> PartitionsOf(const Survey& survey) {
+  std::vector<PartitionId> all;
+  for (const auto& [topic, facts] : survey) {
+    for (std::int32_t number = 0; number < facts.partitions; ++number) all.push_back({topic, number});
+  }
+  return all;
+}
+
+Result<Offsets> OffsetsOfNumber(const Client& client, const SourceSettings& settings, std::int64_t number) {
+  const std::vector<PartitionId> all = PartitionsOf(LEVADA_TRY(SurveyTopics(client, settings, {})));
+  if (settings.bare_checkpoint == BareCheckpoint::kTime) {
+    return ListOffsetsAt(client, all, std::chrono::milliseconds(number));
+  }
+  if (all.size() == 1) return Offsets{{all.front(), number}};
+  return Fail(ErrorKind::kConfig, "the checkpoint is one offset, but there are {} partitions", all.size());
+}
+
+/// `TOPIC,PARTITION:OFFSET,PARTITION:OFFSET`.
+Result<Offsets> OffsetsOfList(const SourceSettings& settings, std::string_view text) {
+  const auto malformed = [&] {
+    return Fail(ErrorKind::kConfig, "the checkpoint {:.200?} is not of the form TOPIC,0:OFFSET,1:OFFSET",
+                text)
+        .Hint("if it is another source's, say where to start with --checkpoint or --ignore-checkpoint");
+  };
+  const std::vector<std::string_view> items = SplitList(text, ',');
+  if (items.size() < 2) return malformed();
+  const std::string topic(items.front());
+  Offsets offsets;
+  for (const std::string_view item : items | std::views::drop(1)) {
+    const std::size_t colon = item.find(':');
+    if (colon == std::string_view::npos) return malformed();
+    const std::int32_t number = ParseNumber<std::int32_t>(item.substr(0, colon)).value_or(-1);
+    const std::int64_t offset = ParseNumber<std::int64_t>(item.substr(colon + 1)).value_or(-1);
+    if (number < 0 || offset < 0 || !offsets.try_emplace({topic, number}, offset).second) return malformed();
+  }
+  if (settings.wants(topic)) return offsets;
+  return Fail(ErrorKind::kConfig, "the checkpoint is of the topic {}, which this pipeline does not read",
+              topic)
+      .Hint("say where to start with --checkpoint or --ignore-checkpoint");
 }
 
 }  // namespace
@@ -61,10 +105,7 @@ Result<Survey> SurveyTopics(const Client& client, const SourceSettings& settings
 
 Result<Offsets> PlacePartitions(const Client& client, const SourceSettings& settings, const Survey& survey,
                                 bool is_first, Positions& positions) {
-  std::vector<PartitionId> all;
-  for (const auto& [topic, facts] : survey) {
-    for (std::int32_t number = 0; number < facts.partitions; ++number) all.push_back({topic, number});
-  }
+  const std::vector<PartitionId> all = PartitionsOf(survey);
   // A partition that appears later is read whole, since all that it holds may be new.
   Offsets starts = is_first ? LEVADA_TRY(ChosenStarts(client, settings, all)) : Offsets();
   const Offsets firsts = LEVADA_TRY(ListOffsets(client, all, Edge::kFirst));
@@ -75,8 +116,14 @@ Result<Offsets> PlacePartitions(const Client& client, const SourceSettings& sett
     Position& position = positions.try_emplace(id, starts.at(id)).first->second;
     position.topic_id = survey.at(id.topic).id;
     if (position.offset < firsts.at(id)) {
-      return PositionLost(fmt::format("the offsets {} to {} of {} were deleted before they were read",
-                                      position.offset, firsts.at(id) - 1, id));
+      std::string loss = fmt::format("the offsets {} to {} of {} were deleted before they were read",
+                                     position.offset, firsts.at(id) - 1, id);
+      if (settings.on_loss == OnLoss::kStop) {
+        return PositionLost(std::move(loss))
+            .Hint("to go on without them, run once with --set source.on_loss=skip");
+      }
+      log::Warn("{}", loss);
+      position.offset = firsts.at(id);
     }
     if (position.offset > ends.at(id)) {
       return PositionLost(fmt::format("{} was read up to the offset {}, but now ends at {}", id,
@@ -84,6 +131,34 @@ Result<Offsets> PlacePartitions(const Client& client, const SourceSettings& sett
     }
   }
   return ends;
+}
+
+Result<std::optional<Positions>> PositionsOfStreamer(const Client& client, const SourceSettings& settings,
+                                                     std::string_view text) {
+  if (text.empty()) return std::nullopt;
+  const std::int64_t number = ParseNumber<std::int64_t>(text).value_or(-1);
+  const bool is_bare = number >= 0 && settings.bare_checkpoint != BareCheckpoint::kNothing;
+  Positions positions;
+  for (const auto& [id, offset] :
+       LEVADA_TRY(is_bare ? OffsetsOfNumber(client, settings, number) : OffsetsOfList(settings, text))) {
+    positions[id].offset = offset;
+  }
+  return positions;
+}
+
+bool BoundRound(const Positions& positions, std::int64_t limit, Offsets& ends) {
+  std::vector<std::pair<std::int64_t, std::int64_t*>> lags;
+  for (auto& [id, end] : ends) lags.emplace_back(end - positions.at(id).offset, &end);
+  std::ranges::stable_sort(lags, {}, [](const auto& lag) { return lag.first; });
+  bool is_cut = false;
+  std::int64_t sharers = std::ssize(lags);
+  for (const auto& [lag, end] : lags) {
+    const std::int64_t share = std::min(lag, limit / sharers--);
+    limit -= share;
+    *end -= lag - share;
+    is_cut |= share < lag;
+  }
+  return is_cut;
 }
 
 }  // namespace levada::kafka
