@@ -1,5 +1,6 @@
 """The trips workload from Kafka to Hudi tables, beside Hudi's Spark writer; and small commits."""
 
+import itertools
 import json
 import random
 import shutil
@@ -12,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from bench.measure import best_of
+from bench.measure import Launcher, best_of
 from bench.peers import hudi
 from bench.report import Report, Target, cost_table
 from bench.session import Session
@@ -20,6 +21,7 @@ from bench.workloads import trips
 from harness import installs, lake
 from harness.kafka_server import KafkaServer
 from harness.processes import Child
+from harness.streamer import Streamer
 
 LIMIT = "limit: kcat reading"
 KINDS: tuple[Literal["cow", "mor"], ...] = ("cow", "mor")
@@ -27,6 +29,13 @@ RECORDS = 2_000_000
 COMMITS = 4
 LEAST_TIMES_SPARK = 10
 MOST_MEMORY_MB = 700
+
+# The ways to run `levada streamer`, and the query of each.
+STREAMERS = {
+    "levada streamer": "",
+    "levada streamer with SQL": "SELECT *, upper(status) AS state, round(distance_km * 0.621, 2) AS miles, "
+    "from_unixtime(ts DIV 1000, 'yyyy-MM-dd') AS day FROM <SRC> WHERE passengers >= 0",
+}
 
 BIG_TABLE_ROWS = 20_000_000
 SMALL_COMMIT_ROWS = 1000
@@ -43,7 +52,7 @@ def workload() -> Path:
 
 
 def to_hudi(session: Session) -> Report:
-    """2,000,000 upserts from Kafka in four commits, to each type of table."""
+    """2,000,000 upserts from Kafka in four commits, to each type of table, also through `levada streamer`."""
     data = workload()
     with KafkaServer(optimised=True) as broker, tempfile.TemporaryDirectory() as scratch:
         kcat = [*installs.conda("kcat", "kafkacat=1.7.1").command("kcat"), "-q", "-b", broker.address]
@@ -66,25 +75,50 @@ def to_hudi(session: Session) -> Report:
                 "run", "--from", source, "--to", sink, "--once", "--set", commits, **streams
             )
 
+        def streamer(kind: str, query: str, table: str, **streams: Any) -> Child:
+            job = Streamer(session.levada, fresh(table), "JsonKafkaSource", "--source-ordering-field", "ts")
+            job.provide("FilebasedSchemaProvider", {"source.schema.file": data / "trips.avsc"})
+            job.flags += ["--table-type", "COPY_ON_WRITE" if kind == "cow" else "MERGE_ON_READ"]
+            job.flags += ["--continuous", "--source-limit", str(RECORDS // COMMITS)]
+            job.flags += ["--post-write-termination-strategy-class", "NoNewDataTerminationStrategy"]
+            job.conf |= {
+                "bootstrap.servers": broker.address,
+                "auto.offset.reset": "earliest",
+                "max.rounds.without.new.data.to.shutdown": 1,
+                ".source.kafka.topic": "trips",
+                "hoodie.datasource.write.recordkey.field": "trip_id",
+                "hoodie.datasource.write.partitionpath.field": "city",
+            }
+            if query:
+                job.transform("SqlQueryBasedTransformer").conf[".transformer.sql"] = query
+            # The last, empty round would otherwise wait its 5 seconds.
+            return session.levada.spawn(*job.command("--set", "source.round_interval=1ms"), **streams)
+
         def spark(kind: Literal["cow", "mor"], **streams: Any) -> Child:
             return Child(
                 hudi.trips_writer(kind, broker.address, "trips", fresh("spark"), Path(scratch)), **streams
             )
 
-        ours = {f"levada, {kind}": partial(levada, kind) for kind in KINDS}
+        ours: dict[str, Launcher] = {f"levada, {kind}": partial(levada, kind) for kind in KINDS}
+        tables: list[str] = list(KINDS)
+        for (way, query), kind in itertools.product(STREAMERS.items(), KINDS):
+            tables.append(f"{kind}_{len(tables)}")
+            ours[f"{way}, {kind}"] = partial(streamer, kind, query, tables[-1])
         costs = best_of(session.rounds, {LIMIT: run_kcat, **ours})
-        for kind in KINDS:
-            _check(Path(scratch, kind), json.loads((data / "totals.json").read_text()))
+        for table in tables:
+            _check(Path(scratch, table), json.loads((data / "totals.json").read_text()))
         if session.peer_rounds:
             costs |= best_of(session.peer_rounds, {f"Spark, {kind}": partial(spark, kind) for kind in KINDS})
 
     targets = []
-    for kind in KINDS:
-        cost = costs[f"levada, {kind}"]
-        targets.append(Target(f"peak memory, {kind},", cost.peak_rss_mb, MOST_MEMORY_MB, " MB"))
+    for way, kind in itertools.product(["levada", *STREAMERS], KINDS):
+        cost = costs[f"{way}, {kind}"]
+        targets.append(Target(f"peak memory, {way}, {kind},", cost.peak_rss_mb, MOST_MEMORY_MB, " MB"))
         if peer := costs.get(f"Spark, {kind}"):
             targets.append(
-                Target(f"time, {kind},", cost.seconds / peer.seconds, 1 / LEAST_TIMES_SPARK, "× Spark's")
+                Target(
+                    f"time, {way}, {kind},", cost.seconds / peer.seconds, 1 / LEAST_TIMES_SPARK, "× Spark's"
+                )
             )
     return Report(
         f"Kafka to Hudi: {RECORDS:,} upserts",

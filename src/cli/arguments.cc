@@ -2,10 +2,13 @@
 
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <utility>
 
 #include "cli/reference.h"
+#include "compat/streamer/flags.h"
 #include "config/spelling.h"
+#include "storage/small_file.h"
 
 namespace levada::cli {
 namespace {
@@ -21,8 +24,19 @@ Examples:
   levada flink-cdc mysql-to-kafka.yaml                    # a Flink CDC pipeline, as it is
   levada canal /opt/canal/conf                            # in place of a Canal server
   levada flume -n a1 -f agent.conf                        # in place of a Flume agent
+  levada streamer --props trips.properties ...            # in place of spark-submit and HoodieStreamer
   levada kettle sync.ktr                                  # a Kettle or Hop table sync
   levada verify --from mysql://cdc@db1/shop --to postgres://etl@dw/shop
+)";
+
+constexpr std::string_view kStreamerOpening =
+    R"(Runs a HoodieStreamer command line: give it all that follows the jar.
+
+Example:
+  levada streamer --table-type COPY_ON_WRITE --target-base-path /lake/trips --target-table trips \
+    --source-class org.apache.hudi.utilities.sources.JsonKafkaSource --props trips.properties \
+    --source-ordering-field ts --continuous
+
 )";
 
 /// The flags of `run` as they were typed.
@@ -124,6 +138,8 @@ Result<Command> ToCommand(RunFlags flags) {
   }
   if (command.state == "") return Fail(ErrorKind::kConfig, "--state needs a directory");
 
+  command.aws_sdk = storage::HoldAwsSdk();
+
   if (flags.from) command.assignments.emplace_back("--from", "source.url", *flags.from);
   if (flags.to) command.assignments.emplace_back("--to", "sink.url", *flags.to);
   if (flags.name) command.assignments.emplace_back("--name", "name", *flags.name);
@@ -147,6 +163,7 @@ Error Unexpected(std::string_view argument, const CLI::App& app) {
   }
   std::vector<std::string> known;
   for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
+  if (app.get_name() == "streamer") known.append_range(compat::streamer::FlagNames());
   for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
 
   const std::string_view name =
@@ -199,9 +216,22 @@ Result<Command> ParseArguments(int count, const char* const* arguments) {
   CLI::App* options = app.add_subcommand("options", "List the options of pipelines, sources and sinks");
   options->add_flag("--markdown", markdown, "As the reference page");
 
+  std::vector<std::string> words(arguments + std::min(count, 1), arguments + count);
+  if (!words.empty() && words.front() == "streamer") {
+    // They are in the manner of another parser, and CLI11's errors would quote their values.
+    auto taken = compat::streamer::TakeFlags(words);
+    if (!taken) return std::move(taken).error().Hint("see `levada streamer --help`");
+    flags.command.arguments = *std::move(taken);
+    flags.command.once = !std::ranges::contains(flags.command.arguments, "--continuous=true") ||
+                         std::ranges::contains(flags.command.arguments, "--run-bootstrap=true");
+  }
   try {
-    app.parse(count, arguments);
+    std::ranges::reverse(words);
+    app.parse(std::move(words));
   } catch (const CLI::CallForHelp&) {
+    if (streamer->parsed()) {
+      return PrintCommand{std::string(kStreamerOpening) + app.help() + "\n" + compat::streamer::FlagsHelp()};
+    }
     std::string text = std::string(kOpening) + (run->parsed() ? "\n" : "") + app.help();
     if (run->parsed()) text += "\n" + OptionsAsText();
     return PrintCommand{text};
@@ -210,16 +240,19 @@ Result<Command> ParseArguments(int count, const char* const* arguments) {
   } catch (const CLI::ParseError& error) {
     return Fail(ErrorKind::kConfig, "{}", error.what());
   }
-  std::vector<CLI::App*> levels{&app, run, flink_cdc, canal, flume, kettle, verify, triggers, hudi, options};
+  std::vector<CLI::App*> levels{&app,     run,    flink_cdc, canal, flume,  kettle,
+                                streamer, verify, triggers,  hudi,  options};
   levels.append_range(triggers->get_subcommands());
   levels.append_range(hudi->get_subcommands());
   for (const CLI::App* level : levels) {
-    if (level->remaining_size() > 0) return Unexpected(level->remaining().front(), *level);
+    if (level->remaining_size() == 0) continue;
+    Error error = Unexpected(level->remaining().front(), *level);
+    if (!streamer->parsed() || !error.hint().empty()) return error;
+    return std::move(error).Hint("give only what follows the jar; see `levada streamer --help`");
   }
 
   if (hudi->parsed()) return on_table;
   if (options->parsed()) return PrintCommand{markdown ? OptionsAsMarkdown() : OptionsAsText()};
-  if (streamer->parsed()) flags.command.arguments = streamer->remaining();
   if (!app.get_subcommands().empty()) return ToCommand(std::move(flags));
   return Fail(ErrorKind::kConfig,
               "a command is needed, as in `levada run --from mysql://user@host/database`");

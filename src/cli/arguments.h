@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -41,6 +42,7 @@ struct RunCommand {
   bool dry_run = false;  ///< Say what a repair would do.
   TriggersVerb triggers = TriggersVerb::kPrint;
   log::Level log_level = log::Level::kInfo;
+  std::shared_ptr<void> aws_sdk;  ///< Outlives the settings and schemas that are read from S3 now and then.
 };
 
 /// Help, the version or the options: text for standard output.

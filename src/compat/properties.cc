@@ -13,7 +13,6 @@
 namespace levada::compat {
 namespace {
 
-constexpr std::size_t kMostFileBytes = 4 << 20;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kBlanks = " \t\f";
 
@@ -70,32 +69,23 @@ Result<std::string> TakeUntil(std::string_view& text, std::string_view enders) {
 }
 
 Result<Setting> ParseLine(std::string_view line, const Place& place) {
-  if (!simdutf::validate_utf8(line.data(), line.size())) {
-    return Fail(ErrorKind::kConfig, "the text is not UTF-8").Hint("save the file as UTF-8");
-  }
   std::string key = LEVADA_TRY(TakeUntil(line, "=: \t\f"));
   line = SkipBlanks(line);
   if (line.starts_with('=') || line.starts_with(':')) line.remove_prefix(1);
   return Setting{std::move(key), std::string(TrimSpace(LEVADA_TRY(TakeUntil(line, "")))), place};
 }
 
-Result<std::string> ReadText(const std::string& path) {
-  std::string text = LEVADA_TRY(ReadFile(path, kMostFileBytes));
-  if (text.contains('\0'))
-    return Fail(ErrorKind::kConfig, "the text is not UTF-8").Hint("save the file as UTF-8");
-  return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
-}
+Error NotUtf8() { return Fail(ErrorKind::kConfig, "the text is not UTF-8").Hint("save the file as UTF-8"); }
 
 }  // namespace
 
-std::vector<Setting> ReadProperties(const std::string& path, Problems& problems) {
-  const Result<std::string> file = ReadText(path);
-  if (!file) {
-    problems.Add({path}, file.error());
+std::vector<Setting> PropertyLines(std::string_view text, const std::string& path, Problems& problems) {
+  if (text.contains('\0')) {
+    problems.Add({path}, NotUtf8());
     return {};
   }
-  std::map<std::string, Setting> by_key;
-  std::string_view text = *file;
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  std::vector<Setting> lines;
   for (int number = 1; !text.empty(); ++number) {
     const Place place{path, number};
     std::string line(TakeLine(text));
@@ -106,10 +96,27 @@ std::vector<Setting> ReadProperties(const std::string& path, Problems& problems)
       line += next;
       continues = Continues(next);
     }
-    if (Result<Setting> setting = ParseLine(line, place)) {
+    if (simdutf::validate_utf8(line.data(), line.size())) {
+      lines.push_back({"", std::move(line), place});
+    } else {
+      problems.Add(place, NotUtf8());
+    }
+  }
+  return lines;
+}
+
+std::vector<Setting> ReadProperties(const std::string& path, Problems& problems) {
+  const Result<std::string> file = ReadFile(path, kMostPropertiesBytes);
+  if (!file) {
+    problems.Add({path}, file.error());
+    return {};
+  }
+  std::map<std::string, Setting> by_key;
+  for (const Setting& line : PropertyLines(*file, path, problems)) {
+    if (Result<Setting> setting = ParseLine(line.text, line.place)) {
       by_key.insert_or_assign(setting->key, *setting);
     } else {
-      problems.Add(place, setting.error());
+      problems.Add(line.place, setting.error());
     }
   }
   auto settings = std::ranges::to<std::vector>(std::views::values(by_key));

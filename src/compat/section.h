@@ -32,6 +32,9 @@ class Section {
 
   [[nodiscard]] const Place& place() const { return map_.place; }
 
+  /// Whether the key has been asked for.
+  [[nodiscard]] bool knows(std::string_view key) const { return known_.contains(key); }
+
   /// The member, whatever its shape; null if it is absent.
   const Setting* TakeNested(std::string_view key);
 

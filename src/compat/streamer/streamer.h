@@ -6,6 +6,8 @@
 
 namespace levada::compat::streamer {
 
+/// The pipeline of a HoodieStreamer command line, or those of a HoodieMultiTableStreamer one. The
+/// invocation's arguments are as TakeFlags gives them, and `path` is not used.
 Translation Translate(const std::string& path, const Invocation& invocation, Problems& problems);
 
 }  // namespace levada::compat::streamer

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/setting.h"
+
+namespace levada::compat::streamer {
+
+inline constexpr std::string_view kPrefix = "hoodie.streamer.";
+inline constexpr std::string_view kOldPrefix = "hoodie.deltastreamer.";
+
+/// `key` with the present prefix in place of the old.
+std::string PresentKey(std::string_view key);
+
+/// HoodieStreamer's properties. Of a key that is given twice, in either spelling, the last is kept.
+class Properties {
+ public:
+  /// Adds the file that `path` names, and in their places those that it includes. It is not in Java's format:
+  /// a backslash stands for itself, except that one at a line's end joins the next line to it.
+  void AddFile(const Setting& path, Problems& problems);
+
+  /// Adds one KEY=VALUE.
+  void AddLine(std::string_view line, const Place& place, Problems& problems);
+
+  void Set(Setting setting);
+
+  /// Null if it is not there. `key` is in its present spelling.
+  [[nodiscard]] const Setting* Find(std::string_view key) const;
+
+  /// With the keys as they were written.
+  [[nodiscard]] Setting AsMap() const;
+
+ private:
+  Result<void> Read(std::string_view written, Problems& problems);
+
+  std::map<std::string, Setting, std::less<>> settings_;  ///< By present key.
+  std::vector<std::string> open_files_;
+  int files_ = 0;
+};
+
+}  // namespace levada::compat::streamer

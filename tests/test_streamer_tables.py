@@ -1,0 +1,113 @@
+"""`levada streamer` on databases, other Hudi tables and Spark SQL queries."""
+
+import json
+from decimal import Decimal
+from urllib.parse import unquote, urlsplit
+
+import pyarrow
+import pyarrow.parquet
+
+from harness import lake
+from harness.databases import on
+from harness.streamer import Streamer
+
+ENGINES = ("mysql", "postgres", "sqlite")
+
+
+def jdbc_login(db, url_key, user_key, password_key):
+    url = urlsplit(db.url())
+    if db.engine == "sqlite":
+        return {url_key: f"jdbc:sqlite:{unquote(url.path)}"}
+    driver = "postgresql" if db.engine == "postgres" else "mysql"
+    return {
+        url_key: f"jdbc:{driver}://{url.hostname}:{url.port}{url.path}?tcpKeepAlive=true",
+        user_key: unquote(url.username),
+        password_key: unquote(url.password or ""),
+    }
+
+
+def jdbc_job(levada, tmp_path, db, *flags):
+    db.execute("CREATE TABLE orders (id INT PRIMARY KEY, version INT NOT NULL)")
+    job = Streamer(levada, tmp_path / "t", "JdbcSource", *flags)
+    job.conf |= jdbc_login(db, ".jdbc.url", ".jdbc.user", ".jdbc.password")
+    job.conf |= {".jdbc.table.name": "orders", ".jdbc.driver.class": "any.Driver"}
+    return job
+
+
+@on(*ENGINES)
+def test_an_incremental_pull_loses_no_tie_at_its_limit_nor_to_a_kill(levada, tmp_path, db):
+    job = jdbc_job(levada, tmp_path, db, "--op", "INSERT", "--source-limit", 4)
+    job.conf |= {".jdbc.incr.pull": "true", ".jdbc.table.incr.column.name": "version"}
+    db.insert("orders", [(number, number // 3) for number in range(9)])
+    job.run_through_kills()
+    assert 0 < len(job.ids()) < 9
+    job.run()
+    job.run()
+    assert (job.ids(), job.checkpoint()) == (list(range(9)), "2")
+
+    job.disown("3")
+    db.insert("orders", [(20, 3), (21, 4)])
+    job.run()
+    assert (job.ids(), job.checkpoint()) == ([*range(9), 21], "4")
+
+
+@on(*ENGINES)
+def test_a_full_pull_reads_all_again_each_round_and_deletes_nothing(levada, tmp_path, db):
+    job = jdbc_job(levada, tmp_path, db, "--source-ordering-field", "version")
+    job.conf[".jdbc.table.name"] = "(SELECT * FROM orders WHERE id < 9) some_orders"
+    db.insert("orders", [(1, 1), (2, 1), (9, 1)])
+    job.run_through_kills()
+    db.execute("UPDATE orders SET version = 2 WHERE id = 1", "DELETE FROM orders WHERE id = 2")
+    job.run()
+    assert job.rows() == [{"id": 1, "version": 2}, {"id": 2, "version": 1}]
+
+
+@on("mysql", "postgres")
+def test_a_databases_table_gives_files_their_schema(levada, tmp_path, db):
+    db.execute("CREATE TABLE shape (id INT PRIMARY KEY, zip VARCHAR(9), fare DECIMAL(6, 2))")
+    (tmp_path / "a.csv").write_text("1,1000,2.5\n")
+    job = Streamer(levada, tmp_path / "t", "CsvDFSSource")
+    login = jdbc_login(db, "connection.url", "username", "password") | {
+        "dbtable": "shape",
+        "nullable": "true",
+    }
+    job.provide(
+        "JdbcbasedSchemaProvider", {f"source.schema.jdbc.{key}": value for key, value in login.items()}
+    )
+    job.conf[".source.dfs.root"] = tmp_path / "a.csv"
+    job.run()
+    assert job.rows() == [{"id": 1, "zip": "1000", "fare": Decimal("2.50")}]
+
+
+def test_another_tables_commits_are_read_once(levada, tmp_path):
+    first = lake.Feed(levada, tmp_path / "in", tmp_path / "first", key="id")
+    job = Streamer(levada, tmp_path / "t", "HoodieIncrSource", "--op", "INSERT")
+    job.conf[".source.hoodieincr.path"] = first.sink
+    job.conf[".source.hoodieincr.missing.checkpoint.strategy"] = "READ_UPTO_LATEST_COMMIT"
+    for ids in ([1, 2], [3]):
+        first.write(*({"id": number} for number in ids))
+        job.run_through_kills()
+    assert (job.ids(), job.checkpoint()) == ([1, 2, 3], lake.instants(first.sink)[-1])
+
+    first.write({"id": 4})
+    job.disown(lake.instants(first.sink)[-1])
+    first.write({"id": 5})
+    job.run()
+    assert job.ids() == [1, 2, 3, 5]
+
+
+def test_a_query_is_written_once(levada, tmp_path):
+    pyarrow.parquet.write_table(pyarrow.table({"n": [1, 2, 3]}), tmp_path / "old.parquet")
+    (tmp_path / "more.json").write_text(json.dumps({"id": 7}))
+    job = Streamer(levada, tmp_path / "t", "SqlSource", "--op", "BULK_INSERT")
+    job.conf[".source.sql.sql.query"] = (
+        f"SELECT n * 2 AS id FROM parquet.`{tmp_path}/old.parquet` WHERE n > 1"
+    )
+    job.run_through_kills()
+    assert job.ids() == [4, 6]
+
+    (tmp_path / "query.sql").write_text(f"SELECT id FROM json.`{tmp_path}/more.json`;\n")
+    job = Streamer(levada, job.table, "SqlFileBasedSource", "--op", "BULK_INSERT")
+    job.conf[".source.sql.file"] = tmp_path / "query.sql"
+    job.run_through_kills()
+    assert job.ids() == [4, 6, 7]
