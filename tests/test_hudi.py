@@ -209,14 +209,46 @@ def test_records_with_no_key_are_all_kept(feed, table):
         ({"key": "id", "partition": "ts:yyyy/MM/dd"}, "2025/01/02", "7"),
         ({"key": "id", "partition": "{at:%Y-%m-%d}"}, "2024-02-29", "7"),
         ({"key": "id", "partition": "dots"}, "%2E.", "7"),
+        ({"key": "id", "partition": "city", "url_encode": "false"}, "a/b", "7"),
+        ({"key": "id", "partition": "city", "key_generator": "complex"}, "a%2Fb", "id:7"),
+        ({"key": "id", "partition": "ts:'day='yy-MM-dd/HH", "time_zone": "GMT-8:00"}, "day=25-01-01/16", "7"),
+        ({"key": "id", "partition": "at:yyyy/MMM/dd", "time_zone": "input"}, "2024/Mar/01", "7"),
+        ({"key": "id", "partition": "at:yyyyMMddHH", "time_zone": "Asia/Tokyo"}, "2024030108", "7"),
+        ({"key": "id", "partition": "id:yyyy-MM-dd", "time_unit": "days"}, "1970-01-08", "7"),
+        (
+            {
+                "key": "id",
+                "partition": "local:yyyy-MM-dd-HH",
+                "time_formats": "yyyyMMdd,dd/MM/yyyy hh:mm a",
+                "time_input_zone": "America/New_York",
+            },
+            "2024-07-05-03",
+            "7",
+        ),
     ],
 )
 def test_keys_and_partitions_are_spelled_as_hudi_does(feed, table, options, partition, key):
     feed.use_schema(
-        id="long", ts="long", city="string", fare="double", gone="string", at="string", dots="string"
+        id="long",
+        ts="long",
+        city="string",
+        fare="double",
+        gone="string",
+        at="string",
+        dots="string",
+        local="string",
     )
     feed.write(
-        trip(7, 1_735_776_000_000, "a/b", fare=1e10, at="2024-03-01T01:00:00+02:00", dots=".."), **options
+        trip(
+            7,
+            1_735_776_000_000,
+            "a/b",
+            fare=1e10,
+            at="2024-03-01T01:00:00+02:00",
+            dots="..",
+            local="04/07/2024 11:30 PM",
+        ),
+        **options,
     )
     (file,) = lake.data_files(table)
     assert file.parent == table / partition
@@ -377,24 +409,13 @@ def test_options_may_not_contradict_the_table(feed, option):
     ("sink", "message"),
     [
         ("hudi:lake/{city}", "only {database} and {table}"),
-        ("hudi:lake?partition=ts:yy", "a time pattern is"),
+        ("hudi:lake?partition=ts:ww", "a time pattern is"),
     ],
 )
 def test_what_is_not_supported_is_refused_by_name(levada, sink, message):
     outcome = levada.run("run", "--from", "-", "--to", sink, "--once")
     assert outcome.status == 78
     assert message in outcome.stderr
-
-
-@pytest.mark.parametrize(("version", "message"), [(6, "levada did not make"), (9, "table version 9")])
-def test_another_writers_table_is_left_alone(feed, table, version, message):
-    (table / ".hoodie").mkdir(parents=True)
-    (table / ".hoodie/hoodie.properties").write_text(f"hoodie.table.version={version}\n")
-    feed.add([trip(1)])
-    outcome = feed.run()
-    assert outcome.status == 78
-    assert message in outcome.stderr
-    assert [file.name for file in (table / ".hoodie").iterdir()] == ["hoodie.properties"]
 
 
 def test_a_table_has_one_writer(levada, feed, table):

@@ -192,8 +192,8 @@ def test_levada_goes_on_after_spark_has_written(marked):
     assert not (table / ".hoodie/metadata").exists()
 
 
-def test_levada_refuses_logs_that_spark_wrote(marked):
+def test_levada_compacts_logs_that_spark_wrote(marked):
     exam, _ = marked
-    outcome = exam.levada.run("hudi", "compact", exam.root / "buckets")
-    assert outcome.status == 78
-    assert "log files of another writer" in outcome.stderr
+    exam.levada.run("hudi", "compact", exam.root / "buckets").check()
+    rows = [trip(number, 2 if number in (3, 4, 20) else 1) for number in (*range(12), 20)]
+    assert bag(read(exam.root / "buckets", base_only=True)) == bag(rows)

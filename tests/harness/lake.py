@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from harness import installs
 from harness.levada import Levada, Outcome, Record
@@ -55,7 +55,24 @@ def bag(rows: Iterable[Mapping[str, Any]]) -> Counter[str]:
 def instants(table: Path, *actions: str) -> list[str]:
     """The times of the completed instants of some actions, by default of all that write."""
     actions = actions or ("commit", "deltacommit", "replacecommit")
-    return sorted(file.stem for action in actions for file in (table / ".hoodie").glob(f"[0-9]*.{action}"))
+    files = [file for action in actions for file in timeline(table).glob(f"[0-9]*.{action}")]
+    return sorted(file.stem.split("_")[0] for file in files)
+
+
+def timeline(table: Path) -> Path:
+    newer = table / ".hoodie/timeline"
+    return newer if newer.is_dir() else newer.parent
+
+
+def properties(table: Path) -> dict[str, str]:
+    """Those of hoodie.properties, as they are written, less `hoodie.`."""
+    lines = (table / ".hoodie/hoodie.properties").read_text().splitlines()
+    return dict(line.removeprefix("hoodie.").split("=", 1) for line in lines if not line.startswith("#"))
+
+
+def contents(table: Path) -> dict[Path, bytes | None]:
+    """Every file and directory."""
+    return {path: path.read_bytes() if path.is_file() else None for path in table.rglob("*")}
 
 
 def data_files(table: Path, pattern: str = "*.parquet") -> list[Path]:
@@ -67,7 +84,7 @@ def log_files(table: Path) -> list[Path]:
 
 
 def url(path: Path | str, **options: object) -> str:
-    return f"hudi:{path}?{urlencode(options)}" if options else f"hudi:{path}"
+    return f"hudi:{path}?{urlencode(options, quote_via=quote)}" if options else f"hudi:{path}"
 
 
 def crash_at(step: int, under: Path) -> dict[str, str]:

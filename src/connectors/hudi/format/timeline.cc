@@ -12,7 +12,7 @@
 namespace levada::hudi {
 namespace {
 
-using Moment = std::chrono::system_clock::time_point;
+using Moment = std::chrono::sys_time<std::chrono::milliseconds>;
 
 constexpr std::size_t kTimeDigits = 17;
 
@@ -66,11 +66,11 @@ Moment MomentOf(std::string_view time) {
                    .tm_mday = part(6, 2),
                    .tm_mon = part(4, 2) - 1,
                    .tm_year = part(0, 4) - 1900};
-  return std::chrono::system_clock::from_time_t(::timegm(&calendar)) + std::chrono::milliseconds(part(14, 3));
+  return Moment(std::chrono::seconds(::timegm(&calendar))) + std::chrono::milliseconds(part(14, 3));
 }
 
 std::string TextOf(Moment moment, bool is_utc) {
-  const auto millis = std::chrono::floor<std::chrono::milliseconds>(moment).time_since_epoch().count();
+  const auto millis = moment.time_since_epoch().count();
   const std::time_t seconds = millis / 1000;
   std::tm calendar{};
   (is_utc ? ::gmtime_r : ::localtime_r)(&seconds, &calendar);
@@ -128,7 +128,9 @@ std::vector<Event> Timeline::StatesOf(const Event& event) const {
   return states;
 }
 
-std::string Timeline::TimeAt(Moment moment) const { return TextOf(moment, is_utc_); }
+std::string Timeline::TimeAt(std::chrono::system_clock::time_point moment) const {
+  return TextOf(std::chrono::floor<std::chrono::milliseconds>(moment), is_utc_);
+}
 
 std::string Timeline::TimeAfter(std::string_view other) const {
   std::string_view latest = other;

@@ -257,6 +257,9 @@ Result<bool> TableWriter::Yields(const Row& row, const Stored& stored, bool dele
 /// Whether readers would merge the row wrongly, if a log held it.
 bool TableWriter::MisleadsReaders(const Row& row, const Stored& stored) const {
   const bool is_late = rule_.orders_logs && IsBelow(row.whereabouts.rank, stored.whereabouts.rank);
+  // Hudi 0.15 keeps the first of two changes at one place in a binlog.
+  if (rule_.is_sequence && table_.layout.version == 6 && row.whereabouts.rank == stored.whereabouts.rank)
+    return true;
   // They would prefer the deleted row, or fill this one from it.
   if (!stored.is_live()) return is_late || rule_.gaps != Gaps::kNone;
   // They would prefer an earlier log's record, or pass over it and fill this one from the base file.
