@@ -51,7 +51,8 @@ class Turns:
             properties["hoodie.table.version"] = properties["hoodie.write.table.version"] = self.version
         listed = ", ".join(f"'{key}'='{value}'" for key, value in properties.items())
         self.sql(
-            f"CREATE TABLE t ({columns}) USING hudi PARTITIONED BY ({partition}) LOCATION '{self.table}' TBLPROPERTIES ({listed})"
+            f"CREATE TABLE t ({columns}) USING hudi PARTITIONED BY ({partition}) "
+            f"LOCATION '{self.table}' TBLPROPERTIES ({listed})"
         )
 
     def attach(self):
@@ -112,7 +113,8 @@ def test_each_goes_on_from_the_other(levada, turns, version, kind):
     )
     columns = "id, ts, fare, at, tags, place, city"
     turns.create(
-        "id long NOT NULL, ts long, fare decimal(10,2), at timestamp, tags array<string>, place struct<zip: int, name: string>, city string",
+        "id long NOT NULL, ts long, fare decimal(10,2), at timestamp, tags array<string>, "
+        "place struct<zip: int, name: string>, city string",
         type=kind,
         hoodie={"logfile.data.block.format": "parquet" if version == 8 else "avro"},
     )
@@ -123,7 +125,8 @@ def test_each_goes_on_from_the_other(levada, turns, version, kind):
     if kind == "mor":
         turns.sql(f"INSERT INTO t VALUES {rich_values(rich(0, 7), rich(1, 7), rich(5, 4))}")
         turns.sql(
-            "CALL run_compaction(op => 'schedule', table => 't', options => 'hoodie.compact.inline.max.delta.commits=1')"
+            "CALL run_compaction(op => 'schedule', table => 't', "
+            "options => 'hoodie.compact.inline.max.delta.commits=1')"
         )
         assert list(lake.timeline(turns.table).glob("*.compaction.requested"))
         turns.sql("DELETE FROM t WHERE id = 2")
@@ -186,7 +189,8 @@ def test_both_add_to_the_history_and_a_merge_may_set_some_columns(levada, turns)
     turns.attach()
     turns.set({"keep.min.commits": 12, "keep.max.commits": 13})
     turns.sql(
-        "MERGE INTO t USING (SELECT 1L AS id, 7L AS ts, 'b' AS city, 'new' AS a) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET t.ts = s.ts, t.a = s.a"
+        "MERGE INTO t USING (SELECT 1L AS id, 7L AS ts, 'b' AS city, 'new' AS a) s ON t.id = s.id "
+        "WHEN MATCHED THEN UPDATE SET t.ts = s.ts, t.a = s.a"
     )
     turns.sql("RESET hoodie.keep.min.commits", "RESET hoodie.keep.max.commits")
     theirs = int(history.read_text())
@@ -212,7 +216,14 @@ def test_levada_follows_an_upgrade_of_its_table(turns):
 
 
 KEYGEN = "org.apache.hudi.keygen"
-TIMES = {"timestamp.type": "UNIX_TIMESTAMP", "output.dateformat": "yyyy/MM/dd/HH", "timezone": "GMT+8:00"}
+BORN = "14.11.2023 22:13"
+TIMES = {
+    "timestamp.type": "DATE_STRING",
+    "input.dateformat": "dd.MM.yyyy HH:mm",
+    "input.timezone": "UTC",
+    "output.dateformat": "yyyy/MM/dd/HH",
+    "output.timezone": "GMT+8:00",
+}
 
 
 @pytest.mark.parametrize(
@@ -243,12 +254,12 @@ TIMES = {"timestamp.type": "UNIX_TIMESTAMP", "output.dateformat": "yyyy/MM/dd/HH
 )
 def test_levada_finds_sparks_rows_and_spark_finds_levadas(turns, partition, hoodie, options):
     def insert(*trips):
-        last = "1700000000, city" if partition == "city" else "city, 1700000000"
+        last = f"'{BORN}', city" if partition == "city" else f"city, '{BORN}'"
         turns.sql(f"INSERT INTO t SELECT id, ts, {last} FROM VALUES {values(*trips)} AS v (id, ts, city)")
 
-    turns.create("id long, ts long, city string, born long", partition, hoodie)
+    turns.create("id long, ts long, city string, born string", partition, hoodie)
     insert(*(trip(number, 1) for number in range(4)))
-    turns.feed.write(*(trip(number, 2, born=1_700_000_000) for number in range(2, 6)), **options)
+    turns.feed.write(*(trip(number, 2, born=BORN) for number in range(2, 6)), **options)
     insert(trip(5, 3))
     assert turns.select("id, ts, city") == bag(
         trip(number, ts) for number, ts in enumerate([1, 1, 2, 2, 2, 3])
