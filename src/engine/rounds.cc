@@ -38,8 +38,9 @@ class Gathering {
     const std::stop_callback forward(run_.stop, [this] { stop_.request_stop(); });
     SourceRun inner = run_;
     inner.stop = stop_.get_token();
-    inner.emit = [this](Parcel parcel) {
+    inner.emit = [this](Parcel parcel) -> Result<void> {
       const std::scoped_lock lock(mutex_);
+      if (run_.stop.stop_requested() && !parcel.irreplaceable) return Stopped();
       return Try([&] { return Take(std::move(parcel)); });
     };
     std::jthread timer([this](const std::stop_token& ended) { EndRoundsOnTime(ended); });
@@ -64,10 +65,10 @@ class Gathering {
   }
 
   Result<void> Take(Parcel parcel) {
-    if (run_.stop.stop_requested() && !parcel.irreplaceable && !irreplaceable_) return Stopped();
     ChangeBatch batch = parcel.decode ? LEVADA_TRY(parcel.decode()) : ChangeBatch{};
     const bool is_empty = batch.entries.empty() && batch.rejects.empty();
-    if (is_empty && !began_) return run_.emit({.checkpoint = std::move(parcel.checkpoint)});
+    if (is_empty && !began_)
+      return run_.emit({.checkpoint = std::move(parcel.checkpoint), .irreplaceable = true});
     if (is_empty && !parcel.checkpoint) return {};
 
     if (!began_) began_ = Clock::now();

@@ -51,6 +51,12 @@ std::string RealText(Real value) {
 /// Half up, on the digits that the number is printed with.
 double Round(double value, int64_t scale) {
   if (!std::isfinite(value)) return value;
+  // Only near a tie do the digits matter.
+  if (scale >= 0 && scale < std::ssize(kPowersOfTen)) {
+    const auto unit = static_cast<double>(kPowersOfTen[scale]);
+    const double nearest = std::round(value * unit);
+    if (std::abs(nearest) < 1e12 && std::abs((value * unit) - nearest) < 0.499) return (nearest / unit) + 0.0;
+  }
   const auto [digits, exponent] = Digits(value);
   const int64_t kept = exponent + 1 + scale;
   if (kept >= std::ssize(digits)) return value + 0.0;
