@@ -1,1 +1,1 @@
-levada_module(compat_kettle levada_compat pugixml::pugixml)
+levada_module(compat_kettle levada_compat levada_model pugixml::pugixml)

@@ -6,6 +6,7 @@
 
 namespace levada::compat::kettle {
 
+/// A pipeline for each table that the Kettle transformation or Hop pipeline at `path` writes.
 Translation Translate(const std::string& path, const Invocation& invocation, Problems& problems);
 
 }  // namespace levada::compat::kettle
