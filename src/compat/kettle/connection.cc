@@ -45,7 +45,8 @@ Result<Saved> FromHop(const std::string& path) {
   Problems problems;
   const std::vector<Setting> documents = ReadYamlFile(path, problems, Dollars::kPlain);
   if (!problems.empty()) return problems.errors().front();
-  const std::vector<Element> kinds = (documents.empty() ? Element() : Element(documents[0]))["rdbms"].children();
+  const std::vector<Element> kinds =
+      (documents.empty() ? Element() : Element(documents[0]))["rdbms"].children();
   if (kinds.size() != 1) return Fail(ErrorKind::kConfig, "{} is not a connection of Hop's", path);
   const Element connection = kinds.front();
   Saved saved{.place = connection.place(),
@@ -100,7 +101,8 @@ Result<std::string> SchemeOf(std::string_view type) {
   if (lower == "mysql" || lower == "mariadb") return std::string("mysql");
   if (lower == "postgresql") return std::string("postgres");
   if (lower == "sqlite") return lower;
-  return Fail(ErrorKind::kConfig, "it is to {}, and levada reaches MySQL, MariaDB, PostgreSQL and SQLite", type);
+  return Fail(ErrorKind::kConfig, "it is to {}, and levada reaches MySQL, MariaDB, PostgreSQL and SQLite",
+              type);
 }
 
 /// Puts the parts of a JDBC URL in the places of those that have boxes of their own.
@@ -120,11 +122,18 @@ Result<void> Unpack(Saved& saved, DriverOptions& options) {
 
 /// Never asks for less protection than the driver did.
 Result<std::string> TlsOf(DriverOptions& options, bool is_postgres) {
-  static const std::map<std::string, std::string> kModes{
-      {"disable", "off"},         {"disabled", "off"},        {"allow", ""},
-      {"prefer", ""},             {"preferred", ""},          {"require", "require"},
-      {"required", "require"},    {"trust", "require"},       {"verify-ca", "verify-ca"},
-      {"verify_ca", "verify-ca"}, {"verify-full", "verify"}, {"verify_identity", "verify"}};
+  static const std::map<std::string, std::string> kModes{{"disable", "off"},
+                                                         {"disabled", "off"},
+                                                         {"allow", ""},
+                                                         {"prefer", ""},
+                                                         {"preferred", ""},
+                                                         {"require", "on"},
+                                                         {"required", "on"},
+                                                         {"trust", "on"},
+                                                         {"verify-ca", "verify-ca"},
+                                                         {"verify_ca", "verify-ca"},
+                                                         {"verify-full", "verify"},
+                                                         {"verify_identity", "verify"}};
   if (const std::string mode = AsciiLower(options["sslmode"]); !mode.empty()) {
     if (!kModes.contains(mode)) return Fail(ErrorKind::kConfig, "its sslMode is not one that levada knows");
     return kModes.at(mode);
@@ -132,11 +141,12 @@ Result<std::string> TlsOf(DriverOptions& options, bool is_postgres) {
   const auto is_on = [&](const char* key) { return EqualsIgnoringCase(options[key], "true"); };
   if (is_postgres) return std::string(is_on("ssl") ? "verify" : "");
   if (is_on("verifyservercertificate")) return std::string("verify-ca");
-  return std::string(is_on("requiressl") || is_on("usessl") ? "require" : "");
+  return std::string(is_on("requiressl") || is_on("usessl") ? "on" : "");
 }
 
 Result<Connection> Interpret(Saved saved, const Variables& variables) {
-  for (std::string* text : {&saved.host, &saved.port, &saved.database, &saved.user, &saved.password, &saved.url}) {
+  for (std::string* text :
+       {&saved.host, &saved.port, &saved.database, &saved.user, &saved.password, &saved.url}) {
     *text = LEVADA_TRY(variables.Expand(*text));
   }
   DriverOptions options;
@@ -175,13 +185,15 @@ Result<Connection> Interpret(Saved saved, const Variables& variables) {
   if (connection.password.empty()) connection.password = options["password"];
   connection.tls = LEVADA_TRY(TlsOf(options, is_postgres));
   connection.tls_ca = options[is_postgres ? "sslrootcert" : "serversslcert"];
-  if (is_postgres) connection.home_schema = options["currentschema"].empty() ? "public" : options["currentschema"];
+  if (is_postgres)
+    connection.home_schema = options["currentschema"].empty() ? "public" : options["currentschema"];
   return connection;
 }
 
 std::string EscapeForUrl(std::string_view path) {
   std::string escaped;
-  for (const char c : path) escaped += std::string_view("%?@").contains(c) ? "%" + ToHex({&c, 1}) : std::string(1, c);
+  for (const char c : path)
+    escaped += std::string_view("%?@").contains(c) ? "%" + ToHex({&c, 1}) : std::string(1, c);
   return escaped;
 }
 
@@ -194,8 +206,8 @@ std::string Connection::Fold(std::string_view name, bool is_quoted) const {
 Table Connection::Locate(const std::string& schema, std::string name) const {
   if (scheme == "sqlite") return {"sqlite:" + EscapeForUrl(database), "", std::move(name)};
   if (scheme == "mysql") return {"mysql://" + host, schema.empty() ? database : schema, std::move(name)};
-  return {fmt::format("postgres://{}/{}", host, EscapeForUrl(database)), schema.empty() ? home_schema : schema,
-          std::move(name)};
+  return {fmt::format("postgres://{}/{}", host, EscapeForUrl(database)),
+          schema.empty() ? home_schema : schema, std::move(name)};
 }
 
 Table Connection::LocateAsStep(std::string_view schema, std::string_view name) const {
@@ -221,7 +233,7 @@ std::vector<Setting> Connection::Endpoint(const std::string& schema) const {
   };
   add("user", user);
   add("password", password);
-  add("tls", tls);
+  add("tls", tls == "verify" ? "on" : tls);
   add("tls_ca", tls_ca);
   if (scheme == "postgres" && table.schema != "public") add("schema", table.schema);
   return members;

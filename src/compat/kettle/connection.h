@@ -38,14 +38,15 @@ struct Connection {
   std::string database;
   std::string user;
   std::string password;
-  std::string tls;
+  std::string tls;  ///< A value of the option, or "verify" for a check of the host's name as well.
   std::string tls_ca;
   std::string home_schema;       ///< Of PostgreSQL, for a name that has none.
   std::string preferred_schema;  ///< For a step whose box is empty.
   bool quotes_names = false;
 };
 
-/// Looks for `name` in Kettle's shared.xml, in the file at `path`, whose root is `root`, and in Hop's metadata.
+/// Looks for `name` in Kettle's shared.xml, in the file at `path`, whose root is `root`, and in Hop's
+/// metadata.
 Result<Connection> FindConnection(const std::string& name, Element root, const std::string& path,
                                   const Variables& variables);
 

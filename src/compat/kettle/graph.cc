@@ -68,7 +68,8 @@ Result<std::vector<Write>> Visit(Node& node, const Surroundings& file) {
     Stream stream = effect.stream;
     if (!effect.streams_by_target.empty()) {
       const auto own = effect.streams_by_target.find(next->step["name"].text());
-      if (own == effect.streams_by_target.end()) return Fail(ErrorKind::kConfig, "a hop is for neither result");
+      if (own == effect.streams_by_target.end())
+        return Fail(ErrorKind::kConfig, "a hop is for neither result");
       stream = own->second;
     }
     next->arrivals[node.step["name"].text()] = std::move(stream);

@@ -25,10 +25,11 @@ Result<void> CheckShare(const Write& mark, std::span<const Write> marks,
     const Write* own = MarkFor(write, marks);
     return own != nullptr && own->table == mark.table;
   };
-  const auto users =
-      std::ranges::count_if(targets, [&](const auto& target) { return std::ranges::any_of(target.second, uses_log); });
+  const auto users = std::ranges::count_if(
+      targets, [&](const auto& target) { return std::ranges::any_of(target.second, uses_log); });
   if (users == 1) return {};
-  return InStep(mark.step, Fail(ErrorKind::kConfig, "the rows that it marks go to {} tables, and must go to one", users));
+  return InStep(mark.step, Fail(ErrorKind::kConfig,
+                                "the rows that it marks go to {} tables, and must go to one", users));
 }
 
 }  // namespace
@@ -47,7 +48,8 @@ Translation Translate(const std::string& path, const Invocation& invocation, Pro
   }
   if (!problems.empty()) return {};
   for (const Write& mark : marks) {
-    if (const Result<void> fit = CheckShare(mark, marks, targets); !fit) problems.Add(mark.step.place(), fit.error());
+    if (const Result<void> fit = CheckShare(mark, marks, targets); !fit)
+      problems.Add(mark.step.place(), fit.error());
   }
 
   Translation translation;

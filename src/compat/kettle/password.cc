@@ -41,7 +41,8 @@ Result<std::string> RevealPassword(std::string_view saved, std::string_view seed
   }
   std::string mask(number.size(), '\0');
   for (const char digit : seed) MultiplyAdd(mask, 10, digit - '0');
-  std::ranges::transform(number, mask, number.begin(), [](char a, char b) { return static_cast<char>(a ^ b); });
+  std::ranges::transform(number, mask, number.begin(),
+                         [](char a, char b) { return static_cast<char>(a ^ b); });
   number.erase(number.find_last_not_of(is_negative ? '\xFF' : '\0') + 1);
   return std::string(number.rbegin(), number.rend());
 }

@@ -14,7 +14,8 @@ namespace {
 using Names = std::vector<std::string>;
 
 bool Has(const Names& names, std::string_view name) {
-  return std::ranges::any_of(names, [&](const std::string& other) { return EqualsIgnoringCase(other, name); });
+  return std::ranges::any_of(names,
+                             [&](const std::string& other) { return EqualsIgnoringCase(other, name); });
 }
 
 /// `text` with each of the characters of a class written twice.
@@ -47,7 +48,8 @@ Result<std::string> ColumnFor(const Assignment& value, const Sync& sync, Project
   } else if (field.kind == kConstant) {
     expression = field.is_number ? field.value : "'" + Doubling("'", field.value) + "'";
   } else {
-    return Fail(ErrorKind::kConfig, "'{}' is not a column of the source, a constant or the system date", field.name);
+    return Fail(ErrorKind::kConfig, "'{}' is not a column of the source, a constant or the system date",
+                field.name);
   }
   std::string made = "levada_" + value.column;
   projection.computed.push_back({made, expression, sync.write.step.place()});
@@ -62,8 +64,8 @@ Result<std::vector<Assignment>> AssignmentsOf(const Write& write) {
         all, [&](const Assignment& value) { return EqualsIgnoringCase(value.column, key.column); });
     const bool inserts = write.kind == Write::Kind::kUpsert;
     if (found == all.end() ? inserts : !IsSame(found->field, key.field)) {
-      return Fail(ErrorKind::kConfig, "it does not write '{}' as it looks it up, so it never finds its own rows",
-                  key.column)
+      return Fail(ErrorKind::kConfig,
+                  "it does not write '{}' as it looks it up, so it never finds its own rows", key.column)
           .Hint("add the key to its update fields");
     }
     if (found == all.end()) all.push_back(key);
@@ -93,7 +95,8 @@ Result<Projection> Project(const Sync& sync) {
   for (const auto* fields : {&write.stream.taken, &write.stream.fields}) {
     for (const Field& field : *fields) {
       // The table's own column comes with the star, whatever else the query makes of it.
-      const bool is_there = !sync.query.empty() || (field.kind == Field::Kind::kColumn && field.output == field.value);
+      const bool is_there =
+          !sync.query.empty() || (field.kind == Field::Kind::kColumn && field.output == field.value);
       if (is_there && !field.output.empty() && !Has(projection.read, field.output)) {
         projection.dropped.push_back(field.output);
       }
@@ -105,7 +108,8 @@ Result<Projection> Project(const Sync& sync) {
 Setting SourceOf(const Sync& sync, const Projection& projection) {
   const Input& input = *sync.write.stream.input;
   const Place place = input.step.place();
-  std::vector<Setting> members = input.connection.Endpoint(sync.query.empty() ? input.query.table->schema : "");
+  std::vector<Setting> members =
+      input.connection.Endpoint(sync.query.empty() ? input.query.table->schema : "");
   members.push_back({"capture", sync.capture, place});
   if (sync.query.empty()) {
     members.push_back(MakeList("tables", place, {TablePattern::Escape(input.query.table->name)}));
@@ -142,7 +146,8 @@ Setting SinkOf(const Sync& sync, const Projection& projection) {
   const Place place = write.step.place();
   std::vector<Setting> members = write.connection.Endpoint(write.table.schema);
   members.push_back({"table", Doubling("[{}]", write.table.name), place});
-  if (!projection.import_time.empty()) members.push_back(MakeList("import_time", place, projection.import_time));
+  if (!projection.import_time.empty())
+    members.push_back(MakeList("import_time", place, projection.import_time));
   if (!projection.kept_on_update.empty()) {
     members.push_back(MakeList("keep_on_update", place, projection.kept_on_update));
   }
@@ -152,13 +157,23 @@ Setting SinkOf(const Sync& sync, const Projection& projection) {
   return MakeMap("sink", place, std::move(members));
 }
 
+Result<void> CheckAuthority(const Connection& connection, const std::string& option,
+                            const Invocation& invocation) {
+  if (!connection.tls.starts_with("verify") || !connection.tls_ca.empty() ||
+      invocation.set_paths.contains(option))
+    return {};
+  return Fail(ErrorKind::kConfig, "levada verifies {} against a PEM file", connection.host)
+      .Hint("add --set {}=FILE", option);
+}
+
 /// Many files have the name that Spoon gave them, so a sync is known by what it reads and writes.
 std::string NameOf(const Sync& sync) {
   const Input& input = *sync.write.stream.input;
   const Table from = input.query.table.value_or(input.connection.Locate("", input.step["name"].text()));
   const Table& to = sync.write.table;
-  const std::string ends = fmt::format("{} {} {} {} {} {} {}", sync.capture, from.server, from.schema, from.name,
-                                       to.server, to.schema, sync.capture == "poll" ? sync.query : "");
+  const std::string ends =
+      fmt::format("{} {} {} {} {} {} {}", sync.capture, from.server, from.schema, from.name, to.server,
+                  to.schema, sync.capture == "poll" ? sync.query : "");
   return fmt::format("kettle-{}-{}", to.name, Blob::Make(ends)->hash.substr(0, 8));
 }
 
@@ -174,10 +189,13 @@ Result<Setting> ToPipeline(const Sync& sync, const Invocation& invocation) {
     return Fail(ErrorKind::kConfig, "levada needs a key to tell the rows that it has written from new ones")
         .Hint("add --set source.key=COLUMN, or make the step an Insert/Update");
   }
+  LEVADA_TRY(CheckAuthority(write.stream.input->connection, "source.tls_ca", invocation));
+  LEVADA_TRY(CheckAuthority(write.connection, "sink.tls_ca", invocation));
   const Projection projection = LEVADA_TRY(Project(sync));
   const Place place = write.step.place();
   std::vector<Setting> members{{"name", NameOf(sync), place}, SourceOf(sync, projection)};
-  if (Setting steps = TransformsOf(write, projection); !steps.children.empty()) members.push_back(std::move(steps));
+  if (Setting steps = TransformsOf(write, projection); !steps.children.empty())
+    members.push_back(std::move(steps));
   members.push_back(SinkOf(sync, projection));
   return MakeMap("", place, std::move(members));
 }

@@ -51,7 +51,8 @@ Result<std::vector<Token>> Tokenize(const std::string& sql, bool is_mysql) {
     }
     token.end = sql.size() - rest.size();
     token.text = sql.substr(token.begin, token.end - token.begin);
-    if (token.kind == Token::Kind::kText || token.kind == Token::Kind::kQuotedName) token.text = Unquote(token.text);
+    if (token.kind == Token::Kind::kText || token.kind == Token::Kind::kQuotedName)
+      token.text = Unquote(token.text);
     if (token.Is(")")) --depth;
     token.depth = depth;
     if (token.Is("(")) ++depth;
@@ -117,9 +118,9 @@ Field ParseField(const std::string& sql, Tokens item, const Connection& connecti
   if (item.size() > 1) {
     const Token& last = item.back();
     const Token& before = item[item.size() - 2];
-    const bool is_bare_alias = last.is_name() && !IsAny(last, {"end", "null", "true", "false"}) &&
-                               (before.Is(")") || (item.size() == 2 && !before.Is("-")) ||
-                                NameLength(item) == item.size() - 1);
+    const bool is_bare_alias =
+        last.is_name() && !IsAny(last, {"end", "null", "true", "false"}) &&
+        (before.Is(")") || (item.size() == 2 && !before.Is("-")) || NameLength(item) == item.size() - 1);
     if (before.Is("as") || is_bare_alias) {
       field.name = Fold(last, connection);
       item = item.first(item.size() - (before.Is("as") ? 2 : 1));
@@ -220,15 +221,18 @@ Result<Query> Query::Parse(const std::string& sql, const Connection& connection)
   if (HasOutside(test, {"or", "xor", "case"})) {
     query.conditions.push_back({.sql = "(" + TextOf(sql, test) + ")", .parameters = CountParameters(test)});
   } else {
-    for (const Tokens part : SplitAt(test, "and")) query.conditions.push_back(ParseCondition(sql, part, connection));
+    for (const Tokens part : SplitAt(test, "and"))
+      query.conditions.push_back(ParseCondition(sql, part, connection));
   }
   if (items.size() == 1 && test.empty()) query.greatest_of = GreatestOf(items[0], connection);
   return query;
 }
 
 std::string Query::Rewrite(std::span<const Condition> kept, std::string_view extra_column) const {
-  std::string sql = fmt::format("{}{}{} {}", select_sql, extra_column.empty() ? "" : ", ", extra_column, from_sql);
-  for (const Condition& condition : kept) sql += (&condition == kept.data() ? " WHERE " : " AND ") + condition.sql;
+  std::string sql =
+      fmt::format("{}{}{} {}", select_sql, extra_column.empty() ? "" : ", ", extra_column, from_sql);
+  for (const Condition& condition : kept)
+    sql += (&condition == kept.data() ? " WHERE " : " AND ") + condition.sql;
   return sql;
 }
 

@@ -9,8 +9,8 @@
 namespace levada::compat::kettle {
 namespace {
 
-constexpr auto kWriters =
-    std::to_array<std::string_view>({"TableOutput", "InsertUpdate", "Update", "Delete", "SynchronizeAfterMerge"});
+constexpr auto kWriters = std::to_array<std::string_view>(
+    {"TableOutput", "InsertUpdate", "Update", "Delete", "SynchronizeAfterMerge"});
 constexpr auto kOthers = std::to_array<std::string_view>(
     {"TableInput", "SelectValues", "SortRows", "MergeRows", "FilterRows", "SystemInfo", "Dummy"});
 
@@ -23,7 +23,8 @@ Result<Stream> Only(const Arrivals& arrivals) {
     const auto is_alike = [](const Field& a, const Field& b) { return a.name == b.name && IsSame(a, b); };
     if (!stream.comparison || stream.comparison != joined.comparison ||
         !std::ranges::equal(stream.fields, joined.fields, is_alike)) {
-      return Fail(ErrorKind::kConfig, "it mixes the rows of several steps").Hint("use UNION ALL in one Table input");
+      return Fail(ErrorKind::kConfig, "it mixes the rows of several steps")
+          .Hint("use UNION ALL in one Table input");
     }
     joined.flags.insert_range(stream.flags);
   }
@@ -31,7 +32,8 @@ Result<Stream> Only(const Arrivals& arrivals) {
 }
 
 Result<Stream> TableInput(Element step, const Arrivals& arrivals, const Surroundings& file) {
-  if (const std::string limit = LEVADA_TRY(file.variables.Expand(step["limit"])); !limit.empty() && limit != "0") {
+  if (const std::string limit = LEVADA_TRY(file.variables.Expand(step["limit"]));
+      !limit.empty() && limit != "0") {
     return Fail(ErrorKind::kConfig, "it limits the number of rows");
   }
   if (const std::string copies = LEVADA_TRY(file.variables.Expand(step["copies"]));
@@ -88,7 +90,8 @@ Result<Stream> SelectValues(Element step, Stream stream) {
           .Hint("clear the type: levada gives each value the type of the target's column");
     }
     if (!rule["conversion_mask"].text().empty()) {
-      return Fail(ErrorKind::kConfig, "it gives '{}' a format", name).Hint("format it in the Table input's SQL");
+      return Fail(ErrorKind::kConfig, "it gives '{}' a format", name)
+          .Hint("format it in the Table input's SQL");
     }
     stream.fields.push_back(Renamed(LEVADA_TRY(stream.Remove(name)), rule));
   }
@@ -98,10 +101,11 @@ Result<Stream> SelectValues(Element step, Stream stream) {
 Result<Stream> SystemInfo(Element step, Stream stream) {
   for (const Element field : step["fields"].All("field")) {
     const std::string type = field["type"].text();
-    const bool is_now = type == "system date (variable)" || type == "system date (fixed)" ||
-                        type.ends_with("end date range");
+    const bool is_now =
+        type == "system date (variable)" || type == "system date (fixed)" || type.ends_with("end date range");
     if (!is_now && !type.ends_with("start date range")) {
-      return Fail(ErrorKind::kConfig, "'{}' is the {}, and levada gives only the system date and the date range",
+      return Fail(ErrorKind::kConfig,
+                  "'{}' is the {}, and levada gives only the system date and the date range",
                   field["name"].text(), type);
     }
     stream.fields.push_back({field["name"].text(), is_now ? Field::Kind::kNow : Field::Kind::kLastRun});
@@ -112,7 +116,8 @@ Result<Stream> SystemInfo(Element step, Stream stream) {
 Result<Stream> MergeRows(Element step, const Arrivals& arrivals) {
   const auto reference = arrivals.find(step["reference"].text());
   const auto compared = arrivals.find(step["compare"].text());
-  if (arrivals.size() != 2 || reference == arrivals.end() || compared == arrivals.end() || reference == compared) {
+  if (arrivals.size() != 2 || reference == arrivals.end() || compared == arrivals.end() ||
+      reference == compared) {
     return Fail(ErrorKind::kConfig, "it needs an enabled hop from each of its two origins, and no other");
   }
   if (reference->second.comparison || compared->second.comparison) {
@@ -123,7 +128,8 @@ Result<Stream> MergeRows(Element step, const Arrivals& arrivals) {
   }
   Stream stream = compared->second;
   Comparison comparison{.step = step, .reference = std::make_shared<Stream>(reference->second)};
-  for (const Element key : step["keys"].All("key")) comparison.keys.push_back(LEVADA_TRY(stream.Find(key.text())));
+  for (const Element key : step["keys"].All("key"))
+    comparison.keys.push_back(LEVADA_TRY(stream.Find(key.text())));
   for (const Element value : step["values"].All("value")) {
     comparison.values.push_back(LEVADA_TRY(stream.Find(value.text())));
   }
@@ -200,7 +206,8 @@ Result<Effect> Follow(Element step, const Arrivals& arrivals, const Surroundings
     return Fail(ErrorKind::kConfig, "it passes only unique rows").Hint("use DISTINCT in the Table input");
   }
   Effect effect{std::move(stream)};
-  if (std::ranges::contains(kWriters, type)) effect.writes = LEVADA_TRY(ReadWrites(step, effect.stream, file));
+  if (std::ranges::contains(kWriters, type))
+    effect.writes = LEVADA_TRY(ReadWrites(step, effect.stream, file));
   return effect;
 }
 

@@ -46,7 +46,7 @@ struct Stream {
   /// Whether the input's columns that are not among `fields` or `taken` come too, under their own names.
   bool has_others = false;
   std::vector<Field> taken;
-  std::shared_ptr<const Comparison> comparison;  ///< If so, the fields are those of its newer side.
+  std::shared_ptr<const Comparison> comparison;           ///< If so, the fields are those of its newer side.
   Flags flags{"new", "changed", "identical", "deleted"};  ///< Those that no filter has turned away.
 };
 

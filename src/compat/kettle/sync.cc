@@ -39,7 +39,8 @@ bool HasOwnWatermark(const Condition& condition, const Write& write) {
 
 /// Whether the values for an input's question marks say how far earlier runs came.
 bool IsWatermark(const Stream& values, const Write& write) {
-  if (values.input) return !values.input->query.greatest_of.empty() && values.input->query.table == write.table;
+  if (values.input)
+    return !values.input->query.greatest_of.empty() && values.input->query.table == write.table;
   return !values.fields.empty() && values.fields[0].kind == Field::Kind::kLastRun;
 }
 
@@ -48,8 +49,9 @@ Result<Sync> RecognizePoll(const Write& write) {
   const Query& query = input.query;
   const auto refusal = [&] {
     return Refusal(input.step, "levada cannot tell what its ? stands for")
-        .Hint("it knows `COLUMN > ?` fed by MAX() of the target or by the date range, and `KEY = ?` fed by a "
-              "trigger's log");
+        .Hint(
+            "it knows `COLUMN > ?` fed by MAX() of the target or by the date range, and `KEY = ?` fed by a "
+            "trigger's log");
   };
   if (!query.is_plain || (input.parameters && !IsWatermark(*input.parameters, write))) return refusal();
 
@@ -57,8 +59,8 @@ Result<Sync> RecognizePoll(const Write& write) {
   std::optional<Condition> lower;
   std::size_t explained = 0;
   for (const Condition& condition : query.conditions) {
-    const bool is_range = condition.relation == "between" && condition.operand.size() == 3 &&
-                          condition.parameters == 2;
+    const bool is_range =
+        condition.relation == "between" && condition.operand.size() == 3 && condition.parameters == 2;
     if (!lower && (is_range || (condition.relation.starts_with('>') && IsParameter(condition)) ||
                    HasOwnWatermark(condition, write))) {
       lower = condition;
@@ -76,7 +78,8 @@ Result<Sync> RecognizePoll(const Write& write) {
   Sync sync{.write = write, .capture = "poll"};
   std::string cursor = lower->column;
   if (write.kind == Kind::kInsert && kept.empty() && ReadsWholeTable(query)) {
-    sync.notes.push_back(fmt::format("a row of {} that changes replaces its earlier self", query.table->name));
+    sync.notes.push_back(
+        fmt::format("a row of {} that changes replaces its earlier self", query.table->name));
   } else {
     const auto is_cursor = [&](const Field& field) { return IsSame(field, {.value = lower->column}); };
     const auto listed = std::ranges::find_if(query.fields, is_cursor);
@@ -89,7 +92,8 @@ Result<Sync> RecognizePoll(const Write& write) {
     sync.query = query.Rewrite(kept, is_missing ? lower->sql.substr(begin, end - begin) : "");
   }
   sync.source_options.push_back({"cursor", cursor, input.step.place()});
-  sync.notes.push_back(fmt::format("levada keeps its own place in {}, and its first run reads every row", cursor));
+  sync.notes.push_back(
+      fmt::format("levada keeps its own place in {}, and its first run reads every row", cursor));
   return sync;
 }
 
@@ -98,9 +102,12 @@ Result<void> CheckReference(const Write& write) {
   const Comparison& comparison = *write.stream.comparison;
   const std::shared_ptr<const Input>& reference = comparison.reference->input;
   if (reference && reference->query.table == write.table && reference->query.conditions.empty()) return {};
-  return Refusal(comparison.step, "its reference rows are not all those of {}, which the result is written to",
+  return Refusal(comparison.step,
+                 "its reference rows are not all those of {}, which the result is written to",
                  write.table.name)
-      .Hint("levada compares with the target itself and needs no earlier snapshot: read that table, with no WHERE");
+      .Hint(
+          "levada compares with the target itself and needs no earlier snapshot: read that table, with no "
+          "WHERE");
 }
 
 bool HasField(std::span<const Field> fields, const Field& field) {
@@ -140,7 +147,8 @@ Result<void> MergeUpdate(const Write& update, Write& insert) {
       return Refusal(update.step, "it updates '{}' in a way that no insert does", value.column);
     }
     inserted->is_updated = true;
-    const bool varies = value.field.kind == Field::Kind::kColumn || value.field.kind == Field::Kind::kExpression;
+    const bool varies =
+        value.field.kind == Field::Kind::kColumn || value.field.kind == Field::Kind::kExpression;
     if (varies && !update.stream.flags.contains("identical") && !HasField(comparison.values, value.field)) {
       return Refusal(comparison.step, "it does not compare '{}', which step '{}' updates", value.field.name,
                      update.step["name"].text())
@@ -174,7 +182,8 @@ Result<Sync> RecognizeDiff(std::span<const Write> writes) {
     }
   }
   const Stream& stream = writes[0].stream;
-  if (insert == nullptr) return Refusal(stream.comparison->step, "no step inserts the rows that it calls 'new'");
+  if (insert == nullptr)
+    return Refusal(stream.comparison->step, "no step inserts the rows that it calls 'new'");
   if (!stream.input || stream.input->parameters) {
     return Refusal(stream.comparison->step, "its newer rows are not those of one query with no ?");
   }
@@ -207,14 +216,16 @@ Result<Sync> Recognize(std::span<const Write> writes, std::span<const Write> mar
   const Query& query = write.stream.input->query;
   const auto has_watermark = [&](const Condition& condition) { return HasOwnWatermark(condition, write); };
   if (query.parameters > 0 || std::ranges::any_of(query.conditions, has_watermark)) {
-    if (write.truncates) return Refusal(write.step, "it empties its table, and is given only the latest rows");
+    if (write.truncates)
+      return Refusal(write.step, "it empties its table, and is given only the latest rows");
     return RecognizePoll(write);
   }
   if (!write.truncates) return Sync{.write = write, .capture = "copy", .query = query.text};
   return Sync{.write = write,
               .capture = "diff",
               .query = ReadsWholeTable(query) && query.conditions.empty() ? "" : query.text,
-              .notes = {fmt::format("{} is made equal to the input, and is never empty meanwhile", write.table.name)}};
+              .notes = {fmt::format("{} is made equal to the input, and is never empty meanwhile",
+                                    write.table.name)}};
 }
 
 }  // namespace levada::compat::kettle

@@ -15,12 +15,18 @@ const Input& HeadOf(const Write& write) {
   return input.parameters && input.parameters->input ? *input.parameters->input : input;
 }
 
+/// Digits are the one spelling of a truth value that every database takes as text.
+std::string AsFlag(const std::string& literal) {
+  return literal == "true" ? "1" : literal == "false" ? "0" : literal;
+}
+
 /// The value of `COLUMN = CONSTANT`.
 std::optional<std::string> ConstantOf(const Condition& condition) {
   if (condition.relation != "=" || condition.operand.size() != 1) return std::nullopt;
   const Token& value = condition.operand[0];
   if (value.is_literal()) return value.text;
-  return value.Is("true") || value.Is("false") ? std::optional(AsciiLower(value.text)) : std::nullopt;
+  if (!value.Is("true") && !value.Is("false")) return std::nullopt;
+  return AsFlag(AsciiLower(value.text));
 }
 
 /// Whether a condition chooses among inserts, updates and deletes.
@@ -55,7 +61,7 @@ std::optional<Flag> FlagOf(const Write& mark) {
       const Field field = Resolve(value.field, *mark.stream.input);
       if (pending && EqualsIgnoringCase(value.column, condition.column) && value.is_updated &&
           field.kind == Field::Kind::kConstant && field.value != *pending) {
-        return Flag{condition.column, *pending, field.value};
+        return Flag{condition.column, *pending, field.is_number ? AsFlag(field.value) : field.value};
       }
     }
   }
@@ -82,22 +88,22 @@ Result<std::vector<Setting>> DescribeLog(const Write& write, const Write& mark) 
     const std::vector<Field>& given = lookup.parameters->fields;
     if (condition.relation != "=" || condition.operand.size() != 1 || condition.parameters != 1 ||
         parameter >= given.size() || given[parameter].kind != Field::Kind::kColumn) {
-      return InStep(lookup.step, Fail(ErrorKind::kConfig, "`{}` is no look-up by a column of the log", condition.sql));
+      return InStep(lookup.step,
+                    Fail(ErrorKind::kConfig, "`{}` is no look-up by a column of the log", condition.sql));
     }
     key.push_back(condition.column);
     log_key.push_back(given[parameter++].value);
   }
   const Flag flag = *FlagOf(mark);
-  std::vector<Setting> options{MakeList("key", place, key),
-                               {"log_table", NameIn(mark.table, *lookup.query.table), place},
-                               MakeList("log_key", place, log_key),
-                               {"log_flag", flag.column, place},
-                               {"log_pending", flag.pending, place},
-                               {"log_done", flag.done, place}};
+  std::vector<Setting> options{
+      MakeList("key", place, key),          {"log_table", NameIn(mark.table, *lookup.query.table), place},
+      MakeList("log_key", place, log_key),  {"log_flag", flag.column, place},
+      {"log_pending", flag.pending, place}, {"log_done", flag.done, place}};
   for (const Condition& condition : head.query.conditions) {
     if (condition.column == flag.column) continue;
     if (!TestsOperation(condition) || options.back().key == "log_operation") {
-      return InStep(head.step, Fail(ErrorKind::kConfig, "`{}` tests neither the flag nor the operation", condition.sql));
+      return InStep(head.step,
+                    Fail(ErrorKind::kConfig, "`{}` tests neither the flag nor the operation", condition.sql));
     }
     options.push_back({"log_operation", condition.column, place});
   }
@@ -108,8 +114,10 @@ Result<void> CheckMark(const Write& mark) {
   const Flag flag = *FlagOf(mark);
   for (const Assignment& value : mark.values) {
     const auto is_key = [&](const Assignment& key) { return EqualsIgnoringCase(key.column, value.column); };
-    if (value.is_updated && !EqualsIgnoringCase(value.column, flag.column) && std::ranges::none_of(mark.keys, is_key)) {
-      return InStep(mark.step, Fail(ErrorKind::kConfig, "it sets '{}', and levada sets only the flag", value.column));
+    if (value.is_updated && !EqualsIgnoringCase(value.column, flag.column) &&
+        std::ranges::none_of(mark.keys, is_key)) {
+      return InStep(mark.step,
+                    Fail(ErrorKind::kConfig, "it sets '{}', and levada sets only the flag", value.column));
     }
   }
   return {};
@@ -123,7 +131,8 @@ bool IsMark(const Write& write) {
 }
 
 const Write* MarkFor(const Write& write, std::span<const Write> marks) {
-  const auto found = std::ranges::find_if(marks, [&](const Write& mark) { return &HeadOf(mark) == &HeadOf(write); });
+  const auto found =
+      std::ranges::find_if(marks, [&](const Write& mark) { return &HeadOf(mark) == &HeadOf(write); });
   return found == marks.end() ? nullptr : &*found;
 }
 
@@ -148,14 +157,16 @@ Result<Sync> RecognizeTriggerJob(std::span<const Write> writes, std::span<const 
     };
     const bool reads_the_same = write.stream.input->query.table == main->stream.input->query.table;
     if (MarkFor(write, marks)->table != mark.table ||
-        (write.kind != Write::Kind::kDelete && !(reads_the_same && std::ranges::all_of(write.values, is_in_main)))) {
-      return InStep(write.step, Fail(ErrorKind::kConfig, "it fills {} in another way than step '{}'", write.table.name,
-                                     main->step["name"].text()));
+        (write.kind != Write::Kind::kDelete &&
+         !(reads_the_same && std::ranges::all_of(write.values, is_in_main)))) {
+      return InStep(write.step, Fail(ErrorKind::kConfig, "it fills {} in another way than step '{}'",
+                                     write.table.name, main->step["name"].text()));
     }
   }
   Sync sync{.write = *main, .capture = "trigger", .source_options = LEVADA_TRY(DescribeLog(*main, mark))};
-  sync.notes.push_back(fmt::format("every insert, update and delete that {} names is applied, after a first copy of {}",
-                                   mark.table.name, main->stream.input->query.table->name));
+  sync.notes.push_back(
+      fmt::format("every insert, update and delete that {} names is applied, after a first copy of {}",
+                  mark.table.name, main->stream.input->query.table->name));
   return sync;
 }
 

@@ -1,0 +1,108 @@
+#include "connectors/sql/trigger/mysql_catalog.h"
+
+#include <algorithm>
+
+#include "connectors/sql/trigger/phrases.h"
+
+namespace levada::sql::trigger {
+namespace {
+
+std::string Literal(std::string_view name) { return NameLiteral(Engine::kMySql, name); }
+
+ReferentialAction ActionOf(const std::optional<std::string>& rule) {
+  if (rule == "CASCADE") return ReferentialAction::kCascade;
+  return rule == "SET NULL" ? ReferentialAction::kSetNull : ReferentialAction::kNone;
+}
+
+Result<std::vector<ForeignKey>> ReadActiveKeys(Session& session, const TableName& table) {
+  const std::vector<TextRow> rules = LEVADA_TRY(session.Query(fmt::format(
+      "SELECT constraint_name, delete_rule, update_rule FROM information_schema.referential_constraints"
+      " WHERE constraint_schema = {} AND table_name = {} ORDER BY 1",
+      Literal(table.database), Literal(table.table))));
+  std::vector<ForeignKey> keys;
+  for (const TextRow& rule : rules) {
+    ForeignKey key{.name = rule[0].value_or(""), .on_delete = ActionOf(rule[1]), .on_update = ActionOf(rule[2])};
+    if (key.on_delete != ReferentialAction::kNone || key.on_update != ReferentialAction::kNone) {
+      keys.push_back(std::move(key));
+    }
+  }
+  if (keys.empty()) return keys;
+
+  const std::vector<TextRow> parts = LEVADA_TRY(session.Query(fmt::format(
+      "SELECT constraint_name, column_name, referenced_table_schema, referenced_table_name,"
+      " referenced_column_name FROM information_schema.key_column_usage WHERE table_schema = {}"
+      " AND table_name = {} AND referenced_table_name IS NOT NULL ORDER BY ordinal_position",
+      Literal(table.database), Literal(table.table))));
+  for (const TextRow& part : parts) {
+    const auto key = std::ranges::find(keys, part[0].value_or(""), &ForeignKey::name);
+    if (key == keys.end()) continue;
+    key->columns.push_back(part[1].value_or(""));
+    key->parent = {part[2].value_or(""), part[3].value_or("")};
+    key->parent_columns.push_back(part[4].value_or(""));
+  }
+  std::erase_if(keys, [](const ForeignKey& key) { return key.columns.empty(); });
+  return keys;
+}
+
+/// A name as it is spelled in the names of files.
+std::string AsFileName(std::string_view name) {
+  return fmt::format("CONVERT(CAST(CONVERT({} USING filename) AS BINARY) USING utf8mb4)", Literal(name));
+}
+
+}  // namespace
+
+Result<Lineage> ReadLineage(Session& session, const TableName& table) {
+  Lineage lineage;
+  for (std::vector<TableName> unread{table}; !unread.empty();) {
+    const TableName child = unread.back();
+    unread.pop_back();
+    if (lineage.contains(child)) continue;
+    lineage[child] = LEVADA_TRY(ReadActiveKeys(session, child));
+    for (const ForeignKey& key : lineage[child]) unread.push_back(key.parent);
+  }
+  return lineage;
+}
+
+Result<std::vector<InstalledTrigger>> ReadTriggers(Session& session, const std::string& prefix,
+                                                   const std::set<std::string>& databases) {
+  std::vector<InstalledTrigger> triggers;
+  // An old server opens every table unless it is asked for one database.
+  for (const std::string& database : databases.empty() ? std::set<std::string>{""} : databases) {
+    const std::vector<TextRow> rows = LEVADA_TRY(session.Query(fmt::format(
+        "SELECT event_object_schema, event_object_table, trigger_name, created FROM information_schema.triggers"
+        " WHERE LOCATE({}, trigger_name) = 1{}",
+        Literal(prefix), database.empty() ? "" : " AND event_object_schema = " + Literal(database))));
+    for (const TextRow& row : rows) {
+      triggers.push_back({{row[0].value_or(""), row[1].value_or("")}, row[2].value_or(""), row[3].value_or("")});
+    }
+  }
+  return triggers;
+}
+
+Result<std::vector<std::string>> ReadStorageIds(Session& session, const TableName& table) {
+  const bool is_old =
+      session.is_mariadb() || !LEVADA_TRY(session.Query("SELECT 1 FROM DUAL WHERE VERSION() LIKE '5.%'")).empty();
+  Result<std::vector<TextRow>> rows = session.Query(fmt::format(
+      "SELECT table_id FROM information_schema.{} WHERE CAST(SUBSTRING_INDEX(REPLACE(name, '#P#', '#p#'), '#p#', 1)"
+      " AS BINARY) IN (CAST({} AS BINARY), CAST(CONCAT({}, '/', {}) AS BINARY))",
+      is_old ? "innodb_sys_tables" : "innodb_tables", Literal(table.database + "/" + table.table),
+      AsFileName(table.database), AsFileName(table.table)));
+  if (!rows && rows.error().kind() != ErrorKind::kConfig) return std::move(rows).error();
+  if (!rows) return std::move(rows).error().Hint("GRANT PROCESS ON *.*, without which a TRUNCATE cannot be noticed");
+
+  std::vector<std::string> ids;
+  for (const TextRow& row : *rows) ids.push_back(row[0].value_or(""));
+  if (!ids.empty()) return ids;
+  const std::vector<TextRow> other = LEVADA_TRY(session.Query(
+      fmt::format("SELECT engine FROM information_schema.tables WHERE table_schema = {} AND table_name = {}",
+                  Literal(table.database), Literal(table.table))));
+  if (!other.empty() && other[0][0] != "InnoDB") {
+    return Fail(ErrorKind::kConfig, "it is not an InnoDB table, so a rollback would undo its log and leave its rows")
+        .Hint("convert it, `exclude` it, or use capture=diff");
+  }
+  // MariaDB shows an account that lacks the privilege no row.
+  return Fail(ErrorKind::kConfig, "InnoDB does not list it")
+      .Hint("GRANT PROCESS ON *.*, without which a TRUNCATE cannot be noticed");
+}
+
+}  // namespace levada::sql::trigger

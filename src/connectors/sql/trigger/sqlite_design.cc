@@ -1,0 +1,199 @@
+#include <algorithm>
+#include <map>
+
+#include "connectors/sql/trigger/design.h"
+#include "connectors/sql/trigger/phrases.h"
+
+namespace levada::sql::trigger {
+namespace {
+
+constexpr Engine kEngine = Engine::kSqlite;
+constexpr std::string_view kNow = "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER) * 1000";
+
+/// A unique index by which OR REPLACE may delete another row, which fires no trigger.
+struct Rival {
+  Names columns;
+  std::string condition;  ///< That the row in the table has the values of NEW.
+  bool is_plain = true;   ///< It is of columns, and of all rows.
+};
+
+Result<std::map<std::string, Rival>> ReadRivals(Session& session, const TableSchema& table) {
+  const std::vector<TextRow> parts = LEVADA_TRY(session.Query(fmt::format(
+      R"(SELECT i.name, i.partial, c.name, c.coll FROM pragma_index_list({}) AS i, pragma_index_xinfo(i.name) AS c)"
+      R"( WHERE i."unique" AND c.key ORDER BY i.name, c.seqno)",
+      NameLiteral(kEngine, table.name.table))));
+  std::map<std::string, Rival> rivals;
+  for (const TextRow& part : parts) {
+    Rival& rival = rivals[part[0].value_or("")];
+    rival.is_plain = rival.is_plain && NumberIn(part, 1) == 0 && part[2];
+    rival.columns.push_back(part[2].value_or(""));
+    rival.condition += fmt::format("{0}{1} = (SELECT NEW.{1}) COLLATE {2}", rival.condition.empty() ? "" : " AND ",
+                                   QuoteName(kEngine, rival.columns.back()), QuoteName(kEngine, part[3].value_or("")));
+  }
+  // A row that replaces one of the very same key is just that key's new row.
+  std::erase_if(rivals, [&](const auto& named) {
+    const Rival& rival = named.second;
+    return std::ranges::is_permutation(rival.columns, KeyNames(table)) && !rival.condition.contains("NOCASE") &&
+           !rival.condition.contains("nocase");
+  });
+  return rivals;
+}
+
+/// The columns by which a row is found fastest.
+Result<Names> ReadLocator(Session& session, const TableName& table) {
+  Names columns;
+  for (const TextRow& row : LEVADA_TRY(session.Query(fmt::format(
+           "SELECT name FROM pragma_table_info({0}) WHERE pk AND (SELECT wr FROM pragma_table_list({0}))",
+           NameLiteral(kEngine, table.table))))) {
+    columns.push_back(row[0].value_or(""));
+  }
+  return columns.empty() ? Names{"_rowid_"} : columns;
+}
+
+/// SQLite refuses to drop a column that a trigger needs. So each name also stands in a row of NULLs, to which
+/// it falls back once the table has no such column.
+class Author {
+ public:
+  Author(const Capture& capture, Names locator)
+      : capture_(capture),
+        columns_(ColumnNames(*capture.table.schema)),
+        key_(KeyNames(*capture.table.schema)),
+        locator_(std::move(locator)),
+        table_(QuoteName(kEngine, capture.table.schema->name)),
+        log_(QuoteName(kEngine, capture.log)),
+        nulls_("SELECT " + ForEach(kEngine, columns_, "NULL AS {0}")) {}
+
+  [[nodiscard]] std::vector<std::string> CreateLog() const {
+    // Columns with no type keep each value as it is.
+    return {fmt::format("CREATE TABLE {} (\n  levada_id INTEGER PRIMARY KEY AUTOINCREMENT,\n  levada_op TEXT NOT NULL,\n"
+                        "  levada_time INTEGER NOT NULL,\n  levada_batch INTEGER NOT NULL DEFAULT 0,\n  {}\n)",
+                        log_, ForEach(kEngine, columns_, "{0}")),
+            fmt::format("CREATE INDEX {} ON {} (levada_batch)", QuoteName(kEngine, capture_.log.table + "_batch"), log_)};
+  }
+
+  /// By name.
+  [[nodiscard]] std::map<std::string, std::string> CreateTriggers(const std::map<std::string, Rival>& rivals) const {
+    std::map<std::string, std::string> triggers;
+    const auto add = [&](std::string_view suffix, std::string_view moment, std::string_view body,
+                         const std::string& when = "") {
+      const std::string name = fmt::format("{}_{}", capture_.log.table, suffix);
+      triggers[name] = fmt::format("CREATE TRIGGER {} {} ON {}{}\nBEGIN\n{}END", QuoteName(kEngine, name), moment,
+                                   table_, when.empty() ? "" : " WHEN " + when, body);
+    };
+    // The row is read from the table, since another trigger may have changed it again before this one runs.
+    const std::string is_new = ForEach(kEngine, locator_, "levada_row.{0} = (SELECT NEW.{0})", " AND ");
+    if (capture_.only_blind_spots) {
+      add("u", "AFTER UPDATE", LogOld("'B'") + LogRows('B', is_new),
+          ForEach(kEngine, key_, "OLD.{0} IS NOT NEW.{0} COLLATE BINARY", " OR "));
+    } else {
+      add("i", "AFTER INSERT", LogRows('I', is_new));
+      add("u", "AFTER UPDATE", LogOld("'B'") + LogRows('U', is_new));
+      const std::string is_back = ForEach(kEngine, key_, "levada_row.{0} = OLD.{0}", " AND ");
+      add("d", "AFTER DELETE",
+          LogOld(key_.empty() ? "'D'"
+                              : fmt::format("CASE WHEN EXISTS (SELECT 1 FROM {} AS levada_row WHERE {}) THEN 'B' ELSE 'D' END",
+                                            table_, is_back)));
+    }
+    const std::string is_old = ForEach(kEngine, locator_, "levada_row.{0} = (SELECT OLD.{0})", " AND ");
+    std::string before_insert;
+    std::string before_update;
+    for (const auto& [name, rival] : rivals) {
+      if (!rival.is_plain) continue;
+      before_insert += LogRows('B', rival.condition);
+      before_update += LogRows('B', fmt::format("{} AND NOT ({})", rival.condition, is_old));
+    }
+    if (!before_insert.empty()) add("ri", "BEFORE INSERT", before_insert);
+    if (!before_update.empty()) add("ru", "BEFORE UPDATE", before_update);
+    return triggers;
+  }
+
+ private:
+  [[nodiscard]] std::string Insert() const {
+    return fmt::format("  INSERT INTO {} (levada_op, levada_time, {})\n    ", log_, ForEach(kEngine, columns_, "{0}"));
+  }
+
+  [[nodiscard]] std::string LogOld(std::string_view letter) const {
+    return fmt::format("{}SELECT {}, {}, {}\n    FROM ({}) AS OLD;\n", Insert(), letter, kNow,
+                       ForEach(kEngine, columns_, "(SELECT OLD.{0})"), nulls_);
+  }
+
+  [[nodiscard]] std::string LogRows(char letter, std::string_view condition) const {
+    return fmt::format("{}SELECT '{}', {}, {}\n    FROM {} AS levada_row NATURAL LEFT JOIN ({} WHERE 0) AS NEW WHERE {};\n",
+                       Insert(), letter, kNow, ForEach(kEngine, columns_, "{0}"), table_, nulls_, condition);
+  }
+
+  const Capture& capture_;
+  Names columns_;
+  Names key_;
+  Names locator_;
+  std::string table_;
+  std::string log_;
+  std::string nulls_;
+};
+
+Result<std::vector<TextRow>> ReadTriggers(Session& session, const TableName& log) {
+  return session.Query(fmt::format("SELECT name, tbl_name FROM sqlite_master WHERE type = 'trigger' AND instr(name, {}) = 1",
+                                   NameLiteral(kEngine, log.table + "_")));
+}
+
+class Sqlite final : public Design {
+ public:
+  Result<Survey> Inspect(Session& session, const Capture& capture) const override {
+    const TableSchema& table = *capture.table.schema;
+    const Author author(capture, LEVADA_TRY(ReadLocator(session, table.name)));
+    const std::map<std::string, Rival> rivals = LEVADA_TRY(ReadRivals(session, table));
+    const std::map<std::string, std::string> triggers = author.CreateTriggers(rivals);
+    Survey survey{.installation = author.CreateLog()};
+    for (const auto& [name, statement] : triggers) survey.installation.push_back(statement);
+    for (const auto& [name, rival] : rivals) {
+      if (rival.is_plain) continue;
+      survey.warnings.push_back(fmt::format(
+          "a row of {} that OR REPLACE deletes because of the index {} is seen only if the writer has recursive_triggers on",
+          table.name, name));
+    }
+
+    const std::vector<TextRow> installed = LEVADA_TRY(ReadTriggers(session, capture.log));
+    const auto is_installed = [&](const auto& named) {
+      return std::ranges::contains(installed, TextRow{named.first, table.name.table});
+    };
+    survey.is_in_place =
+        std::ranges::all_of(triggers, is_installed) && LEVADA_TRY(session.Describe(capture.log)).has_value();
+    // A table that was made anew, triggers and all, starts on another page.
+    for (const TextRow& row : LEVADA_TRY(session.Query(
+             fmt::format("SELECT rootpage || ' ' || sql FROM sqlite_master WHERE type = 'table' AND name = {}",
+                         NameLiteral(kEngine, table.name.table))))) {
+      survey.marks.push_back({"storage " + row[0].value_or("")});
+    }
+    return survey;
+  }
+
+  Result<std::vector<std::string>> Removal(Session& session, const TableName& log) const override {
+    std::vector<std::string> statements;
+    for (const TextRow& trigger : LEVADA_TRY(ReadTriggers(session, log))) {
+      statements.push_back("DROP TRIGGER IF EXISTS " + QuoteName(kEngine, trigger[0].value_or("")));
+    }
+    statements.push_back("DROP TABLE IF EXISTS " + QuoteName(kEngine, log));
+    return statements;
+  }
+
+  [[nodiscard]] std::vector<std::string> preamble() const override { return {}; }
+
+  [[nodiscard]] std::string_view now() const override { return kNow; }
+
+  [[nodiscard]] std::string Entries(const Capture& capture, std::string_view condition) const override {
+    return fmt::format("SELECT * FROM {} WHERE {}", QuoteName(kEngine, capture.log), condition);
+  }
+
+  [[nodiscard]] std::string EntrySize(const Capture& capture) const override {
+    return SizeOf(kEngine, *capture.table.schema, QuoteName(kEngine, capture.log));
+  }
+};
+
+}  // namespace
+
+const Design& SqliteDesign() {
+  static const Sqlite kDesign;
+  return kDesign;
+}
+
+}  // namespace levada::sql::trigger
