@@ -13,8 +13,8 @@ namespace levada::sql::trigger {
 namespace {
 
 Result<std::size_t> ColumnOf(const TableSchema& log, std::string_view name, std::string_view option) {
-  const auto found =
-      std::ranges::find_if(log.columns, [&](const Column& column) { return EqualsIgnoringCase(column.name, name); });
+  const auto found = std::ranges::find_if(
+      log.columns, [&](const Column& column) { return EqualsIgnoringCase(column.name, name); });
   if (found != log.columns.end()) return found - log.columns.begin();
   return Fail(ErrorKind::kConfig, "the log {} has no column '{}'", log.name, name).Hint("check `{}`", option);
 }
@@ -27,7 +27,8 @@ Result<Relation> DescribeLog(Session& session, const AdoptedLog& options, const 
   std::optional<Relation> log = LEVADA_TRY(session.Describe(name));
   if (!log) return Fail(ErrorKind::kConfig, "there is no log table {}", name);
   if (log->schema->key.size() != 1) {
-    return Fail(ErrorKind::kConfig, "the log {} has no primary key of one column by which to mark its rows", name)
+    return Fail(ErrorKind::kConfig, "the log {} has no primary key of one column by which to mark its rows",
+                name)
         .Hint("add a column that counts by itself");
   }
   return *std::move(log);
@@ -65,14 +66,15 @@ Result<AdoptedRows> AdoptedRows::Open(Session& session, const AdoptedLog& option
   const auto quoted = [&](std::size_t column) { return QuoteName(engine, log.schema->columns[column].name); };
   const Names key = options.key.empty() ? KeyNames(*table.schema) : options.key;
   if (key.size() != table.schema->key.size()) {
-    return Fail(ErrorKind::kConfig, "log_key has {} columns, and the key of {} has {}", key.size(), table.schema->name,
-                table.schema->key.size());
+    return Fail(ErrorKind::kConfig, "log_key has {} columns, and the key of {} has {}", key.size(),
+                table.schema->name, table.schema->key.size());
   }
 
   AdoptedRows rows;
   rows.table_ = table;
   std::vector<std::size_t> read = log.schema->key;
-  if (!options.operation.empty()) read.push_back(LEVADA_TRY(ColumnOf(*log.schema, options.operation, "log_operation")));
+  if (!options.operation.empty())
+    read.push_back(LEVADA_TRY(ColumnOf(*log.schema, options.operation, "log_operation")));
   rows.log_ = LEVADA_TRY(session.Narrow(log, read));
   rows.id_ = quoted(read[0]);
   const std::string flag = quoted(LEVADA_TRY(ColumnOf(*log.schema, options.flag, "log_flag")));
@@ -81,7 +83,8 @@ Result<AdoptedRows> AdoptedRows::Open(Session& session, const AdoptedLog& option
   for (std::size_t i = 0; i < key.size(); ++i) {
     const Column& own = table.schema->columns[table.schema->key[i]];
     const std::string column = quoted(LEVADA_TRY(ColumnOf(*log.schema, key[i], "log_key")));
-    const std::string value = engine == Engine::kPostgres ? fmt::format("CAST({} AS {})", column, own.source_type) : column;
+    const std::string value =
+        engine == Engine::kPostgres ? fmt::format("CAST({} AS {})", column, own.source_type) : column;
     rows.key_as_table_ += fmt::format(", {} AS {}", value, QuoteName(engine, own.name));
     rows.is_pending_ += fmt::format(" AND {} IS NOT NULL", column);
   }
@@ -114,9 +117,10 @@ std::string AdoptedRows::IsAmong(std::span<const std::string> ids) const {
 
 Result<Page> AdoptedRows::Read(Session& session, std::string_view condition, std::string_view locking,
                                std::size_t bytes) const {
-  const std::string clauses =
-      fmt::format("WHERE {} AND {} ORDER BY {} LIMIT {} {}", is_pending_, condition, id_, kPageRows, locking);
-  const TableRows pending = LEVADA_TRY(LEVADA_TRY(FetchAll(session, log_, locking.empty() ? log_.from : by_id_, clauses)).decode());
+  const std::string clauses = fmt::format("WHERE {} AND {} ORDER BY {}.{} LIMIT {} {}", is_pending_,
+                                          condition, log_.from, id_, kPageRows, locking);
+  const TableRows pending =
+      LEVADA_TRY(LEVADA_TRY(FetchAll(session, log_, locking.empty() ? log_.from : by_id_, clauses)).decode());
   Page page;
   for (std::size_t i = 0; i < pending.size(); ++i) {
     Page::Row& row = page.rows.emplace_back(LEVADA_TRY(QuoteValue(session.engine(), pending, i, 0)));
@@ -127,8 +131,9 @@ Result<Page> AdoptedRows::Read(Session& session, std::string_view condition, std
   if (page.rows.empty()) return page;
 
   const auto look_up = [&] {
-    return Lookup(session, table_, fmt::format("SELECT {} AS levada_id{} FROM {} WHERE {}", id_, key_as_table_,
-                                               log_.from, IsAmong(IdsOf(page.rows))));
+    return Lookup(session, table_,
+                  fmt::format("SELECT {} AS levada_id{} FROM {} WHERE {}", id_, key_as_table_, log_.from,
+                              IsAmong(IdsOf(page.rows))));
   };
   const auto sizes = LEVADA_TRY(look_up().Weigh());
   std::size_t taken = 0;

@@ -31,12 +31,13 @@ class AdoptedRows {
  public:
   static Result<AdoptedRows> Open(Session& session, const AdoptedLog& options, const Relation& table);
 
-  /// The first pending rows after the one with the id `after`, or from the start if that is empty, up to about
-  /// `bytes`. Belongs in a snapshot.
+  /// The first pending rows after the one with the id `after`, or from the start if that is empty, up to
+  /// about `bytes`. Belongs in a snapshot.
   [[nodiscard]] Result<Page> Next(Session& session, std::string_view after, std::size_t bytes) const;
 
   /// Locks those of `ids` that are pending and that nobody else has locked, and reads for them.
-  [[nodiscard]] Result<Page> Lock(Session& session, std::span<const std::string> ids, std::size_t bytes) const;
+  [[nodiscard]] Result<Page> Lock(Session& session, std::span<const std::string> ids,
+                                  std::size_t bytes) const;
 
   [[nodiscard]] Result<void> MarkDone(Session& session, std::span<const std::string> ids) const;
 

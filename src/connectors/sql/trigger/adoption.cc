@@ -13,8 +13,9 @@ constexpr std::size_t kMostInFlight = 20'000;
 /// The log does not say what a row was, so a before image has only the key.
 ChangeBatch ChangesOf(const Page& page, std::span<const Page::Row> rows, const AdoptedRows& log) {
   const TableSchema& table = *log.schema();
-  const Origin origin{.log = std::make_shared<const std::string>(log.name().table),
-                      .time = std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now())};
+  const Origin origin{
+      .log = std::make_shared<const std::string>(log.name().table),
+      .time = std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now())};
   ChangeBatch batch;
   std::vector<Cell> cells;
   for (const Page::Row& row : rows) {
@@ -68,7 +69,8 @@ Result<std::optional<Adoption::News>> Adoption::Next(Session& session, std::size
   }
   if (page.rows.empty()) {
     // Someone else has marked or deleted these.
-    if (!is_full_) std::erase_if(in_flight_.rows, [&](const auto& row) { return !seen_.contains(row.first); });
+    if (!is_full_)
+      std::erase_if(in_flight_.rows, [&](const auto& row) { return !seen_.contains(row.first); });
     after_.clear();
     return std::nullopt;
   }
@@ -117,7 +119,8 @@ Result<void> Adoption::MarkCommitted(Session& session) {
     std::vector<std::string> unchanged;
     std::set<std::string> unread(asked.begin(), asked.end());
     for (const Page::Row& row : page.rows) {
-      if (unread.erase(row.id) > 0 && in_flight_.rows.at(row.id).hash == row.hash) unchanged.push_back(row.id);
+      if (unread.erase(row.id) > 0 && in_flight_.rows.at(row.id).hash == row.hash)
+        unchanged.push_back(row.id);
     }
     LEVADA_TRY(log_->MarkDone(session, unchanged));
     LEVADA_TRY(session.Execute("COMMIT"));

@@ -36,7 +36,8 @@ std::optional<Names> EffectOf(const Path& path, Reach::Cause cause) {
 }
 
 /// Adds the reaches whose paths start with `path`. False if they are too many.
-bool Extend(Path& path, const TableName& table, const Names& key, const Lineage& lineage, std::vector<Reach>& out) {
+bool Extend(Path& path, const TableName& table, const Names& key, const Lineage& lineage,
+            std::vector<Reach>& out) {
   const auto keys = lineage.find(path.empty() ? table : path.back().parent);
   if (keys == lineage.end()) return true;
   for (const ForeignKey& next : keys->second) {
@@ -47,8 +48,8 @@ bool Extend(Path& path, const TableName& table, const Names& key, const Lineage&
         out.push_back({table, path, cause, !key.empty() && !Overlap(*changed, key)});
       }
     }
-    if (out.size() > known &&
-        (path.size() > kLongestPath || out.size() > kMostReaches || !Extend(path, table, key, lineage, out))) {
+    if (out.size() > known && (path.size() > kLongestPath || out.size() > kMostReaches ||
+                               !Extend(path, table, key, lineage, out))) {
       return false;
     }
     path.pop_back();

@@ -27,6 +27,7 @@ struct Reach {
   bool is_traceable = false;
 };
 
-std::vector<Reach> ReachesOf(const TableName& table, const std::vector<std::string>& key, const Lineage& lineage);
+std::vector<Reach> ReachesOf(const TableName& table, const std::vector<std::string>& key,
+                             const Lineage& lineage);
 
 }  // namespace levada::sql::trigger

@@ -58,16 +58,19 @@ Result<std::vector<Entry>> Unpack(Haul& haul, std::vector<TableRows>& tables) {
 }  // namespace
 
 bool IsSuspect(std::span<const LogEntry> entries, std::size_t at) {
-  return entries[at].event == Event::kBefore && (at + 1 == entries.size() || entries[at + 1].event != Event::kAfter);
+  return entries[at].event == Event::kBefore &&
+         (at + 1 == entries.size() || entries[at + 1].event != Event::kAfter);
 }
 
-void AppendChange(std::vector<Entry>& entries, Op op, std::uint32_t table, std::uint32_t image, const Origin& origin) {
+void AppendChange(std::vector<Entry>& entries, Op op, std::uint32_t table, std::uint32_t image,
+                  const Origin& origin) {
   auto* run = entries.empty() ? nullptr : std::get_if<RowRun>(&entries.back());
   if (run != nullptr && run->op == op && run->table == table && run->origin.time == origin.time &&
       run->first_image + (run->changes * ImagesPerChange(op)) == image) {
     ++run->changes;
   } else {
-    entries.emplace_back(RowRun{.op = op, .table = table, .first_image = image, .changes = 1, .origin = origin});
+    entries.emplace_back(
+        RowRun{.op = op, .table = table, .first_image = image, .changes = 1, .origin = origin});
   }
 }
 

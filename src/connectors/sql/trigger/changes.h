@@ -29,6 +29,7 @@ struct Haul {
 Result<ChangeBatch> Assemble(std::span<Haul> hauls);
 
 /// Adds one change after the last of `entries`, in the same run if it can be.
-void AppendChange(std::vector<Entry>& entries, Op op, std::uint32_t table, std::uint32_t image, const Origin& origin);
+void AppendChange(std::vector<Entry>& entries, Op op, std::uint32_t table, std::uint32_t image,
+                  const Origin& origin);
 
 }  // namespace levada::sql::trigger

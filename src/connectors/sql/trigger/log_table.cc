@@ -25,8 +25,8 @@ std::string LogTable::WriteHead(Engine engine, const TableName& name, std::int64
 }
 
 Result<std::optional<Head>> LogTable::ReadHead() const {
-  const std::vector<TextRow> rows = LEVADA_TRY(session_.Query(
-      fmt::format("SELECT levada_batch, levada_time FROM {} WHERE levada_id < 0 ORDER BY levada_id DESC", quoted_)));
+  const std::vector<TextRow> rows = LEVADA_TRY(session_.Query(fmt::format(
+      "SELECT levada_batch, levada_time FROM {} WHERE levada_id < 0 ORDER BY levada_id DESC", quoted_)));
   if (std::ssize(rows) != -kReleased) return std::nullopt;
   return Head{NumberIn(rows[0], 0), NumberIn(rows[0], 1), NumberIn(rows[1], 0), NumberIn(rows[2], 0),
               NumberIn(rows[3], 0)};
@@ -37,15 +37,17 @@ Result<void> LogTable::CheckOwner(const Head& head) const {
 }
 
 Result<void> LogTable::TakeOver(std::int64_t delivered) const {
-  LEVADA_TRY(session_.Execute(fmt::format("UPDATE {} SET levada_batch = {} WHERE levada_id = {}", quoted_, owner_, kOwner)));
-  return AsOwner(std::array{fmt::format("UPDATE {} SET levada_batch = 0 WHERE levada_batch > {} AND levada_id > 0",
-                                        Through("levada_batch"), delivered)});
+  LEVADA_TRY(session_.Execute(
+      fmt::format("UPDATE {} SET levada_batch = {} WHERE levada_id = {}", quoted_, owner_, kOwner)));
+  return AsOwner(
+      std::array{fmt::format("UPDATE {} SET levada_batch = 0 WHERE levada_batch > {} AND levada_id > 0",
+                             Through("levada_batch"), delivered)});
 }
 
 Result<std::vector<LogEntry>> LogTable::Peek(std::string_view size, std::size_t limit) const {
-  const std::vector<TextRow> rows = LEVADA_TRY(session_.Query(
-      fmt::format("SELECT levada_id, levada_op, levada_time, {} FROM {} WHERE {} ORDER BY levada_id, levada_op LIMIT {}",
-                  size, Through("levada_batch"), kIsUnclaimed, limit)));
+  const std::vector<TextRow> rows = LEVADA_TRY(session_.Query(fmt::format(
+      "SELECT levada_id, levada_op, levada_time, {} FROM {} WHERE {} ORDER BY levada_id, levada_op LIMIT {}",
+      size, Through("levada_batch"), kIsUnclaimed, limit)));
   std::vector<LogEntry> entries;
   entries.reserve(rows.size());
   for (const TextRow& row : rows) {
@@ -57,8 +59,8 @@ Result<std::vector<LogEntry>> LogTable::Peek(std::string_view size, std::size_t 
 }
 
 Result<std::pair<std::int64_t, std::int64_t>> LogTable::Backlog() const {
-  const std::vector<TextRow> rows = LEVADA_TRY(session_.Query(
-      fmt::format("SELECT count(DISTINCT levada_id), max(levada_id) FROM {} WHERE {}", quoted_, kIsUnclaimed)));
+  const std::vector<TextRow> rows = LEVADA_TRY(session_.Query(fmt::format(
+      "SELECT count(DISTINCT levada_id), max(levada_id) FROM {} WHERE {}", quoted_, kIsUnclaimed)));
   return std::pair(NumberIn(rows.at(0), 0), NumberIn(rows.at(0), 1));
 }
 
@@ -69,22 +71,24 @@ Result<void> LogTable::Claim(std::span<const LogEntry> entries, std::int64_t bat
     std::string ids;
     for (const LogEntry& entry : entries) fmt::format_to(std::back_inserter(ids), "{},", entry.id);
     ids.pop_back();
-    statements.push_back(
-        fmt::format("UPDATE {} SET levada_batch = {} WHERE levada_id IN ({})", Through("PRIMARY"), batch, ids));
+    statements.push_back(fmt::format("UPDATE {} SET levada_batch = {} WHERE levada_id IN ({})",
+                                     Through("PRIMARY"), batch, ids));
   }
   return AsOwner(statements);
 }
 
 Result<void> LogTable::Release(std::int64_t batch) const {
-  return AsOwner(std::array{Raise(kReleased, batch),
-                            fmt::format("DELETE {} FROM {} WHERE levada_batch BETWEEN 1 AND {} AND levada_id > 0",
-                                        session_.engine() == Engine::kMySql ? quoted_ : "", Through("levada_batch"), batch)});
+  return AsOwner(std::array{
+      Raise(kReleased, batch),
+      fmt::format("DELETE {} FROM {} WHERE levada_batch BETWEEN 1 AND {} AND levada_id > 0",
+                  session_.engine() == Engine::kMySql ? quoted_ : "", Through("levada_batch"), batch)});
 }
 
 Result<void> LogTable::AsOwner(std::span<const std::string> statements) const {
   LEVADA_TRY(BeginWriting(session_));
-  const std::uint64_t matched = LEVADA_TRY(session_.Execute(fmt::format(
-      "UPDATE {0} SET levada_batch = {1} WHERE levada_id = {2} AND levada_batch = {1}", Through("PRIMARY"), owner_, kOwner)));
+  const std::uint64_t matched = LEVADA_TRY(session_.Execute(
+      fmt::format("UPDATE {0} SET levada_batch = {1} WHERE levada_id = {2} AND levada_batch = {1}",
+                  Through("PRIMARY"), owner_, kOwner)));
   if (matched == 0) return TakenOver();
   LEVADA_TRY(ExecuteAll(session_, statements));
   LEVADA_TRY(session_.Execute("COMMIT"));

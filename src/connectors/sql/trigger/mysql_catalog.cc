@@ -21,18 +21,19 @@ Result<std::vector<ForeignKey>> ReadActiveKeys(Session& session, const TableName
       Literal(table.database), Literal(table.table))));
   std::vector<ForeignKey> keys;
   for (const TextRow& rule : rules) {
-    ForeignKey key{.name = rule[0].value_or(""), .on_delete = ActionOf(rule[1]), .on_update = ActionOf(rule[2])};
+    ForeignKey key{
+        .name = rule[0].value_or(""), .on_delete = ActionOf(rule[1]), .on_update = ActionOf(rule[2])};
     if (key.on_delete != ReferentialAction::kNone || key.on_update != ReferentialAction::kNone) {
       keys.push_back(std::move(key));
     }
   }
   if (keys.empty()) return keys;
 
-  const std::vector<TextRow> parts = LEVADA_TRY(session.Query(fmt::format(
-      "SELECT constraint_name, column_name, referenced_table_schema, referenced_table_name,"
-      " referenced_column_name FROM information_schema.key_column_usage WHERE table_schema = {}"
-      " AND table_name = {} AND referenced_table_name IS NOT NULL ORDER BY ordinal_position",
-      Literal(table.database), Literal(table.table))));
+  const std::vector<TextRow> parts = LEVADA_TRY(session.Query(
+      fmt::format("SELECT constraint_name, column_name, referenced_table_schema, referenced_table_name,"
+                  " referenced_column_name FROM information_schema.key_column_usage WHERE table_schema = {}"
+                  " AND table_name = {} AND referenced_table_name IS NOT NULL ORDER BY ordinal_position",
+                  Literal(table.database), Literal(table.table))));
   for (const TextRow& part : parts) {
     const auto key = std::ranges::find(keys, part[0].value_or(""), &ForeignKey::name);
     if (key == keys.end()) continue;
@@ -69,26 +70,30 @@ Result<std::vector<InstalledTrigger>> ReadTriggers(Session& session, const std::
   // An old server opens every table unless it is asked for one database.
   for (const std::string& database : databases.empty() ? std::set<std::string>{""} : databases) {
     const std::vector<TextRow> rows = LEVADA_TRY(session.Query(fmt::format(
-        "SELECT event_object_schema, event_object_table, trigger_name, created FROM information_schema.triggers"
+        "SELECT event_object_schema, event_object_table, trigger_name, created FROM "
+        "information_schema.triggers"
         " WHERE LOCATE({}, trigger_name) = 1{}",
         Literal(prefix), database.empty() ? "" : " AND event_object_schema = " + Literal(database))));
     for (const TextRow& row : rows) {
-      triggers.push_back({{row[0].value_or(""), row[1].value_or("")}, row[2].value_or(""), row[3].value_or("")});
+      triggers.push_back(
+          {{row[0].value_or(""), row[1].value_or("")}, row[2].value_or(""), row[3].value_or("")});
     }
   }
   return triggers;
 }
 
 Result<std::vector<std::string>> ReadStorageIds(Session& session, const TableName& table) {
-  const bool is_old =
-      session.is_mariadb() || !LEVADA_TRY(session.Query("SELECT 1 FROM DUAL WHERE VERSION() LIKE '5.%'")).empty();
-  Result<std::vector<TextRow>> rows = session.Query(fmt::format(
-      "SELECT table_id FROM information_schema.{} WHERE CAST(SUBSTRING_INDEX(REPLACE(name, '#P#', '#p#'), '#p#', 1)"
-      " AS BINARY) IN (CAST({} AS BINARY), CAST(CONCAT({}, '/', {}) AS BINARY))",
-      is_old ? "innodb_sys_tables" : "innodb_tables", Literal(table.database + "/" + table.table),
-      AsFileName(table.database), AsFileName(table.table)));
+  const bool is_old = session.is_mariadb() ||
+                      !LEVADA_TRY(session.Query("SELECT 1 FROM DUAL WHERE VERSION() LIKE '5.%'")).empty();
+  Result<std::vector<TextRow>> rows = session.Query(
+      fmt::format("SELECT table_id FROM information_schema.{} WHERE CAST(SUBSTRING_INDEX(REPLACE(name, "
+                  "'#P#', '#p#'), '#p#', 1)"
+                  " AS BINARY) IN (CAST({} AS BINARY), CAST(CONCAT({}, '/', {}) AS BINARY))",
+                  is_old ? "innodb_sys_tables" : "innodb_tables", Literal(table.database + "/" + table.table),
+                  AsFileName(table.database), AsFileName(table.table)));
   if (!rows && rows.error().kind() != ErrorKind::kConfig) return std::move(rows).error();
-  if (!rows) return std::move(rows).error().Hint("GRANT PROCESS ON *.*, without which a TRUNCATE cannot be noticed");
+  if (!rows)
+    return std::move(rows).error().Hint("GRANT PROCESS ON *.*, without which a TRUNCATE cannot be noticed");
 
   std::vector<std::string> ids;
   for (const TextRow& row : *rows) ids.push_back(row[0].value_or(""));
@@ -97,7 +102,8 @@ Result<std::vector<std::string>> ReadStorageIds(Session& session, const TableNam
       fmt::format("SELECT engine FROM information_schema.tables WHERE table_schema = {} AND table_name = {}",
                   Literal(table.database), Literal(table.table))));
   if (!other.empty() && other[0][0] != "InnoDB") {
-    return Fail(ErrorKind::kConfig, "it is not an InnoDB table, so a rollback would undo its log and leave its rows")
+    return Fail(ErrorKind::kConfig,
+                "it is not an InnoDB table, so a rollback would undo its log and leave its rows")
         .Hint("convert it, `exclude` it, or use capture=diff");
   }
   // MariaDB shows an account that lacks the privilege no row.

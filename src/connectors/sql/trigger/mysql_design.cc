@@ -42,7 +42,8 @@ class Author {
 
   [[nodiscard]] std::vector<Trigger> OwnTriggers() const {
     const auto trigger = [&](std::string_view letter, std::string moment, std::string body) {
-      return Trigger{table_.name, fmt::format("{}_{}", capture_.log.table, letter), std::move(moment), std::move(body)};
+      return Trigger{table_.name, fmt::format("{}_{}", capture_.log.table, letter), std::move(moment),
+                     std::move(body)};
     };
     if (capture_.only_blind_spots) {
       return {trigger("u", "AFTER UPDATE", IfChanged(KeyNames(table_), Log('B', "OLD") + Log('B', "NEW")))};
@@ -59,8 +60,8 @@ class Author {
     for (const Reach& reach : reaches) {
       const ForeignKey& top = reach.path.back();
       const bool is_delete = reach.cause == Reach::Cause::kDelete;
-      const std::string name = fmt::format("{}_{}_{}", capture_.log.table,
-                                           Digest(format_as(top.parent)), is_delete ? 'd' : 'u');
+      const std::string name =
+          fmt::format("{}_{}_{}", capture_.log.table, Digest(format_as(top.parent)), is_delete ? 'd' : 'u');
       auto trigger = std::ranges::find(triggers, name, &Trigger::name);
       if (trigger == triggers.end()) {
         trigger = triggers.insert(trigger, {top.parent, name, is_delete ? "BEFORE DELETE" : "BEFORE UPDATE"});
@@ -84,13 +85,15 @@ class Author {
  private:
   [[nodiscard]] std::string ValuesOf(std::string_view row) const {
     std::string values;
-    for (const Column& column : table_.columns) values += fmt::format(", {}.{}", row, QuoteName(kEngine, column.name));
+    for (const Column& column : table_.columns)
+      values += fmt::format(", {}.{}", row, QuoteName(kEngine, column.name));
     return values;
   }
 
   [[nodiscard]] std::string Log(char letter, std::string_view row, std::string_view id = "NULL") const {
-    return fmt::format("  INSERT INTO {} (levada_id, levada_op, levada_time, {})\n    VALUES ({}, '{}', {}{});\n", log_,
-                       ForEach(kEngine, ColumnNames(table_), "{0}"), id, letter, kNow, ValuesOf(row));
+    return fmt::format(
+        "  INSERT INTO {} (levada_id, levada_op, levada_time, {})\n    VALUES ({}, '{}', {}{});\n", log_,
+        ForEach(kEngine, ColumnNames(table_), "{0}"), id, letter, kNow, ValuesOf(row));
   }
 
   [[nodiscard]] std::string LogReached(const Reach& reach) const {
@@ -99,23 +102,28 @@ class Author {
       const ForeignKey& key = reach.path[i];
       const bool is_top = i + 1 == reach.path.size();
       const std::string parent = is_top ? "OLD" : fmt::format("t{}", i + 1);
-      const std::string match = Matching(kEngine, fmt::format("t{}", i), key.columns, parent, key.parent_columns);
+      const std::string match =
+          Matching(kEngine, fmt::format("t{}", i), key.columns, parent, key.parent_columns);
       rows += is_top ? " WHERE " + match
                      : fmt::format(" JOIN {} AS {} ON {}", QuoteName(kEngine, key.parent), parent, match);
     }
     if (!reach.is_traceable) {
-      return fmt::format("  INSERT INTO {} (levada_op, levada_time)\n    SELECT 'G', {} FROM {} LIMIT 1 LOCK IN SHARE MODE;\n",
-                         log_, kNow, rows);
+      return fmt::format(
+          "  INSERT INTO {} (levada_op, levada_time)\n    SELECT 'G', {} FROM {} LIMIT 1 LOCK IN SHARE "
+          "MODE;\n",
+          log_, kNow, rows);
     }
-    return fmt::format("  INSERT INTO {} (levada_op, levada_time, {})\n    SELECT 'B', {}{} FROM {} LOCK IN SHARE MODE;\n",
-                       log_, ForEach(kEngine, ColumnNames(table_), "{0}"), kNow, ValuesOf("t0"), rows);
+    return fmt::format(
+        "  INSERT INTO {} (levada_op, levada_time, {})\n    SELECT 'B', {}{} FROM {} LOCK IN SHARE MODE;\n",
+        log_, ForEach(kEngine, ColumnNames(table_), "{0}"), kNow, ValuesOf("t0"), rows);
   }
 
   /// By bytes, so that a change of case counts.
   static std::string IfChanged(std::span<const std::string> columns, std::string_view statements) {
-    return fmt::format("  IF NOT ({}) THEN\n{}  END IF;\n",
-                       ForEach(kEngine, columns, "CAST(OLD.{0} AS BINARY) <=> CAST(NEW.{0} AS BINARY)", " AND "),
-                       statements);
+    return fmt::format(
+        "  IF NOT ({}) THEN\n{}  END IF;\n",
+        ForEach(kEngine, columns, "CAST(OLD.{0} AS BINARY) <=> CAST(NEW.{0} AS BINARY)", " AND "),
+        statements);
   }
 
   const Capture& capture_;
@@ -134,8 +142,9 @@ class MySql final : public Design {
     const std::vector<Reach> reaches =
         ReachesOf(table.name, KeyNames(table), LEVADA_TRY(ReadLineage(session, table.name)));
     if (const auto hard = std::ranges::find(reaches, false, &Reach::is_traceable); hard != reaches.end()) {
-      survey.warnings.push_back(fmt::format("a cascade from {} cannot be traced row by row, so each one has {} copied again",
-                                            hard->path.back().parent, table.name));
+      survey.warnings.push_back(
+          fmt::format("a cascade from {} cannot be traced row by row, so each one has {} copied again",
+                      hard->path.back().parent, table.name));
     }
 
     const Author author(capture);
@@ -164,7 +173,8 @@ class MySql final : public Design {
   Result<std::vector<std::string>> Removal(Session& session, const TableName& log) const override {
     std::vector<std::string> statements;
     for (const InstalledTrigger& trigger : LEVADA_TRY(ReadTriggers(session, log.table + "_", {}))) {
-      statements.push_back("DROP TRIGGER IF EXISTS " + QuoteName(kEngine, TableName{trigger.table.database, trigger.name}));
+      statements.push_back("DROP TRIGGER IF EXISTS " +
+                           QuoteName(kEngine, TableName{trigger.table.database, trigger.name}));
     }
     statements.push_back("DROP TABLE IF EXISTS " + QuoteName(kEngine, log));
     return statements;

@@ -18,8 +18,8 @@ Names KeyNames(const TableSchema& table) {
   return names;
 }
 
-std::string ForEach(Engine engine, std::span<const std::string> names, fmt::format_string<std::string> pattern,
-                    std::string_view separator) {
+std::string ForEach(Engine engine, std::span<const std::string> names,
+                    fmt::format_string<std::string> pattern, std::string_view separator) {
   std::string text;
   for (const std::string& name : names) {
     if (!text.empty()) text += separator;
@@ -44,12 +44,15 @@ std::string SizeOf(Engine engine, const TableSchema& table, std::string_view ali
   for (const Column& column : table.columns) {
     if (FixedWidth(column) != 0) continue;
     const std::string value = fmt::format("{}.{}", alias, QuoteName(engine, column.name));
-    sum += fmt::format(" + COALESCE(octet_length({}{}), 0)", value, engine == Engine::kPostgres ? "::text" : "");
+    sum +=
+        fmt::format(" + COALESCE(octet_length({}{}), 0)", value, engine == Engine::kPostgres ? "::text" : "");
   }
   return sum;
 }
 
-std::string NameLiteral(Engine engine, std::string_view name) { return QuoteText(engine, name).value_or("NULL"); }
+std::string NameLiteral(Engine engine, std::string_view name) {
+  return QuoteText(engine, name).value_or("NULL");
+}
 
 std::string Digest(std::string text, std::size_t digits) {
   return Blob::Make(std::move(text))->hash.substr(0, digits);
@@ -73,6 +76,14 @@ Result<void> AvoidGapLocks(Session& session) {
   return {};
 }
 
+Result<void> BeginSnapshot(Session& session) {
+  if (session.engine() == Engine::kMySql)
+    LEVADA_TRY(session.Execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"));
+  LEVADA_TRY(session.Execute(session.engine() == Engine::kPostgres ? "BEGIN ISOLATION LEVEL REPEATABLE READ"
+                                                                   : "BEGIN"));
+  return {};
+}
+
 Result<void> BeginWriting(Session& session) {
   LEVADA_TRY(session.Execute(session.engine() == Engine::kSqlite ? "BEGIN IMMEDIATE" : "BEGIN"));
   return {};
@@ -84,8 +95,9 @@ Result<Fetched> FetchAll(Session& session, Relation relation, std::string from, 
   const std::unique_ptr<Scan> scan = LEVADA_TRY(session.Select(relation, clauses));
   std::optional<Fetched> fetched = LEVADA_TRY(scan->Next(kMostBytes));
   if (!fetched) {
-    return Fetched{
-        .decode = [schema = relation.schema]() -> Result<TableRows> { return RowsBuilder(schema, 0).Finish(); }};
+    return Fetched{.decode = [schema = relation.schema]() -> Result<TableRows> {
+      return RowsBuilder(schema, 0).Finish();
+    }};
   }
   if (LEVADA_TRY(scan->Next(1))) {
     return Fail(ErrorKind::kBadData, "a change of {} is larger than 2 GB", relation.schema->name);

@@ -17,8 +17,8 @@ Names ColumnNames(const TableSchema& table);
 Names KeyNames(const TableSchema& table);
 
 /// `pattern` for each name, which takes the place of {0} in quotes.
-std::string ForEach(Engine engine, std::span<const std::string> names, fmt::format_string<std::string> pattern,
-                    std::string_view separator = ", ");
+std::string ForEach(Engine engine, std::span<const std::string> names,
+                    fmt::format_string<std::string> pattern, std::string_view separator = ", ");
 
 /// `left_alias.left[0] = right_alias.right[0] AND …`
 std::string Matching(Engine engine, std::string_view left_alias, std::span<const std::string> left,
@@ -40,6 +40,9 @@ Result<void> ExecuteAll(Session& session, std::span<const std::string> statement
 
 /// Readies a session to change a log without locking the gaps that the application inserts into.
 Result<void> AvoidGapLocks(Session& session);
+
+/// Starts a transaction in which every read sees the same commits.
+Result<void> BeginSnapshot(Session& session);
 
 /// Starts a transaction that will write. If anything in it fails, the session is good for nothing.
 Result<void> BeginWriting(Session& session);

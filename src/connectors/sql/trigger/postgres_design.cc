@@ -9,7 +9,8 @@ constexpr std::string_view kNow = "(extract(epoch FROM statement_timestamp()) * 
 
 /// An image is the text of the whole row, so the function names no column and no change of the table can
 /// break it. Its settings make that text the same whoever writes.
-constexpr std::string_view kFunction = R"(CREATE FUNCTION {log}() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
+constexpr std::string_view kFunction =
+    R"(CREATE FUNCTION {log}() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp SET DateStyle = 'ISO, YMD' SET IntervalStyle = postgres
 SET extra_float_digits = 3 SET lc_monetary FROM CURRENT AS {quote}
 DECLARE
@@ -76,7 +77,8 @@ std::string CreateFunction(const Capture& capture, bool has_deferred_key) {
       condition = "pg_trigger_depth() < " + deepest;
     }
   }
-  if (!condition.empty()) body += fmt::format(kLookUpBoth, arg("condition", condition), arg("insert", insert));
+  if (!condition.empty())
+    body += fmt::format(kLookUpBoth, arg("condition", condition), arg("insert", insert));
   std::string quote = "$levada$";
   while (body.contains(quote)) quote.insert(1, "_");
   return fmt::format(kFunction, arg("log", log), arg("quote", quote), arg("now", kNow), arg("insert", insert),
@@ -89,18 +91,20 @@ std::vector<std::string> Installation(const Capture& capture, bool has_deferred_
   const std::string on_rows = QuoteName(kEngine, capture.log.table + "_r");
   const std::string on_truncate = QuoteName(kEngine, capture.log.table + "_t");
   return {
-      fmt::format("CREATE TABLE {} (\n  levada_id bigserial,\n  levada_op char(1),\n  levada_time bigint NOT NULL,\n"
-                  "  levada_batch bigint NOT NULL DEFAULT 0,\n  levada_row text,\n  PRIMARY KEY (levada_id, levada_op)\n)",
-                  log),
+      fmt::format(
+          "CREATE TABLE {} (\n  levada_id bigserial,\n  levada_op char(1),\n  levada_time bigint NOT NULL,\n"
+          "  levada_batch bigint NOT NULL DEFAULT 0,\n  levada_row text,\n  PRIMARY KEY (levada_id, "
+          "levada_op)\n)",
+          log),
       fmt::format("CREATE INDEX ON {} (levada_batch, levada_id, levada_op)", log),
-      CreateFunction(capture, has_deferred_key),
-      fmt::format("REVOKE ALL ON FUNCTION {}() FROM PUBLIC", log),
+      CreateFunction(capture, has_deferred_key), fmt::format("REVOKE ALL ON FUNCTION {}() FROM PUBLIC", log),
       fmt::format("CREATE TRIGGER {} AFTER {} ON {} FOR EACH ROW EXECUTE FUNCTION {}()", on_rows,
                   capture.only_blind_spots ? "UPDATE" : "INSERT OR UPDATE OR DELETE", table, log),
-      fmt::format("CREATE TRIGGER {} AFTER TRUNCATE ON {} FOR EACH STATEMENT EXECUTE FUNCTION {}()", on_truncate,
-                  table, log),
+      fmt::format("CREATE TRIGGER {} AFTER TRUNCATE ON {} FOR EACH STATEMENT EXECUTE FUNCTION {}()",
+                  on_truncate, table, log),
       // Otherwise what a subscription writes would fire neither.
-      fmt::format("ALTER TABLE {} ENABLE ALWAYS TRIGGER {}, ENABLE ALWAYS TRIGGER {}", table, on_rows, on_truncate)};
+      fmt::format("ALTER TABLE {} ENABLE ALWAYS TRIGGER {}, ENABLE ALWAYS TRIGGER {}", table, on_rows,
+                  on_truncate)};
 }
 
 /// A partition may be truncated, detached or attached without a trigger's knowing.
@@ -115,7 +119,8 @@ Result<void> MarkPartitions(Session& session, const TableName& table, Survey& su
       Oid(table))));
   for (const TextRow& child : children) {
     if (NumberIn(child, 3) == 0) {
-      return Fail(ErrorKind::kConfig, "{} inherits from it, or is a partition with its columns in another order",
+      return Fail(ErrorKind::kConfig,
+                  "{} inherits from it, or is a partition with its columns in another order",
                   child[0].value_or(""))
           .Hint("capture that table by itself and `exclude` this one, or use capture=diff");
     }
@@ -128,19 +133,22 @@ class Postgres final : public Design {
  public:
   Result<Survey> Inspect(Session& session, const Capture& capture) const override {
     const TableName& table = capture.table.schema->name;
-    const TextRow facts = LEVADA_TRY(session.Query(fmt::format(
-        "SELECT ({0} IS NOT NULL)::int, (SELECT count(*) FROM pg_index WHERE indrelid = {1} AND NOT indimmediate),"
-        " (SELECT string_agg(xmin::text, ' ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = {1} AND attnum > 0)",
-        Oid(capture.log), Oid(table)))).at(0);
+    const TextRow facts =
+        LEVADA_TRY(session.Query(fmt::format("SELECT ({0} IS NOT NULL)::int, (SELECT count(*) FROM pg_index "
+                                             "WHERE indrelid = {1} AND NOT indimmediate),"
+                                             " (SELECT string_agg(xmin::text, ' ' ORDER BY attnum) FROM "
+                                             "pg_attribute WHERE attrelid = {1} AND attnum > 0)",
+                                             Oid(capture.log), Oid(table))))
+            .at(0);
     // A catalog's row gets a new xmin when it is altered, even if it is altered back.
     Survey survey{.installation = Installation(capture, NumberIn(facts, 1) > 0),
                   .marks = {{"columns " + facts[2].value_or("")}}};
     LEVADA_TRY(MarkPartitions(session, table, survey));
 
-    const std::vector<TextRow> triggers = LEVADA_TRY(session.Query(fmt::format(
-        "SELECT oid || ' ' || xmin, (tgrelid = {})::int, (tgenabled = 'A')::int FROM pg_trigger"
-        " WHERE tgfoid = to_regprocedure({})",
-        Oid(table), NameLiteral(kEngine, QuoteName(kEngine, capture.log) + "()"))));
+    const std::vector<TextRow> triggers = LEVADA_TRY(session.Query(
+        fmt::format("SELECT oid || ' ' || xmin, (tgrelid = {})::int, (tgenabled = 'A')::int FROM pg_trigger"
+                    " WHERE tgfoid = to_regprocedure({})",
+                    Oid(table), NameLiteral(kEngine, QuoteName(kEngine, capture.log) + "()"))));
     std::int64_t on_table = 0;
     bool are_enabled = true;
     for (const TextRow& trigger : triggers) {
@@ -163,11 +171,14 @@ class Postgres final : public Design {
   [[nodiscard]] std::string_view now() const override { return kNow; }
 
   [[nodiscard]] std::string Entries(const Capture& capture, std::string_view condition) const override {
-    return fmt::format("SELECT levada_id, levada_op, image.* FROM {}, CAST(levada_row AS {}) AS image WHERE {}",
-                       QuoteName(kEngine, capture.log), QuoteName(kEngine, capture.table.schema->name), condition);
+    return fmt::format(
+        "SELECT levada_id, levada_op, image.* FROM {}, CAST(levada_row AS {}) AS image WHERE {}",
+        QuoteName(kEngine, capture.log), QuoteName(kEngine, capture.table.schema->name), condition);
   }
 
-  [[nodiscard]] std::string EntrySize(const Capture& /*capture*/) const override { return "octet_length(levada_row)"; }
+  [[nodiscard]] std::string EntrySize(const Capture& /*capture*/) const override {
+    return "octet_length(levada_row)";
+  }
 };
 
 }  // namespace

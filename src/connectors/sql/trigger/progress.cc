@@ -21,7 +21,8 @@ Position FromJson(const Json& saved, const Checkpoint& checkpoint) {
   for (const Json& table : saved.at("tables")) {
     const auto phase = std::ranges::find(kPhases, table.at("phase").get<std::string>());
     position.tables[{table.at("database"), table.at("table")}] = std::make_shared<const Progress>(
-        phase == kPhases.end() ? Progress::Phase::kStale : static_cast<Progress::Phase>(phase - kPhases.begin()),
+        phase == kPhases.end() ? Progress::Phase::kStale
+                               : static_cast<Progress::Phase>(phase - kPhases.begin()),
         table.at("log"), table.at("batch"), table.at("marks"), table.at("copied"));
   }
   if (!saved.contains("parcels")) return position;

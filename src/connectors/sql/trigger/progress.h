@@ -25,9 +25,9 @@ struct Progress {
   bool Remark(std::span<const Mark> now);
 
   Phase phase = Phase::kNew;
-  std::string log;         ///< Its name. Empty if there is none.
-  std::int64_t batch = 0;  ///< The last that was delivered.
-  std::vector<std::string> marks;  ///< Their hashes, in order.
+  std::string log;                  ///< Its name. Empty if there is none.
+  std::int64_t batch = 0;           ///< The last that was delivered.
+  std::vector<std::string> marks;   ///< Their hashes, in order.
   std::vector<std::string> copied;  ///< While it is copied, the last key so far.
 };
 

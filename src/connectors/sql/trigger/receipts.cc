@@ -17,7 +17,8 @@ void Receipts::Take(const Checkpoint& checkpoint) {
     released = Release(*position);
   }
   if (!released) session_.reset();
-  if (!released && !has_warned_) log::Warn("delivered entries stay in the log for now: {}", released.error().message());
+  if (!released && !has_warned_)
+    log::Warn("delivered entries stay in the log for now: {}", released.error().message());
   has_warned_ = !released;
 }
 
@@ -26,7 +27,8 @@ Result<void> Receipts::Release(const Position& position) {
     // A copy lets go of its own.
     if (progress->log.empty() || progress->phase != Progress::Phase::kFollowing) continue;
     if (released_[table] == progress->batch) continue;
-    LEVADA_TRY(LogTable(*LEVADA_TRY(Connect()), {table.database, progress->log}, owner_).Release(progress->batch));
+    LEVADA_TRY(
+        LogTable(*LEVADA_TRY(Connect()), {table.database, progress->log}, owner_).Release(progress->batch));
     released_[table] = progress->batch;
   }
   if (!settings_.adopted || !position.in_flight) return {};

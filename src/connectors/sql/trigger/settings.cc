@@ -19,17 +19,20 @@ Result<std::vector<Capture>> Settings::FindCaptures(Session& session) const {
   std::vector<Capture> captures;
   for (Relation& table : LEVADA_TRY(subject.selection->Find(session))) {
     const TableName name = table.schema->name;
-    if (IsOwnLog(name.table) || (adopted && (adopted->table == name.table || adopted->table == format_as(name)))) continue;
+    if (IsOwnLog(name.table) ||
+        (adopted && (adopted->table == name.table || adopted->table == format_as(name))))
+      continue;
     if (adopted && table.schema->key.empty()) {
-      return Fail(ErrorKind::kConfig, "{} has no key by which to find the rows that {} names", name, adopted->table)
+      return Fail(ErrorKind::kConfig, "{} has no key by which to find the rows that {} names", name,
+                  adopted->table)
           .Hint("set `key`");
     }
     const TableName log{name.database, fmt::format("{}_{}", stem, Digest(name.table, kTableDigits))};
     captures.push_back({std::move(table), log, adopted.has_value()});
   }
   if (adopted && captures.size() > 1) {
-    return Fail(ErrorKind::kConfig, "{} tables are selected, and {} can be the log of only one", captures.size(),
-                adopted->table)
+    return Fail(ErrorKind::kConfig, "{} tables are selected, and {} can be the log of only one",
+                captures.size(), adopted->table)
         .Hint("name that one in `tables`");
   }
   return captures;

@@ -27,14 +27,15 @@ Result<std::map<std::string, Rival>> ReadRivals(Session& session, const TableSch
     Rival& rival = rivals[part[0].value_or("")];
     rival.is_plain = rival.is_plain && NumberIn(part, 1) == 0 && part[2];
     rival.columns.push_back(part[2].value_or(""));
-    rival.condition += fmt::format("{0}{1} = (SELECT NEW.{1}) COLLATE {2}", rival.condition.empty() ? "" : " AND ",
-                                   QuoteName(kEngine, rival.columns.back()), QuoteName(kEngine, part[3].value_or("")));
+    rival.condition +=
+        fmt::format("{0}{1} = (SELECT NEW.{1}) COLLATE {2}", rival.condition.empty() ? "" : " AND ",
+                    QuoteName(kEngine, rival.columns.back()), QuoteName(kEngine, part[3].value_or("")));
   }
   // A row that replaces one of the very same key is just that key's new row.
   std::erase_if(rivals, [&](const auto& named) {
     const Rival& rival = named.second;
-    return std::ranges::is_permutation(rival.columns, KeyNames(table)) && !rival.condition.contains("NOCASE") &&
-           !rival.condition.contains("nocase");
+    return std::ranges::is_permutation(rival.columns, KeyNames(table)) &&
+           !rival.condition.contains("NOCASE") && !rival.condition.contains("nocase");
   });
   return rivals;
 }
@@ -65,20 +66,24 @@ class Author {
 
   [[nodiscard]] std::vector<std::string> CreateLog() const {
     // Columns with no type keep each value as it is.
-    return {fmt::format("CREATE TABLE {} (\n  levada_id INTEGER PRIMARY KEY AUTOINCREMENT,\n  levada_op TEXT NOT NULL,\n"
-                        "  levada_time INTEGER NOT NULL,\n  levada_batch INTEGER NOT NULL DEFAULT 0,\n  {}\n)",
-                        log_, ForEach(kEngine, columns_, "{0}")),
-            fmt::format("CREATE INDEX {} ON {} (levada_batch)", QuoteName(kEngine, capture_.log.table + "_batch"), log_)};
+    return {
+        fmt::format(
+            "CREATE TABLE {} (\n  levada_id INTEGER PRIMARY KEY AUTOINCREMENT,\n  levada_op TEXT NOT NULL,\n"
+            "  levada_time INTEGER NOT NULL,\n  levada_batch INTEGER NOT NULL DEFAULT 0,\n  {}\n)",
+            log_, ForEach(kEngine, columns_, "{0}")),
+        fmt::format("CREATE INDEX {} ON {} (levada_batch)", QuoteName(kEngine, capture_.log.table + "_batch"),
+                    log_)};
   }
 
   /// By name.
-  [[nodiscard]] std::map<std::string, std::string> CreateTriggers(const std::map<std::string, Rival>& rivals) const {
+  [[nodiscard]] std::map<std::string, std::string> CreateTriggers(
+      const std::map<std::string, Rival>& rivals) const {
     std::map<std::string, std::string> triggers;
     const auto add = [&](std::string_view suffix, std::string_view moment, std::string_view body,
                          const std::string& when = "") {
       const std::string name = fmt::format("{}_{}", capture_.log.table, suffix);
-      triggers[name] = fmt::format("CREATE TRIGGER {} {} ON {}{}\nBEGIN\n{}END", QuoteName(kEngine, name), moment,
-                                   table_, when.empty() ? "" : " WHEN " + when, body);
+      triggers[name] = fmt::format("CREATE TRIGGER {} {} ON {}{}\nBEGIN\n{}END", QuoteName(kEngine, name),
+                                   moment, table_, when.empty() ? "" : " WHEN " + when, body);
     };
     // The row is read from the table, since another trigger may have changed it again before this one runs.
     const std::string is_new = ForEach(kEngine, locator_, "levada_row.{0} = (SELECT NEW.{0})", " AND ");
@@ -90,9 +95,11 @@ class Author {
       add("u", "AFTER UPDATE", LogOld("'B'") + LogRows('U', is_new));
       const std::string is_back = ForEach(kEngine, key_, "levada_row.{0} = OLD.{0}", " AND ");
       add("d", "AFTER DELETE",
-          LogOld(key_.empty() ? "'D'"
-                              : fmt::format("CASE WHEN EXISTS (SELECT 1 FROM {} AS levada_row WHERE {}) THEN 'B' ELSE 'D' END",
-                                            table_, is_back)));
+          LogOld(key_.empty()
+                     ? "'D'"
+                     : fmt::format(
+                           "CASE WHEN EXISTS (SELECT 1 FROM {} AS levada_row WHERE {}) THEN 'B' ELSE 'D' END",
+                           table_, is_back)));
     }
     const std::string is_old = ForEach(kEngine, locator_, "levada_row.{0} = (SELECT OLD.{0})", " AND ");
     std::string before_insert;
@@ -109,7 +116,8 @@ class Author {
 
  private:
   [[nodiscard]] std::string Insert() const {
-    return fmt::format("  INSERT INTO {} (levada_op, levada_time, {})\n    ", log_, ForEach(kEngine, columns_, "{0}"));
+    return fmt::format("  INSERT INTO {} (levada_op, levada_time, {})\n    ", log_,
+                       ForEach(kEngine, columns_, "{0}"));
   }
 
   [[nodiscard]] std::string LogOld(std::string_view letter) const {
@@ -118,8 +126,9 @@ class Author {
   }
 
   [[nodiscard]] std::string LogRows(char letter, std::string_view condition) const {
-    return fmt::format("{}SELECT '{}', {}, {}\n    FROM {} AS levada_row NATURAL LEFT JOIN ({} WHERE 0) AS NEW WHERE {};\n",
-                       Insert(), letter, kNow, ForEach(kEngine, columns_, "{0}"), table_, nulls_, condition);
+    return fmt::format(
+        "{}SELECT '{}', {}, {}\n    FROM {} AS levada_row NATURAL LEFT JOIN ({} WHERE 0) AS NEW WHERE {};\n",
+        Insert(), letter, kNow, ForEach(kEngine, columns_, "{0}"), table_, nulls_, condition);
   }
 
   const Capture& capture_;
@@ -132,8 +141,9 @@ class Author {
 };
 
 Result<std::vector<TextRow>> ReadTriggers(Session& session, const TableName& log) {
-  return session.Query(fmt::format("SELECT name, tbl_name FROM sqlite_master WHERE type = 'trigger' AND instr(name, {}) = 1",
-                                   NameLiteral(kEngine, log.table + "_")));
+  return session.Query(
+      fmt::format("SELECT name, tbl_name FROM sqlite_master WHERE type = 'trigger' AND instr(name, {}) = 1",
+                  NameLiteral(kEngine, log.table + "_")));
 }
 
 class Sqlite final : public Design {
@@ -147,9 +157,10 @@ class Sqlite final : public Design {
     for (const auto& [name, statement] : triggers) survey.installation.push_back(statement);
     for (const auto& [name, rival] : rivals) {
       if (rival.is_plain) continue;
-      survey.warnings.push_back(fmt::format(
-          "a row of {} that OR REPLACE deletes because of the index {} is seen only if the writer has recursive_triggers on",
-          table.name, name));
+      survey.warnings.push_back(
+          fmt::format("a row of {} that OR REPLACE deletes because of the index {} is seen only if the "
+                      "writer has recursive_triggers on",
+                      table.name, name));
     }
 
     const std::vector<TextRow> installed = LEVADA_TRY(ReadTriggers(session, capture.log));
@@ -159,9 +170,9 @@ class Sqlite final : public Design {
     survey.is_in_place =
         std::ranges::all_of(triggers, is_installed) && LEVADA_TRY(session.Describe(capture.log)).has_value();
     // A table that was made anew, triggers and all, starts on another page.
-    for (const TextRow& row : LEVADA_TRY(session.Query(
-             fmt::format("SELECT rootpage || ' ' || sql FROM sqlite_master WHERE type = 'table' AND name = {}",
-                         NameLiteral(kEngine, table.name.table))))) {
+    for (const TextRow& row : LEVADA_TRY(session.Query(fmt::format(
+             "SELECT rootpage || ' ' || sql FROM sqlite_master WHERE type = 'table' AND name = {}",
+             NameLiteral(kEngine, table.name.table))))) {
       survey.marks.push_back({"storage " + row[0].value_or("")});
     }
     return survey;

@@ -12,7 +12,8 @@ namespace levada::sql::trigger {
 namespace {
 
 /// Makes the script anew for each try, since one that failed may have done a part.
-Result<void> Insist(const Database& database, Session& session, const TableName& log, const Inspection* wanted) {
+Result<void> Insist(const Database& database, Session& session, const TableName& log,
+                    const Inspection* wanted) {
   for (Backoff backoff;;) {
     const Result<void> done = RunScript(database, LEVADA_TRY(Script(session, log, wanted)), {});
     if (done || done.error().kind() != ErrorKind::kTransient) return done;
@@ -58,8 +59,8 @@ Result<std::string> Upkeep::Install() const {
       LEVADA_TRY(Insist(*settings_.subject.database, *session, capture.log, &inspection)
                      .While("installing the triggers of {}", table));
     }
-    text += fmt::format("{}: {}, with the log {}\n", table, inspection.is_current() ? "already installed" : "installed",
-                        capture.log.table);
+    text += fmt::format("{}: {}, with the log {}\n", table,
+                        inspection.is_current() ? "already installed" : "installed", capture.log.table);
   }
   return text;
 }
