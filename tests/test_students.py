@@ -12,7 +12,9 @@ COLUMNS = "学号, 姓名, 性别, 班级, 年龄, 成绩, 身高, 手机, 插�
 pytestmark = on("mysql")
 
 
-def check_two_runs(levada: Levada, db: MySqlDatabase, *command: object, left_behind: tuple[int, ...] = ()) -> None:
+def check_two_runs(
+    levada: Levada, db: MySqlDatabase, *command: object, left_behind: tuple[int, ...] = ()
+) -> None:
     arguments = [*map(str, command), "--once"]
     levada.run(*arguments, env={"STUDENTS": db.url()}).check()
     before = db.rows("student_cdc")
@@ -24,7 +26,9 @@ def check_two_runs(levada: Levada, db: MySqlDatabase, *command: object, left_beh
     expected = sorted(db.rows("student_cdc") + [row for row in before if row[0] in left_behind])
     assert db.rows("student_cdc_sync", COLUMNS) == expected
     assert own_ids < set(db.rows("student_cdc_sync", "id, 学号"))
-    assert db.scalar("SELECT count(*) FROM student_cdc_sync WHERE 导入时间 LIKE '20__-__-__%'") == len(expected)
+    assert db.scalar("SELECT count(*) FROM student_cdc_sync WHERE 导入时间 LIKE '20__-__-__%'") == len(
+        expected
+    )
 
 
 @pytest.mark.parametrize("way", ["timestamps", "triggers", "snapshots", "binlog"])

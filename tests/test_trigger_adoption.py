@@ -59,7 +59,10 @@ def target(db: Database, new_db: NewDatabase) -> Database:
 
 
 SEQUENCES = {
-    "insert, then update": ["INSERT INTO student VALUES (7, 70)", "UPDATE student SET 成绩 = 71 WHERE 学号 = 7"],
+    "insert, then update": [
+        "INSERT INTO student VALUES (7, 70)",
+        "UPDATE student SET 成绩 = 71 WHERE 学号 = 7",
+    ],
     "insert, then delete": ["INSERT INTO student VALUES (9, 90)", "DELETE FROM student WHERE 学号 = 9"],
     "delete, then insert": ["DELETE FROM student WHERE 学号 = 2", "INSERT INTO student VALUES (2, 21)"],
     "a new key": ["UPDATE student SET 学号 = 8 WHERE 学号 = 7"],
@@ -68,7 +71,9 @@ SEQUENCES = {
 }
 
 
-def test_each_sequence_between_two_runs_comes_out_right(levada: Levada, db: Database, target: Database) -> None:
+def test_each_sequence_between_two_runs_comes_out_right(
+    levada: Levada, db: Database, target: Database
+) -> None:
     capture = Capture(levada, db, target, **ADOPT)
     capture.once()
     own_id = target.scalar("SELECT id FROM student WHERE 学号 = 1")
@@ -80,7 +85,9 @@ def test_each_sequence_between_two_runs_comes_out_right(levada: Levada, db: Data
     assert target.scalar("SELECT id FROM student WHERE 学号 = 1") == own_id
 
 
-def test_what_was_pending_before_levada_came_is_applied(levada: Levada, db: Database, target: Database) -> None:
+def test_what_was_pending_before_levada_came_is_applied(
+    levada: Levada, db: Database, target: Database
+) -> None:
     target.execute("INSERT INTO student (学号, 成绩) VALUES (1, 10), (2, 20)")
     db.execute("DELETE FROM student WHERE 学号 = 1", "UPDATE student SET 成绩 = 0")
     Capture(levada, db, target, triggers="none", **ADOPT).once()
@@ -188,7 +195,9 @@ def test_a_backlog_larger_than_may_be_in_flight_is_worked_off(levada: Levada, db
         ({"tables": "student,other"}, "can be the log of only one"),
     ],
 )
-def test_a_log_that_does_not_fit_is_refused(levada: Levada, db: Database, options: dict[str, str], message: str) -> None:
+def test_a_log_that_does_not_fit_is_refused(
+    levada: Levada, db: Database, options: dict[str, str], message: str
+) -> None:
     build(db)
     db.execute("CREATE TABLE other (id integer PRIMARY KEY)")
     refused = levada.run("run", *Capture(levada, db, **(ADOPT | options)).arguments)

@@ -79,7 +79,7 @@ VALUES = {
         "text": "'🙂\\ \"(,)'",
         "varchar(3)": "''",
         "bytea": "'\\x00ff'",
-        "json": "'{\"b\": 1,  \"a\": null}'",
+        "json": '\'{"b": 1,  "a": null}\'',
         "int[]": "'{1,NULL}'",
         "boolean": "true",
     },
@@ -88,20 +88,27 @@ VALUES = {
 ODD_SESSIONS = {
     "mysql": ["SET time_zone = '+08:00', sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES'"],
     "mariadb": ["SET time_zone = '+08:00', sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES'"],
-    "postgres": ["SET DateStyle = 'SQL, DMY'", "SET extra_float_digits = -3", "SET IntervalStyle = sql_standard"],
+    "postgres": [
+        "SET DateStyle = 'SQL, DMY'",
+        "SET extra_float_digits = -3",
+        "SET IntervalStyle = sql_standard",
+    ],
     "sqlite": [],
 }
 
 
 def test_a_logged_row_is_the_same_text_as_a_copied_one(levada: Levada, db: Database) -> None:
     """The table's and the columns' names need quotes, too."""
-    table = db.name("学生 'a\"`{b}")
+    table = db.name("学生 я'a\"`{b}")
     values = VALUES[db.engine]
-    columns = ", ".join(f"{db.name(f'列 {i}`{{0}}')} {kind}" for i, kind in enumerate(values))
+    columns = ", ".join(f"{db.name(f'列 {i}' if i else '`{0}')} {kind}" for i, kind in enumerate(values))
     db.execute(*ODD_SESSIONS[db.engine], f"CREATE TABLE {table} (id int NOT NULL PRIMARY KEY, {columns})")
     capture = Capture(levada, db)
     capture.once()
-    db.execute(f"INSERT INTO {table} VALUES (1, {', '.join(values.values())})", f"INSERT INTO {table} (id) VALUES (2)")
+    db.execute(
+        f"INSERT INTO {table} VALUES (1, {', '.join(values.values())})",
+        f"INSERT INTO {table} (id) VALUES (2)",
+    )
     logged = capture.once().stdout
     assert logged.count('"CREATE"') == 2
     assert logged.replace('"CREATE"', '"READ"') == Capture(levada, db, name="other").once().stdout
@@ -110,7 +117,11 @@ def test_a_logged_row_is_the_same_text_as_a_copied_one(levada: Levada, db: Datab
 def test_tables_keep_their_order_and_need_no_key(capture: Capture, db: Database) -> None:
     db.execute("CREATE TABLE a (v int)")
     capture.once()
-    for statement in ["INSERT INTO t VALUES (3, 0)", "INSERT INTO a VALUES (5), (5)", "DELETE FROM t WHERE id = 3"]:
+    for statement in [
+        "INSERT INTO t VALUES (3, 0)",
+        "INSERT INTO a VALUES (5), (5)",
+        "DELETE FROM t WHERE id = 3",
+    ]:
         db.execute(statement)
         time.sleep(0.002)
     assert [(each["tableName"], each["op"]) for each in capture.once().records] == [
@@ -154,7 +165,9 @@ KEEP_ENTRIES = {
 }
 
 
-def test_a_crash_between_the_commit_and_the_acknowledgement_repeats_nothing(capture: Capture, db: Database) -> None:
+def test_a_crash_between_the_commit_and_the_acknowledgement_repeats_nothing(
+    capture: Capture, db: Database
+) -> None:
     capture.once()
     (log,) = logs(db)
     db.execute(*(statement.format(log) for statement in KEEP_ENTRIES[db.engine]))
@@ -162,7 +175,9 @@ def test_a_crash_between_the_commit_and_the_acknowledgement_repeats_nothing(capt
     db.execute("INSERT INTO t VALUES (3, 0)")
     live.wait_for_log("stay in the log")
     assert changes(live.kill().records) == [("CREATE", (), (3, 0))]
-    db.execute("DROP TRIGGER keep" + (f" ON {log}" if db.engine == "postgres" else ""), "INSERT INTO t VALUES (4, 0)")
+    db.execute(
+        "DROP TRIGGER keep" + (f" ON {log}" if db.engine == "postgres" else ""), "INSERT INTO t VALUES (4, 0)"
+    )
     assert entries(db) == 2
     assert changes(capture.once().records) == [("CREATE", (), (4, 0))]
     assert entries(db) == 0
@@ -234,7 +249,9 @@ def test_a_key_that_moves_into_what_is_copied_is_not_lost(
     capture = Capture(levada, db)
     small = ["--set", "memory=1MB", "--set", "commit_rows=1"]
     # The copy stands still while nobody reads its output.
-    process = levada.spawn("run", *capture.arguments, *small, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    process = levada.spawn(
+        "run", *capture.arguments, *small, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    )
     lines = [process.stdout.readline() for _ in range(300)]
     db.execute("UPDATE t SET id = 1 WHERE id = 1999", "UPDATE t SET id = 5000 WHERE id = 10")
     if is_killed:
@@ -263,7 +280,9 @@ def test_a_copy_does_not_lock_a_file_that_has_no_wal(levada: Levada, db: Databas
 
 def test_a_change_of_case_is_a_change_of_key(levada: Levada, db: Database) -> None:
     collation = " COLLATE NOCASE" if db.engine == "sqlite" else ""
-    db.execute(f"CREATE TABLE t (id varchar(9){collation} NOT NULL PRIMARY KEY)", "INSERT INTO t VALUES ('abc')")
+    db.execute(
+        f"CREATE TABLE t (id varchar(9){collation} NOT NULL PRIMARY KEY)", "INSERT INTO t VALUES ('abc')"
+    )
     capture = Capture(levada, db)
     capture.once()
     db.execute("UPDATE t SET id = 'ABC'")
@@ -283,7 +302,9 @@ FAMILY = [
 ]
 
 
-def test_cascades_arrive_row_by_row_through_tables_that_are_not_captured(levada: Levada, db: Database) -> None:
+def test_cascades_arrive_row_by_row_through_tables_that_are_not_captured(
+    levada: Levada, db: Database
+) -> None:
     db.execute(*FAMILY)
     capture = Capture(levada, db, tables="low")
     capture.once()
@@ -297,7 +318,11 @@ def test_cascades_arrive_row_by_row_through_tables_that_are_not_captured(levada:
 
 @on("mysql", "mariadb")
 def test_a_cascade_that_is_called_off_deletes_nothing(levada: Levada, db: Database) -> None:
-    db.execute(*FAMILY, "CREATE TABLE pin (top int, FOREIGN KEY (top) REFERENCES top (id))", "INSERT INTO pin VALUES (1)")
+    db.execute(
+        *FAMILY,
+        "CREATE TABLE pin (top int, FOREIGN KEY (top) REFERENCES top (id))",
+        "INSERT INTO pin VALUES (1)",
+    )
     capture = Capture(levada, db, tables="middle,low")
     first = capture.once().records
     db.execute(
@@ -330,7 +355,9 @@ def test_a_cascade_that_is_called_off_deletes_nothing(levada: Levada, db: Databa
     ],
     ids=["tree", "key"],
 )
-def test_a_cascade_that_cannot_be_traced_is_mended(levada: Levada, db: Database, statements: list[str]) -> None:
+def test_a_cascade_that_cannot_be_traced_is_mended(
+    levada: Levada, db: Database, statements: list[str]
+) -> None:
     db.execute(*statements[:-1])
     capture = Capture(levada, db, tables="t")
     first = capture.once().records
@@ -382,7 +409,11 @@ def upheavals(db: Database) -> list[list[str]]:
     is_mysql = isinstance(db, MySqlDatabase)
     (log,) = logs(db)
     new = ["CREATE TABLE fresh (id int NOT NULL PRIMARY KEY, z int)", "INSERT INTO fresh VALUES (50, 5)"]
-    swap = ["ALTER TABLE t RENAME TO old", "ALTER TABLE fresh RENAME TO t", "INSERT INTO old (id) VALUES (99)"]
+    swap = [
+        "ALTER TABLE t RENAME TO old",
+        "ALTER TABLE fresh RENAME TO t",
+        "INSERT INTO old (id) VALUES (99)",
+    ]
     unseen = f"ALTER TABLE t DISABLE TRIGGER {log}_r" if db.engine == "postgres" else f"DROP TRIGGER {log}_d"
     return [
         ["DELETE FROM t" if db.engine == "sqlite" else "TRUNCATE t"],
@@ -448,7 +479,10 @@ def test_partitions_may_come_and_go(levada: Levada, db: Database) -> None:
         add, drop = "CREATE TABLE p2 PARTITION OF t FOR VALUES FROM (10) TO (20)", "DROP TABLE p1"
     else:
         db.execute(f"{table} (PARTITION p1 VALUES LESS THAN (10))")
-        add, drop = "ALTER TABLE t ADD PARTITION (PARTITION p2 VALUES LESS THAN (20))", "ALTER TABLE t DROP PARTITION p1"
+        add, drop = (
+            "ALTER TABLE t ADD PARTITION (PARTITION p2 VALUES LESS THAN (20))",
+            "ALTER TABLE t DROP PARTITION p1",
+        )
     db.execute("INSERT INTO t VALUES (1)")
     capture = Capture(levada, db, tables="t")
     capture.once()

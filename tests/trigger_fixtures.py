@@ -18,7 +18,12 @@ class Capture:
     """A pipeline from the triggers of `db`: to `target`, or else to standard output, keeping its position."""
 
     def __init__(
-        self, levada: Levada, db: Database, target: Database | None = None, name: str = "test", **options: object
+        self,
+        levada: Levada,
+        db: Database,
+        target: Database | None = None,
+        name: str = "test",
+        **options: object,
     ) -> None:
         self.levada = levada
         state = Path(levada.state_home) / "state"
@@ -91,7 +96,9 @@ def writers(db: Database, table: str, key: str, value: str, count: int = 3) -> I
                 with suppress(*ERRORS):
                     session.execute("ROLLBACK")
 
-    threads = [threading.Thread(target=write, args=(db.another(), random.Random(seed))) for seed in range(count)]
+    threads = [
+        threading.Thread(target=write, args=(db.another(), random.Random(seed))) for seed in range(count)
+    ]
     for thread in threads:
         thread.start()
     try:

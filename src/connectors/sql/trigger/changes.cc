@@ -23,7 +23,7 @@ void AppendCells(const TableRows& rows, std::size_t image, std::vector<Cell>& ce
 
 /// Adds the haul's rows to `tables`, and returns its changes.
 Result<std::vector<Entry>> Unpack(Haul& haul, std::vector<TableRows>& tables) {
-  const TableRows images = LEVADA_TRY(haul.images.decode());
+  const TableRows images = LEVADA_TRY(haul.images.decode().transform_error(InEntry));
   const TableRows current = haul.found.empty() ? TableRows() : LEVADA_TRY(haul.rows.decode());
   const auto logged = static_cast<std::uint32_t>(tables.size());
   tables.push_back(images);
@@ -56,6 +56,13 @@ Result<std::vector<Entry>> Unpack(Haul& haul, std::vector<TableRows>& tables) {
 }
 
 }  // namespace
+
+Error InEntry(Error error) {
+  if (error.kind() != ErrorKind::kBadData) return error;
+  const std::string hint = error.hint().empty() ? "mend the row" : error.hint();
+  return std::move(error).Hint("{}; after `levada triggers remove`, the table is copied again as it is now",
+                               hint);
+}
 
 bool IsSuspect(std::span<const LogEntry> entries, std::size_t at) {
   return entries[at].event == Event::kBefore &&

@@ -15,6 +15,9 @@ namespace levada::sql::trigger {
 /// Whether an entry is a row that must be looked up.
 bool IsSuspect(std::span<const LogEntry> entries, std::size_t at);
 
+/// Says how to get past an entry whose value cannot be read, which to mend its row does not do.
+Error InEntry(Error error);
+
 /// One batch of one log.
 struct Haul {
   TableName table;

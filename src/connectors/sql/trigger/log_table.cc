@@ -60,7 +60,7 @@ Result<std::vector<LogEntry>> LogTable::Peek(std::string_view size, std::size_t 
 
 Result<std::pair<std::int64_t, std::int64_t>> LogTable::Backlog() const {
   const std::vector<TextRow> rows = LEVADA_TRY(session_.Query(fmt::format(
-      "SELECT count(DISTINCT levada_id), max(levada_id) FROM {} WHERE {}", quoted_, kIsUnclaimed)));
+      "SELECT count(nullif(levada_op, 'U')), max(levada_id) FROM {} WHERE {}", quoted_, kIsUnclaimed)));
   return std::pair(NumberIn(rows.at(0), 0), NumberIn(rows.at(0), 1));
 }
 

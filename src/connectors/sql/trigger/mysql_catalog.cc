@@ -1,6 +1,8 @@
 #include "connectors/sql/trigger/mysql_catalog.h"
 
 #include <algorithm>
+#include <bit>
+#include <cctype>
 
 #include "connectors/sql/trigger/phrases.h"
 
@@ -45,9 +47,38 @@ Result<std::vector<ForeignKey>> ReadActiveKeys(Session& session, const TableName
   return keys;
 }
 
-/// A name as it is spelled in the names of files.
+/// A name as it is spelled in those of files, unless it has a letter that has case and is not ASCII.
 std::string AsFileName(std::string_view name) {
-  return fmt::format("CONVERT(CAST(CONVERT({} USING filename) AS BINARY) USING utf8mb4)", Literal(name));
+  std::string spelled;
+  for (std::size_t i = 0; i < name.size();) {
+    const auto lead = static_cast<unsigned char>(name[i++]);
+    const int length = std::countl_one(lead);
+    unsigned code = lead & (0x7FU >> length);
+    for (int more = 1; more < length && i < name.size(); ++more) code = (code << 6) | (name[i++] & 0x3FU);
+    spelled += std::isalnum(lead) != 0 || lead == '_' ? std::string(1, static_cast<char>(lead))
+                                                      : fmt::format("@{:04x}", code);
+  }
+  return spelled;
+}
+
+/// Queries for the numbers of a table, of which the first that finds any is right.
+Result<std::vector<std::string>> StorageQueries(Session& session, const TableName& table) {
+  constexpr std::string_view kIsNamed =
+      "CAST(SUBSTRING_INDEX(REPLACE(name, '#P#', '#p#'), '#p#', 1) AS BINARY) =";
+  if (session.is_mariadb() ||
+      !LEVADA_TRY(session.Query("SELECT 1 FROM DUAL WHERE VERSION() LIKE '5.%'")).empty()) {
+    return std::vector{fmt::format(
+        "SELECT table_id FROM information_schema.innodb_sys_tables WHERE {} CONCAT("
+        "CAST(CONVERT({} USING filename) AS BINARY), '/', CAST(CONVERT({} USING filename) AS BINARY))",
+        kIsNamed, Literal(table.database), Literal(table.table))};
+  }
+  // MySQL 8 no longer offers that character set, but a table's own tablespace has its plain name.
+  constexpr std::string_view kSelect = "SELECT table_id FROM information_schema.innodb_tables WHERE";
+  return std::vector{
+      fmt::format("{} {} {}", kSelect, kIsNamed,
+                  Literal(AsFileName(table.database) + "/" + AsFileName(table.table))),
+      fmt::format("{} space IN (SELECT space FROM information_schema.innodb_tablespaces WHERE {} {})",
+                  kSelect, kIsNamed, Literal(table.database + "/" + table.table))};
 }
 
 }  // namespace
@@ -83,21 +114,14 @@ Result<std::vector<InstalledTrigger>> ReadTriggers(Session& session, const std::
 }
 
 Result<std::vector<std::string>> ReadStorageIds(Session& session, const TableName& table) {
-  const bool is_old = session.is_mariadb() ||
-                      !LEVADA_TRY(session.Query("SELECT 1 FROM DUAL WHERE VERSION() LIKE '5.%'")).empty();
-  Result<std::vector<TextRow>> rows = session.Query(
-      fmt::format("SELECT table_id FROM information_schema.{} WHERE CAST(SUBSTRING_INDEX(REPLACE(name, "
-                  "'#P#', '#p#'), '#p#', 1)"
-                  " AS BINARY) IN (CAST({} AS BINARY), CAST(CONCAT({}, '/', {}) AS BINARY))",
-                  is_old ? "innodb_sys_tables" : "innodb_tables", Literal(table.database + "/" + table.table),
-                  AsFileName(table.database), AsFileName(table.table)));
-  if (!rows && rows.error().kind() != ErrorKind::kConfig) return std::move(rows).error();
-  if (!rows)
-    return std::move(rows).error().Hint("GRANT PROCESS ON *.*, without which a TRUNCATE cannot be noticed");
-
-  std::vector<std::string> ids;
-  for (const TextRow& row : *rows) ids.push_back(row[0].value_or(""));
-  if (!ids.empty()) return ids;
+  constexpr std::string_view kHint = "GRANT PROCESS ON *.*, without which a TRUNCATE cannot be noticed";
+  for (const std::string& query : LEVADA_TRY(StorageQueries(session, table))) {
+    Result<std::vector<TextRow>> rows = session.Query(query);
+    if (!rows && rows.error().kind() == ErrorKind::kConfig) return std::move(rows).error().Hint(kHint);
+    std::vector<std::string> ids;
+    for (const TextRow& row : LEVADA_TRY(std::move(rows))) ids.push_back(row[0].value_or(""));
+    if (!ids.empty()) return ids;
+  }
   const std::vector<TextRow> other = LEVADA_TRY(session.Query(
       fmt::format("SELECT engine FROM information_schema.tables WHERE table_schema = {} AND table_name = {}",
                   Literal(table.database), Literal(table.table))));
@@ -107,8 +131,7 @@ Result<std::vector<std::string>> ReadStorageIds(Session& session, const TableNam
         .Hint("convert it, `exclude` it, or use capture=diff");
   }
   // MariaDB shows an account that lacks the privilege no row.
-  return Fail(ErrorKind::kConfig, "InnoDB does not list it")
-      .Hint("GRANT PROCESS ON *.*, without which a TRUNCATE cannot be noticed");
+  return Fail(ErrorKind::kConfig, "InnoDB does not list it").Hint(kHint);
 }
 
 }  // namespace levada::sql::trigger

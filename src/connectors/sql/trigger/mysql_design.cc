@@ -158,7 +158,7 @@ class MySql final : public Design {
     }
 
     const auto installed = LEVADA_TRY(ReadTriggers(session, capture.log.table + "_", databases));
-    survey.is_in_place = LEVADA_TRY(session.Describe(capture.log)).has_value();
+    survey.is_in_place = true;
     for (const Trigger& trigger : triggers) {
       const auto found = std::ranges::find(installed, trigger.name, &InstalledTrigger::name);
       if (found == installed.end() || found->table != trigger.table) {
@@ -167,6 +167,7 @@ class MySql final : public Design {
         survey.marks.push_back({fmt::format("trigger {} {}", trigger.name, found->created)});
       }
     }
+    survey.is_in_place = survey.is_in_place && LEVADA_TRY(session.Describe(capture.log)).has_value();
     return survey;
   }
 

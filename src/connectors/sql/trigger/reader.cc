@@ -31,7 +31,7 @@ Result<void> Reader::Run() {
   adoption_.Resume(position_.in_flight.get());
   session_ = LEVADA_TRY(settings_.subject.database->Connect(run_.stop));
   LEVADA_TRY(AvoidGapLocks(*session_));
-  LEVADA_TRY(Review());
+  LEVADA_TRY(Review({}));
   has_started_ = true;
   for (bool has_said = false;; ++rounds_) {
     const Clock::time_point start = Clock::now();
@@ -52,7 +52,7 @@ Result<void> Reader::Run() {
 
 Result<bool> Reader::Round() {
   std::vector<Peeked> peeked = LEVADA_TRY(Peek());
-  if (!peeked.empty() || Clock::now() - reviewed_ >= kIdleReview) LEVADA_TRY(Review());
+  LEVADA_TRY(Review(peeked));
   std::erase_if(peeked, [&](const Peeked& log) {
     const auto watch = watches_.find(log.table);
     if (watch == watches_.end()) return true;
@@ -85,11 +85,15 @@ Result<std::vector<Reader::Peeked>> Reader::Peek() {
   return peeked;
 }
 
-Result<void> Reader::Review() {
+Result<void> Reader::Review(std::span<const Peeked> peeked) {
+  const Clock::time_point start = Clock::now();
+  const bool is_full = start >= next_full_review_;
+  if (!is_full && peeked.empty()) return {};
   std::set<TableName> selected;
   for (Capture& capture : LEVADA_TRY(settings_.FindCaptures(*session_))) {
     const TableName table = capture.table.schema->name;
     selected.insert(table);
+    if (!is_full && !std::ranges::contains(peeked, table, &Peeked::table)) continue;
     if (settings_.adopted) LEVADA_TRY(adoption_.Open(*session_, *settings_.adopted, capture.table));
     const auto saved = position_.tables.find(table);
     Watch& watch = watches_
@@ -97,13 +101,19 @@ Result<void> Reader::Review() {
                                     saved == position_.tables.end() ? Progress() : *saved->second)
                        .first->second;
     const bool is_patient = !run_.once && (has_started_ || run_.resume_from);
+    const std::vector<std::string> marks = watch.progress().marks;
     LEVADA_TRY(watch.Review(std::move(capture), is_patient, run_.stop));
     Note(watch);
+    // A new partition that is empty now may not be at the next start.
+    if (watch.is_followed() && watch.progress().marks != marks) LEVADA_TRY(Emit(nullptr, 0));
   }
   for (const auto& [table, progress] : position_.tables) {
     if (!selected.contains(table)) LEVADA_TRY(Retire(table));
   }
-  reviewed_ = Clock::now();
+  // With many tables, this takes a small part of the server's time all the same.
+  constexpr int kRestPerWork = 5;
+  const Clock::duration rest = kRestPerWork * (Clock::now() - start);
+  if (is_full) next_full_review_ = Clock::now() + std::clamp<Clock::duration>(rest, kIdleReview, 1min);
   return {};
 }
 

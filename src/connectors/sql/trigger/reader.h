@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "connectors/sql/trigger/adoption.h"
@@ -35,7 +36,8 @@ class Reader {
   /// Says whether there is more to read at once.
   Result<bool> Round();
   Result<std::vector<Peeked>> Peek();
-  Result<void> Review();
+  /// Of the tables that have entries, and now and then of all.
+  Result<void> Review(std::span<const Peeked> peeked);
   Result<void> Retire(const TableName& table);
   void Trim(std::vector<Peeked>& peeked) const;
   Result<void> Deliver(std::vector<Peeked> peeked);
@@ -60,7 +62,7 @@ class Reader {
   std::map<TableName, Watch> watches_;
   std::map<TableName, SchemaPtr> announced_;
   std::map<TableName, std::int64_t> goals_;  ///< Of a `once` run: the last id that each log had at first.
-  std::chrono::steady_clock::time_point reviewed_;
+  std::chrono::steady_clock::time_point next_full_review_;
   bool has_started_ = false;
   std::uint64_t rounds_ = 0;
 };

@@ -7,6 +7,7 @@
 #include "connectors/sql/trigger/receipts.h"
 #include "connectors/sql/trigger/upkeep.h"
 #include "engine/source.h"
+#include "model/table_pattern.h"
 
 namespace levada::sql {
 namespace trigger {
@@ -63,6 +64,13 @@ class TriggerMethod final : public Method {
     options.Add("log_flag", &log_.flag, "An adopted log's column that says whether a row is pending.");
     options.Add("log_pending", &log_.pending, "What log_flag holds for a row that is pending.");
     options.Add("log_done", &log_.done, "What levada sets log_flag to once the sink has the change.");
+  }
+
+  void Restrict(Wanted& wanted) const override {
+    if (log_.table.empty()) return;
+    const std::size_t dot = log_.table.find('.');
+    const std::string table = TablePattern::Escape(log_.table.substr(dot + 1));
+    wanted.exclude.push_back(log_.flag.empty() ? "*." + AsciiLower(table) + "_????????" : "*." + table);
   }
 
   Result<std::unique_ptr<Source>> Make(Subject subject, const PipelineContext& context) override {

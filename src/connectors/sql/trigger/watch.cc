@@ -125,9 +125,11 @@ Result<Haul> Watch::Take(std::vector<LogEntry> entries) {
       suspects += fmt::format("{}{}", suspect_count++ == 0 ? "" : ",", haul.entries[i].id);
   }
   LEVADA_TRY(BeginSnapshot(session_));
-  haul.images = LEVADA_TRY(FetchAll(session_, capture_.table,
-                                    fmt::format("({}) AS l", design.Entries(capture_, in_batch)),
-                                    "ORDER BY levada_id, levada_op"));
+  Result<Fetched> images =
+      FetchAll(session_, capture_.table, fmt::format("({}) AS l", design.Entries(capture_, in_batch)),
+               "ORDER BY levada_id, levada_op");
+  if (!images) return InEntry(std::move(images).error());
+  haul.images = *std::move(images);
   if (suspect_count > 0) {
     const Lookup lookup(session_, capture_.table,
                         design.Entries(capture_, fmt::format("levada_id IN ({})", suspects)));
