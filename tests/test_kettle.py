@@ -1,4 +1,4 @@
-"""`levada kettle`: the usual patterns do what they do in Kettle, and all else is refused by its step's name."""
+"""`levada kettle`: the usual patterns do what they do in Kettle, and all else is refused by name."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path

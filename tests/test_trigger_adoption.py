@@ -26,7 +26,8 @@ def build(db: Database, key_type: str = "int") -> None:
     db.execute(
         f"CREATE TABLE student (学号 {key_type} NOT NULL PRIMARY KEY, 成绩 int)",
         "INSERT INTO student VALUES ('1', 10), ('2', 20)",
-        f"CREATE TABLE log (id {db.serial}, 学号 {key_type}, 操作 char(1), 处理标志 varchar(3) DEFAULT '未处理')",
+        f"CREATE TABLE log (id {db.serial}, 学号 {key_type}, 操作 char(1),"
+        " 处理标志 varchar(3) DEFAULT '未处理')",
     )
     for event, row in [("INSERT", "NEW"), ("UPDATE", "NEW"), ("DELETE", "OLD")]:
         reuse = f"UPDATE log SET 操作 = '{event[0]}', 处理标志 = '未处理' WHERE 学号 = {row}.学号;"
@@ -38,7 +39,8 @@ def build(db: Database, key_type: str = "int") -> None:
             db.execute(f"{trigger} BEGIN {reuse} {add} WHERE NOT {exists}; END")
         elif db.engine == "postgres":
             db.execute(
-                f"CREATE FUNCTION on_{event}() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN {body} RETURN NULL; END$$",
+                f"CREATE FUNCTION on_{event}() RETURNS trigger LANGUAGE plpgsql"
+                f" AS $$BEGIN {body} RETURN NULL; END$$",
                 f"{trigger} EXECUTE FUNCTION on_{event}()",
             )
         else:

@@ -341,13 +341,15 @@ def test_a_cascade_that_is_called_off_deletes_nothing(levada: Levada, db: Databa
     "statements",
     [
         [
-            "CREATE TABLE t (id int NOT NULL PRIMARY KEY, up int, FOREIGN KEY (up) REFERENCES t (id) ON DELETE CASCADE)",
+            "CREATE TABLE t (id int NOT NULL PRIMARY KEY, up int,"
+            " FOREIGN KEY (up) REFERENCES t (id) ON DELETE CASCADE)",
             "INSERT INTO t VALUES (1, NULL), (2, 1), (3, 2), (4, 3), (5, NULL)",
             "DELETE FROM t WHERE id = 2",
         ],
         [
             "CREATE TABLE top (id int NOT NULL PRIMARY KEY)",
-            "CREATE TABLE t (id int NOT NULL PRIMARY KEY, FOREIGN KEY (id) REFERENCES top (id) ON UPDATE CASCADE)",
+            "CREATE TABLE t (id int NOT NULL PRIMARY KEY,"
+            " FOREIGN KEY (id) REFERENCES top (id) ON UPDATE CASCADE)",
             "INSERT INTO top VALUES (1), (2)",
             "INSERT INTO t VALUES (1), (2)",
             "UPDATE top SET id = 3 WHERE id = 1",
