@@ -77,6 +77,17 @@ class MinioServer:
         }
         return f"s3://{path}?{urlencode(account | options)}"
 
+    def download(self, path: str, into: Path) -> None:
+        """Copies the objects below `path`, which starts with the bucket, if there are any."""
+        for entry in self.files.get_file_info(
+            pyarrow.fs.FileSelector(path, allow_not_found=True, recursive=True)
+        ):
+            if entry.is_file:
+                copy = into / Path(entry.path).relative_to(path)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                with self.files.open_input_file(entry.path) as source:
+                    copy.write_bytes(source.read())
+
     def _answers(self) -> bool:
         try:
             self.files.create_dir("ready")

@@ -11,6 +11,7 @@
 #include "base/strings.h"
 #include "connectors/hudi/format/avro_schema.h"
 #include "connectors/hudi/format/fields.h"
+#include "connectors/hudi/store/volume.h"
 
 namespace levada::hudi {
 namespace {
@@ -120,10 +121,14 @@ hive::Table CommonPart(const Table& table, const avro::Type& record, const Parti
   return common;
 }
 
-std::vector<hive::Table> ViewsOf(hive::Table common, const Layout& layout, const CatalogOptions& options) {
-  const TableName source = layout.source.table.empty() ? TableName{"default", layout.name} : layout.source;
+std::vector<hive::Table> ViewsOf(hive::Table common, const Table& table, const CatalogOptions& options) {
+  const Layout& layout = table.layout;
+  // A name that levada made spells what Avro does not allow by its code, which nobody would want to type.
+  const std::string directory(NameOf(table.path()));
+  const std::string own = StoredName(directory) == layout.name ? directory : layout.name;
+  const TableName source = layout.source.table.empty() ? TableName{"default", own} : layout.source;
   common.database = options.database ? AsciiLower(options.database->NameOf(source)) : "default";
-  const std::string name = HiveName(options.table ? options.table->NameOf(source) : layout.name);
+  const std::string name = HiveName(options.table ? options.table->NameOf(source) : own);
 
   std::vector<hive::Table> views;
   const bool has_logs = layout.type == TableType::kMergeOnRead;
@@ -151,7 +156,7 @@ Result<CatalogEntry> CatalogEntry::Of(const Table& table, const CatalogOptions& 
   const avro::TypePtr record = LEVADA_TRY(
       avro::ParseSchema(ToAvro(arrow::Schema(WithMetaColumns(*table.fields)), layout.name, nullptr)));
   const PartitionKeys keys = LEVADA_TRY(PartitionKeys::Of(layout, options));
-  CatalogEntry entry{ViewsOf(CommonPart(table, *record, keys, options), layout, options)};
+  CatalogEntry entry{ViewsOf(CommonPart(table, *record, keys, options), table, options)};
 
   if (const std::vector<Event> commits = table.timeline.Commits(); !commits.empty()) {
     entry.commit["last_commit_time_sync"] = commits.back().time;

@@ -3,12 +3,12 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <condition_variable>
 #include <ctime>
 #include <ranges>
 #include <tuple>
 
 #include "base/log.h"
+#include "base/pause.h"
 #include "connectors/hudi/table/parallel.h"
 
 namespace levada::hudi {
@@ -178,10 +178,12 @@ Result<void> Leases::Check() {
 }
 
 void Leases::Keep(const std::stop_token& stop) {
-  std::condition_variable_any never;
+  const auto renew = [this] {
+    const std::scoped_lock lock(mutex_);
+    return RenewOne().value_or(false);
+  };
   while (!stop.stop_requested()) {
-    std::unique_lock lock(mutex_);
-    if (!RenewOne().value_or(false)) never.wait_for(lock, stop, length_ / 20, [] { return false; });
+    if (!renew()) std::ignore = Pause(length_ / 20, stop);
   }
 }
 
