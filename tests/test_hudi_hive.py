@@ -242,7 +242,9 @@ def test_a_table_that_was_dropped_there_comes_back(synced):
     assert trips.values() == {("a",), ("b",)}
 
 
+@pytest.mark.parametrize("metastore", ["stand-in"], indirect=True)
 def test_a_partition_that_the_metastore_refuses_keeps_out_no_other(synced):
+    """Hive refuses it too, but only after trying for a minute."""
     trips = synced(partition="a,b", metastore_partition="both")
     trips.add([{"a": "a" * 200, "b": "b" * 200}, {"a": "x", "b": "y"}])
     outcome = trips.run()
@@ -277,7 +279,7 @@ def test_a_source_takes_its_schema_from_the_metastore(levada, tmp_path, metastor
 
 @pytest.mark.slow
 def test_spark_finds_and_queries_the_tables_through_the_metastore(levada, tmp_path, hive):
-    first = [{"id": n, "City": city, "at": "2026-01-31T10:00:00Z"} for n, city in enumerate(["a", "b/c"])]
+    first = [{"id": n, "City": city, "at": f"2026-01-31T0{n}:00:00Z"} for n, city in enumerate(["a", "b/c"])]
     wide = {f"column_with_a_long_name_{n}": "int" for n in range(80)}  # Spark's schema then has parts.
     options = {
         "cow": {"partition": "City"},
@@ -296,7 +298,7 @@ def test_spark_finds_and_queries_the_tables_through_the_metastore(levada, tmp_pa
     merged = [base[0] | {"note": "changed"}, base[1]]
     answers = {
         f"SELECT id, City, note FROM {cow}": merged,
-        f"SELECT id, at FROM {cow} WHERE City = 'b/c'": [{"id": 1, "at": "2026-01-31 10:00:00.000000"}],
+        f"SELECT id, at FROM {cow} WHERE City = 'b/c'": [{"id": 1, "at": "2026-01-31 01:00:00.000000"}],
         f"SELECT id, City, note FROM {mor}": merged,
         f"SELECT id, City, note FROM {mor}_rt": merged,
         f"SELECT id, City, note FROM {mor}_ro": base,

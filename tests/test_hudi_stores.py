@@ -272,6 +272,32 @@ def test_a_writer_that_stops_at_any_step_harms_nothing(levada, tmp_path, minio, 
     assert step > 20
 
 
+def test_a_commit_that_both_owners_publish_keeps_one_name(levada, tmp_path, minio):
+    trips = S3Trips(levada, tmp_path, minio, table_version=9)
+    trips.play()
+    trips.add_round()
+    late = []
+
+    def publishes(request):
+        return request.method == "PUT" and request.path.endswith(".commit")
+
+    def loses(request):
+        return late.append(request) if publishes(request) else request.send()
+
+    def overtaken(request):
+        if publishes(request):
+            assert late[0].send().status == 200
+        return request.send()
+
+    with HttpGate(minio.port, loses) as gate:
+        with trips.start("--once", **at(gate)):
+            wait_until(lambda: late, "the commit")
+        gate.rule = overtaken
+        trips.feed.run(**at(gate)).check()
+    assert len(list(trips.download().glob(".hoodie/timeline/*.commit"))) == 2
+    assert bag(read(trips.copy)) == bag(trips.rows.values())
+
+
 def test_a_second_writer_is_refused_while_the_first_lives_and_takes_over_once_it_stalls(
     levada, tmp_path, minio
 ):

@@ -112,9 +112,6 @@ class _Catalog:
     def set_ugi(self, *_: object) -> Struct:
         return {0: []}
 
-    def setMetaConf(self, *_: object) -> Struct:
-        return {1: {1: "Invalid configuration key"}}
-
     def get_database(self, name: str) -> Struct:
         return {0 if name in self.databases else 1: {1: name}}
 
@@ -132,8 +129,11 @@ class _Catalog:
         return {}
 
     def alter_table_with_environment_context(self, database: str, name: str, table: Struct, _: Any) -> Struct:
-        if table[8] != self.tables[database, name][8]:
+        old = self.tables[database, name]
+        if table[8] != old[8]:
             return {1: {1: "partition keys can not be changed."}}
+        if any(was[2] != now[2] for was, now in zip(old[7][1], table[7][1], strict=False)):
+            return {1: {1: "columns have types incompatible with the existing columns"}}
         self.tables[database, name] = table
         return {}
 

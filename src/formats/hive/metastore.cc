@@ -189,13 +189,7 @@ Result<void> Metastore::CreateTable(const Table& table) {
 
 Result<void> Metastore::AlterTable(const Table& table, bool cascade) {
   Parameters context{{"DO_NOT_UPDATE_STATS", "true"}};  // Or it would list the table's files.
-  if (cascade) {
-    context["CASCADE"] = "true";
-    // For this connection only. By default it takes even a struct's new field for a change that breaks
-    // readers.
-    const Value key = Value::Text("hive.metastore.disallow.incompatible.col.type.changes");
-    LEVADA_TRY(Call("setMetaConf", {key, Value::Text("false")}, {.harmless = 1}));
-  }
+  if (cascade) context["CASCADE"] = "true";
   LEVADA_TRY(Call("alter_table_with_environment_context",
                   {Value::Text(table.database), Value::Text(table.name), ValueOf(table),
                    Value::Struct({Value::TextMap(context)})},

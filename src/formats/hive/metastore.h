@@ -73,7 +73,7 @@ class Metastore {
   /// As an external one.
   Result<void> CreateTable(const Table& table);
 
-  /// With `cascade`, its partitions get its columns too. A column may change to any type.
+  /// With `cascade`, its partitions get its columns too.
   Result<void> AlterTable(const Table& table, bool cascade);
   Result<void> DropTable(const Table& table);
 

@@ -75,7 +75,7 @@ class PartitionKeys {
         break;
       }
     }
-    return hive::Unescaped(directory);
+    return layout_.url_encode ? hive::Unescaped(directory) : std::string(directory);
   }
 
   const Layout& layout_;
@@ -160,6 +160,9 @@ Result<CatalogEntry> CatalogEntry::Of(const Table& table, const CatalogOptions& 
 
   if (const std::vector<Event> commits = table.timeline.Commits(); !commits.empty()) {
     entry.commit["last_commit_time_sync"] = commits.back().time;
+    if (!commits.back().completion.empty()) {
+      entry.commit["last_commit_completion_time_sync"] = commits.back().completion;
+    }
   }
   if (keys.names().empty()) return entry;
 

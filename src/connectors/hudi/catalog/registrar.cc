@@ -83,6 +83,16 @@ bool HasAll(const hive::Table& table, const hive::Parameters& some) {
   return std::ranges::includes(table.parameters, some);
 }
 
+/// Hive compares columns by their places, and by default refuses even a struct's new field. It does let
+/// columns go from the end and come back, which keeps the partitions and the grants.
+Result<void> ChangeColumns(hive::Metastore& metastore, hive::Table old, const hive::Table& table) {
+  Result<void> changed = metastore.AlterTable(table, /*cascade=*/true);
+  if (changed || changed.error().kind() != ErrorKind::kConfig) return changed;
+  old.columns.erase(std::ranges::mismatch(old.columns, table.columns).in1, old.columns.end());
+  LEVADA_TRY(metastore.AlterTable(old, /*cascade=*/false));
+  return metastore.AlterTable(table, /*cascade=*/true);
+}
+
 /// One that the metastore will not have, such as for its length, does not keep out the others.
 Result<void> AddPartitions(hive::Metastore& metastore, const hive::Table& table,
                            std::span<const hive::Partition> all) {
@@ -136,7 +146,7 @@ Result<void> Registrar::RegisterView(hive::Metastore& metastore, const CatalogEn
     table = Updated(*found, view);
     known = {};
   } else if (table.columns != found->columns) {
-    LEVADA_TRY(metastore.AlterTable(table, /*cascade=*/true));
+    LEVADA_TRY(ChangeColumns(metastore, *found, table));
   }
 
   Known now{entry.commit};

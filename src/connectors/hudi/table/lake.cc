@@ -36,9 +36,11 @@ Result<Table*> Lake::OpenTable(const std::string& path) {
   const Intent& intent = journal_.intent();
   const auto known = intent.tables.find(KeyOf(*table));
   const std::string decided = known == intent.tables.end() ? "" : known->second;
-  if (LEVADA_TRY(RevokeUnfinished(*table, decided))) table = LEVADA_TRY(Table::Open(*storage_, path, terms_));
+  const bool had_drafts = LEVADA_TRY(RevokeUnfinished(*table, decided));
+  if (had_drafts) table = LEVADA_TRY(Table::Open(*storage_, path, terms_));
   if (intent.restoring) LEVADA_TRY(RestoreTo(*table, intent.time));
   LEVADA_TRY(Recover(*table, decided));
+  if (had_drafts) LEVADA_TRY(RemoveSecondName(*table, decided));
   LEVADA_TRY(table->Load());
   return (tables_[path] = std::move(table)).get();
 }

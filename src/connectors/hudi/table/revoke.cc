@@ -31,4 +31,17 @@ Result<bool> RevokeUnfinished(const Table& table, const std::string& decided) {
   return !drafts.empty();
 }
 
+Result<void> RemoveSecondName(const Table& table, const std::string& decided) {
+  const Event* commit = table.timeline.WriteAt(decided);
+  if (commit == nullptr || commit->completion.empty()) return {};
+  const std::string& directory = table.timeline.directory();
+  for (const Storage::Entry& file : LEVADA_TRY(table.storage().List(directory))) {
+    if (file.name.starts_with(decided + "_") && file.name.ends_with(fmt::format(".{}", commit->action)) &&
+        file.name != commit->FileName()) {
+      LEVADA_TRY(table.storage().Remove(Join(directory, file.name)));
+    }
+  }
+  return {};
+}
+
 }  // namespace levada::hudi

@@ -13,4 +13,8 @@ namespace levada::hudi {
 /// opened.
 Result<bool> RevokeUnfinished(const Table& table, const std::string& decided);
 
+/// From table version 8 on, a commit's name has the time at which it was published. So both the last owner
+/// and this one may have published `decided`. Follows the recovery, and leaves the name that `table` knows.
+Result<void> RemoveSecondName(const Table& table, const std::string& decided);
+
 }  // namespace levada::hudi
