@@ -302,6 +302,8 @@ def test_spark_finds_and_queries_the_tables_through_the_metastore(levada, tmp_pa
         f"SELECT id, City, note FROM {mor}": merged,
         f"SELECT id, City, note FROM {mor}_rt": merged,
         f"SELECT id, City, note FROM {mor}_ro": base,
+        # Hudi 1.2.0 reads a column that has a pattern as text, which its vectorized reader cannot.
+        "SET spark.sql.parquet.enableVectorizedReader=false": [],
         f"SELECT id, City, note FROM {dated}": merged,
         f"CREATE TABLE {cow}_json (tripId bigint, Stops array<struct<Lat: decimal(4,1)>>) USING json": [],
     }
