@@ -81,7 +81,7 @@ def test_includes_stand_in_their_places_and_the_last_spelling_wins(job, tmp_path
 
 def test_properties_as_people_save_them_give_the_same_pipeline(job, tmp_path):
     file = tmp_path / "job.properties"
-    clean = "# keys\nhoodie.database.name=café\nhoodie.streamer.transformer.sql=SELECT a, b FROM <SRC>\n"
+    clean = "# keys\nhoodie.datasource.write.partitionpath.field=café\nhoodie.streamer.transformer.sql=SELECT a, b FROM <SRC>\n"
     job.transform("SqlQueryBasedTransformer").flags += ["--props", file]
 
     def printed(data):
@@ -169,9 +169,17 @@ def test_no_secret_is_repeated(job, levada, tmp_path):
         "sasl.mechanism": "PLAIN",
         "sasl.jaas.config": f'PlainLoginModule required username="me" password="{SECRET}";',
     }
-    for accepted in (jdbc, kafka):
+    store = Streamer(levada, tmp_path / "t", "ParquetDFSSource")
+    store.provide("FilebasedSchemaProvider", {"source.schema.file": "s3a://bucket/row.avsc"})
+    store.conf |= {
+        ".source.dfs.root": "s3a://bucket/in",
+        "fs.s3a.endpoint": "http://127.0.0.1:9",
+        "fs.s3a.access.key": "me",
+        "fs.s3a.secret.key": SECRET,
+    }
+    for accepted in (jdbc, kafka, store):
         outcome = accepted.run("--print")
-        assert "${SOURCE_PASSWORD}" in outcome.stdout
+        assert "_PASSWORD}" in outcome.stdout
         assert SECRET not in outcome.stdout + outcome.stderr
 
 

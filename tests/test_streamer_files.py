@@ -154,7 +154,7 @@ def test_a_replay_commits_and_happens_once(job):
         job.run("--checkpoint", 1000)
         assert (job.ids(), job.checkpoint()) == ([1, 2, 2], "2000")
     for _ in range(2):
-        job.run("--checkpoint", 1000, "--ignore-checkpoint", "again")
+        job.run("--ignore-checkpoint", "again")
         assert job.ids() == [1, 1, 2, 2, 2]
 
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import time
 import uuid
 
 import pytest
@@ -107,7 +108,7 @@ def test_a_new_table_starts_at_the_end_unless_told_and_remembers_where(job):
 
 def test_a_checkpoint_may_be_a_time(job):
     job.conf[".source.kafka.checkpoint.type"] = "timestamp"
-    late = 4_000_000_000_000
+    late = int(time.time()) * 1000
     job.send([1], timestamp=late - 1)
     job.send([2], timestamp=late)
     job.send([3], partition=1, timestamp=late - 1)
@@ -134,7 +135,7 @@ def test_expired_offsets_stop_it_unless_it_may_skip_them_and_then_only_them(job)
 def test_offsets_are_appended_past_tombstones_and_bad_records(job):
     job.provide_files(source=ROW, target=record_schema(id="long"))
     job.conf[".source.kafka.append.offsets"] = "true"
-    late = 4_000_000_000_000
+    late = int(time.time()) * 1000
     job.kafka.produce(job.topic, [b'{"id":1}', None, b'{"id":"x"}', b'{"id":2}'], partition=0, timestamp=late)
     job.send([3], partition=1, key=b"k", timestamp=late + 1)
     job.run("--commit-on-errors")
@@ -166,7 +167,7 @@ def test_avro_survives_kills_and_a_new_column_while_it_runs(levada, tmp_path, ka
 
 
 def envelope(**source):
-    def record(name, **fields):
+    def record(name, /, **fields):
         return {"type": "record", "name": name, "fields": [{"name": n, "type": t} for n, t in fields.items()]}
 
     return record(

@@ -20,7 +20,7 @@ bool HoldsSecret(const Setting& setting) {
     return !url || url->password || !url->query.empty();
   }
   static const RE2 kSecretKey(
-      R"((?i).*(password|secret|token|passphrase|\.pem|authorization)|sasl\..*config)");
+      R"((?i).*(password|secret|secret_key|token|passphrase|\.pem|authorization)|sasl\..*config)");
   return RE2::FullMatch(setting.key, kSecretKey);
 }
 
@@ -51,7 +51,8 @@ void Emit(const Setting& setting, const std::string& path, YAML::Emitter& out) {
     out << (std::ranges::all_of(setting.children, is_text) ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
     for (const Setting& item : setting.children) Emit(item, path, out);
     out << YAML::EndSeq;
-  } else if (HoldsSecret(setting) && (!path.starts_with("transforms.") || path == "transforms.mask.secret")) {
+  } else if (HoldsSecret(setting) && (!path.starts_with("transforms.") || path == "transforms.mask.secret" ||
+                                      path.starts_with("transforms.conform."))) {
     // The other keys of transforms may be columns.
     out << VariableFor(path);
   } else {

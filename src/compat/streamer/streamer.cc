@@ -122,7 +122,7 @@ Setting TranslateJob(Job& job, const Target& target) {
   if (job.flags.TakeFlag("--commit-on-errors", false)) {
     const std::string table = EndpointId(Url::Parse(HudiUrlOf(target.path)).value_or({}));
     pipeline.Add("dead_letters",
-                 fmt::format("{}/dead-letters/{}", DefaultStateHome(), DirectoryNameFor(table)));
+                 FolderUrlOf(fmt::format("{}/dead-letters/{}", DefaultStateHome(), DirectoryNameFor(table))));
   }
   RefuseClasses(job);
   for (const char* flag : {"--props", "--hoodie-conf", "--continuous"}) job.flags.Take(flag);
