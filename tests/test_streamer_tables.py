@@ -39,10 +39,9 @@ def test_an_incremental_pull_loses_no_tie_at_its_limit_nor_to_a_kill(levada, tmp
     job = jdbc_job(levada, tmp_path, db, "--op", "INSERT", "--source-limit", 4)
     job.conf |= {".jdbc.incr.pull": "true", ".jdbc.table.incr.column.name": "version"}
     db.insert("orders", [(number, number // 3) for number in range(9)])
+    job.run()
+    assert (job.ids(), job.checkpoint()) == (list(range(6)), "1")
     job.run_through_kills()
-    assert 0 < len(job.ids()) < 9
-    job.run()
-    job.run()
     assert (job.ids(), job.checkpoint()) == (list(range(9)), "2")
 
     job.disown("3")
