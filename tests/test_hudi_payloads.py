@@ -8,6 +8,7 @@ import pytest
 from harness import lake
 from harness.lake import Feed, bag, read
 from harness.payloads import PAYLOADS, PayloadModel
+from harness.processes import wait_until
 
 
 @pytest.fixture
@@ -90,6 +91,15 @@ def test_operations(feed, table, options, expected):
     assert bag(read(table)) == bag(expected)
 
 
+def test_each_commit_can_be_a_load(levada, feed, table):
+    feed.arguments = ["--set", "commit_interval=10ms"]
+    with levada.start(*feed.command(operation="overwrite_table", load="commit"), ready=None):
+        for number in (1, 2):
+            feed.add([trip(number)])
+            wait_until(lambda count=number: len(lake.instants(table)) == count, "a commit")
+    assert read(table) == [trip(2)]
+
+
 def test_dropped_partition_columns_outlive_a_rewrite(feed, table):
     feed.write(trip(1, city="a:b"), key="id", partition="city", drop_partition_columns="true")
     feed.write(trip(2, 1.5))
@@ -148,3 +158,16 @@ def test_the_newer_versions_keep_a_history_and_go_back(levada, feed, table, vers
     commits = [row["instantTime"] for row in archived if row["action"].endswith("commit")]
     assert len(commits) >= 10
     assert max(commits) < lake.instants(table)[0]
+
+
+@pytest.mark.slow
+def test_ten_files_of_a_history_become_one(feed, table):
+    for ts in range(135):
+        feed.write(trip(1, ts), key="id", table_version=9)
+    history = table / ".hoodie/timeline/history"
+    manifest = json.loads((history / f"manifest_{(history / '_version_').read_text()}").read_text())
+    names = [file["fileName"] for file in manifest["files"]]
+    actions = [action for name in names for action in pq.read_table(history / name)["action"].to_pylist()]
+    assert names[0].endswith("_1.parquet")
+    assert actions.count("commit") + len(lake.instants(table)) == 135
+    assert len(list(history.glob("manifest_*"))) == 3

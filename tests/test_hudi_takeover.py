@@ -106,6 +106,36 @@ def test_a_table_can_be_compacted_without_a_takeover(levada, table):
     assert bag(read(table, base_only=True)) == bag(rows)
 
 
+@pytest.mark.slow
+def test_logs_too_large_for_one_pass_merge_alike(levada, table):
+    theirs = ForeignTable(table, "mor")
+    theirs.write_base(*(trip(number, 5) for number in range(100)))
+    theirs.commit()
+    theirs.append(
+        theirs.records(*(trip(number, 4 + number % 2, note="n" * 2**20) for number in range(30, 110)))
+    )
+    theirs.commit()
+    levada.run("hudi", "compact", table).check()
+    found = sorted((row["id"], row["note"] is not None) for row in read(table, base_only=True))
+    assert found == [(number, number >= 100 or (number >= 30 and number % 2 == 1)) for number in range(110)]
+
+
+def test_an_unfinished_clustering_and_rollback_go(feed, table):
+    theirs = with_one_trip(table)
+    theirs.write_base(trip(1), group="group-1")
+    theirs.leave("replacecommit")
+    theirs.leave("rollback")
+    feed.write(trip(2))
+    assert not list(theirs.meta.glob("2024*.r*"))
+    assert not list(table.glob("a/group-1*"))
+    assert bag(read(table)) == bag([trip(1), trip(2)])
+
+
+def test_create_only_leaves_it_alone(feed, table):
+    with_one_trip(table)
+    assert_refused_untouched(feed, table, "already", create_only="true")
+
+
 def test_its_properties_and_the_names_in_its_schema_stay(feed, table):
     theirs = ForeignTable(table, properties={"unknown": "kept"})
     theirs.types["note"] = {"type": "enum", "name": "Note", "symbols": ["CASH"]}
@@ -231,7 +261,9 @@ class TestCheckpoints:
 
     @pytest.fixture
     def feed(self, levada, tmp_path, table):
-        return Feed(levada, tmp_path / "in", table, operation="insert")
+        feed = Feed(levada, tmp_path / "in", table, operation="insert")
+        feed.source_options["round_size"] = "1GB"
+        return feed
 
     @staticmethod
     def add(feed, *numbers):

@@ -165,7 +165,8 @@ def test_spark_merges_the_logs_of_each_payload(turns, version, payload):
         model.write(count)
     assert lake.log_files(turns.table)
     # Spark cannot attach a table that has two ordering columns.
-    found = turns.sql(f"SELECT id, ts, a, b FROM hudi_query('{turns.table}', 'snapshot')")
+    turns.sql(f"CREATE OR REPLACE TEMPORARY VIEW v USING hudi OPTIONS (path '{turns.table}')")
+    found = turns.sql("SELECT id, ts, a, b FROM v")
     assert bag(found) == bag(
         {name: row[name] for name in ("id", "ts", "a", "b")} for row in model.rows.values()
     )

@@ -39,13 +39,15 @@ Layers Gather(const Table& table, const FileGroup& group, const Visible& takes) 
     layers.base_path = table.PathOf(group.partition, first->base_file);
   }
 
+  // There Hudi appends to the newest log, whoever began it.
+  const bool is_appendable = table.layout.version == 6 && table.path().starts_with("hdfs:");
   for (const Slice& slice : std::ranges::subrange(first, group.slices.end())) {
     layers.log_bytes += slice.log_bytes;
     for (const std::string& log : slice.logs) {
       const FileName name = *FileName::Parse(log);
       if (table.layout.version > 6 && !takes(name.time)) continue;
       layers.log_paths.push_back(table.PathOf(group.partition, log));
-      if (!name.is_own() && !layers.rule) {
+      if ((!name.is_own() || is_appendable) && !layers.rule) {
         layers.rule = std::make_shared<const MergeRule>(MergeRule::Of(table.layout, table.fields));
       }
     }

@@ -60,7 +60,12 @@ class Merger {
 Result<void> ReadOwnLog(const Storage& storage, const std::string& path, const Projection& projection,
                         const Visible& visible, const RowsVisitor& visit) {
   const auto file = LEVADA_TRY(storage.OpenToRead(path));
-  for (const LogBlock& block : LEVADA_TRY(ListBlocks(*file))) {
+  const std::vector<LogBlock> blocks = LEVADA_TRY(ListBlocks(*file));
+  for (const LogBlock& block : blocks) {
+    if (block.type != BlockType::kBroken && block.time != blocks.front().time) {
+      return Fail(ErrorKind::kConfig, "another writer has appended to {}", path)
+          .Hint("have that writer compact the table");
+    }
     if (visible && (block.time.empty() || !visible(block.time))) break;
     LEVADA_TRY(ReadBlock(*file, block, projection, {}, [&](const LogRows& some) {
                  return visit(some.rows);
