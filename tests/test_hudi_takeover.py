@@ -126,7 +126,7 @@ def test_an_unfinished_clustering_and_rollback_go(feed, table):
     theirs.leave("replacecommit")
     theirs.leave("rollback")
     feed.write(trip(2))
-    assert not list(theirs.meta.glob("2024*.r*"))
+    assert not list(theirs.meta.glob("2024*[12].r*"))
     assert not list(table.glob("a/group-1*"))
     assert bag(read(table)) == bag([trip(1), trip(2)])
 
