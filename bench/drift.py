@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from bench.report import Report, Target, cost_table
 from bench.session import Session
 from harness import installs
 from harness.mysql_server import HOST, MySqlServer
-from harness.processes import Child
+from harness.processes import Child, Exit
 
 DRIFT = Path(__file__).parent / "workloads/orders_drift.sql"
 LIMIT = "limit: mysql reading one side"
@@ -22,6 +23,14 @@ MOST_MEMORY_MB = 200
 
 # Leaves room between the copies of the table for the ids that the drift adds.
 ID_STRIDE = 2_000_000
+
+
+class _TableSync(Child):
+    """Has succeeded if its status is 2, which says that rows differed."""
+
+    def wait(self, timeout: float | None = None) -> Exit:
+        ended = super().wait(timeout)
+        return replace(ended, status=int(ended.status != 2))
 
 
 def mend(session: Session) -> Report:
@@ -46,8 +55,7 @@ def mend(session: Session) -> Report:
                 for server, database in ((source, "shop"), (target, "shop_copy"))
             ]
             sync = [*installs.percona("pt-table-sync"), "--execute", "--no-check-slave", "--charset=utf8mb4"]
-            # Its status 2 says that rows differed.
-            return Child(["sh", "-c", '"$@"; test $? = 2', "sh", *sync, *tables], **streams)
+            return _TableSync([*sync, *tables], **streams)
 
         ours = partial(_diff, session, source, "--to", target.url("shop_copy"))
         costs = best_of(session.rounds, {LIMIT: select, "levada": partial(drifted, ours)})

@@ -118,7 +118,7 @@ Result<void> Verifier::CheckReplay(const std::optional<Checkpoint>& position) co
     return Fail(ErrorKind::kFailed,
                 "{} has no key, so its pipeline might apply again what a repair does; nothing was changed",
                 finding.differences.place())
-        .Hint("give it a `key`; or once the pipeline has caught up, repair under another --name");
+        .Hint("give it a `key`, or copy it again, with a pipeline that starts afresh");
   }
   return {};
 }
