@@ -289,11 +289,11 @@ def test_memory_stays_bounded_when_the_target_has_its_rows_in_another_order(leva
     target = new_db("sqlite")
     rows = 7_000_000
     numbers = f"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {rows})"
-    for each, order in ((db, "ASC"), (target, "DESC")):
+    for each, order, key in ((db, "ASC", "i"), (target, "DESC", f"{rows + 1} - i")):
         each.execute(
             "PRAGMA journal_mode = OFF",
             f"CREATE TABLE t (id int, v text, PRIMARY KEY (id {order})) WITHOUT ROWID",
-            f"{numbers} INSERT INTO t SELECT {'i' if order == 'ASC' else f'{rows + 1} - i'}, 'the same' FROM n",
+            f"{numbers} INSERT INTO t SELECT {key}, 'the same' FROM n",
         )
     target.execute("UPDATE t SET v = 'drifted' WHERE id % 100 = 0")
     outcome = levada.once(db.url(capture="diff"), "--to", target.url(), timeout=900)

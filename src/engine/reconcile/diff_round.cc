@@ -11,9 +11,17 @@ namespace {
 /// Counts the rounds that were committed, so that no two of their checkpoints are the same.
 const std::string kRoundSplit = "diff";
 
+constexpr std::chrono::milliseconds kShortestPause{1000};
+constexpr int kPausePerComparison = 5;
+
 }  // namespace
 
 bool IsOfDiff(const Checkpoint& checkpoint) { return checkpoint.splits.contains(kRoundSplit); }
+
+std::chrono::milliseconds PauseAfter(std::chrono::steady_clock::duration took, const ComparisonRules& rules) {
+  return rules.interval.value_or(
+      std::max(kShortestPause, std::chrono::ceil<std::chrono::milliseconds>(kPausePerComparison * took)));
+}
 
 DiffRound::DiffRound(const Sides& sides, const SourceRun& run, const Checkpoint& last)
     : sides_(sides),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <vector>
 
 #include "engine/reconcile/comparison.h"
@@ -20,6 +21,10 @@ struct Sides {
 
 /// Whether diff rounds made `checkpoint`.
 bool IsOfDiff(const Checkpoint& checkpoint);
+
+/// The pause after a round whose comparison `took` so long. Unless the user has chosen one, a small table is
+/// followed closely and a large one is mostly left alone.
+std::chrono::milliseconds PauseAfter(std::chrono::steady_clock::duration took, const ComparisonRules& rules);
 
 /// Finds all that has changed since a checkpoint, and only then emits any of it.
 class DiffRound {

@@ -13,10 +13,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Unless the user says otherwise, a small table is followed closely and a large one is mostly left alone.
-constexpr std::chrono::seconds kShortestPause{1};
-constexpr int kPausePerComparison = 5;
-
 class DiffSource final : public Source {
  public:
   /// `kept` is null if rounds are compared with snapshots.
@@ -47,9 +43,7 @@ class DiffSource final : public Source {
       }
       round.reset();
       if (run.once) return {};
-      LEVADA_TRY(Pause(sides_.source.rules().interval.value_or(std::chrono::ceil<std::chrono::milliseconds>(
-                           std::max<Clock::duration>(kShortestPause, kPausePerComparison * took))),
-                       run.stop));
+      LEVADA_TRY(Pause(PauseAfter(took, sides_.source.rules()), run.stop));
     }
   }
 

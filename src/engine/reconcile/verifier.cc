@@ -15,7 +15,6 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
-constexpr milliseconds kUsualInterval{1000};
 constexpr int kLooksPerSettling = 4;
 
 /// A row that comes and goes can be caught on its way several times running, but hardly this many.
@@ -44,8 +43,9 @@ Result<void> Verifier::Survey() {
 
   const milliseconds look = Since(start);
   const ComparisonRules& rules = pipeline_->source->tables()->rules();
-  const milliseconds settle = rules.settle.value_or(
-      2 * (rules.interval.value_or(kUsualInterval) + pipeline_->commits.interval + look));
+  // The pipeline may capture by comparison, which is the slowest way.
+  const milliseconds settle =
+      rules.settle.value_or(2 * (PauseAfter(look, rules) + pipeline_->commits.interval + look));
   const milliseconds pause = std::min(settle, std::max(settle / kLooksPerSettling, look));
   log::Info("rows that differ at first sight: {}; looking again for {}, in case they are on their way",
             wrong_rows(), FormatDuration(settle));
