@@ -63,6 +63,8 @@ std::optional<StreamerMark> MarkFor(const Table& table, const Checkpoint& checkp
                                     const Settings& settings, const std::string& journal) {
   const auto text = checkpoint.splits.find(kStreamerSplit);
   if (text == checkpoint.splits.end()) return table.mark;
+  const bool is_backfill = text->second.empty() && !settings.require_checkpoint.value_or(true);
+  if (is_backfill && table.mark) return table.mark;
   return StreamerMark{.checkpoint = text->second,
                       .reset = settings.checkpoint,
                       .ignore = settings.ignore_checkpoint,
