@@ -81,7 +81,8 @@ def test_includes_stand_in_their_places_and_the_last_spelling_wins(job, tmp_path
 
 def test_properties_as_people_save_them_give_the_same_pipeline(job, tmp_path):
     file = tmp_path / "job.properties"
-    clean = "# keys\nhoodie.datasource.write.partitionpath.field=café\nhoodie.streamer.transformer.sql=SELECT a, b FROM <SRC>\n"
+    clean = "# keys\nhoodie.datasource.write.partitionpath.field=café\n"
+    clean += "hoodie.streamer.transformer.sql=SELECT a, b FROM <SRC>\n"
     job.transform("SqlQueryBasedTransformer").flags += ["--props", file]
 
     def printed(data):
@@ -181,6 +182,20 @@ def test_no_secret_is_repeated(job, levada, tmp_path):
         outcome = accepted.run("--print")
         assert "_PASSWORD}" in outcome.stdout
         assert SECRET not in outcome.stdout + outcome.stderr
+
+
+def test_hives_settings_become_the_sinks_and_the_schemas(job):
+    job.provide("HiveSchemaProvider", {"source.schema.hive.database": "raw", "source.schema.hive.table": "a"})
+    sync = {"metastore.uris": "thrift://127.0.0.1:9", "database": "lake", "skip_ro_suffix": "true"}
+    job.conf |= {f"hoodie.datasource.hive_sync.{key}": value for key, value in sync.items()}
+    assert "metastore:" not in job.run("--print").stdout
+    printed = job.run("--enable-hive-sync", "--print").stdout.splitlines()
+    assert {
+        "  schema: thrift://127.0.0.1:9/raw/a",
+        "  metastore: thrift://127.0.0.1:9",
+        "  metastore_database: lake",
+        "  metastore_ro_suffix: false",
+    } <= set(printed)
 
 
 def test_each_required_flag_is_named(levada):

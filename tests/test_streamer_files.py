@@ -7,6 +7,7 @@ import os
 from decimal import Decimal
 
 import pyarrow
+import pyarrow.fs
 import pyarrow.orc
 import pyarrow.parquet
 import pytest
@@ -74,7 +75,9 @@ def test_each_kind_of_file_is_read_once_through_kills(levada, tmp_path, kind):
     assert job.checkpoint() == "1001"
 
 
-def test_each_kind_of_file_is_read_from_s3_as_are_properties_and_schemas(levada, tmp_path):
+def test_each_kind_of_file_is_read_from_s3_as_are_properties_and_schemas_and_a_table_goes_there(
+    levada, tmp_path
+):
     with minio_server.MinioServer() as minio:
         bucket = minio.create_bucket()
 
@@ -108,6 +111,12 @@ def test_each_kind_of_file_is_read_from_s3_as_are_properties_and_schemas(levada,
                 job.run()
             assert job.rows() == rows_of(range(5))
 
+        command = job.command()
+        command[command.index("--target-base-path") + 1] = f"s3a://{bucket}/lake/t"
+        levada.run(*command).check()
+        pyarrow.fs.copy_files(f"{bucket}/lake/t", str(tmp_path / "copy"), source_filesystem=minio.files)
+        assert lake.bag(lake.read(tmp_path / "copy")) == lake.bag(rows_of(range(5)))
+
 
 def test_it_goes_on_from_hoodiestreamers_time_and_then_misses_no_late_file(job):
     job.put("a", rows_of([1]), ms=1000)
@@ -135,6 +144,7 @@ def test_a_round_is_bounded_and_its_checkpoint_covers_no_file_that_waits(job):
     assert len(job.commits()) == 2
 
 
+@pytest.mark.slow
 def test_more_than_ten_thousand_files_do_not_stall_it(job):
     for number in range(10_050):
         (job.root / str(number)).write_text(f'{{"id":{number}}}')

@@ -110,3 +110,23 @@ def test_a_query_is_written_once(levada, tmp_path):
     job.conf[".source.sql.file"] = tmp_path / "query.sql"
     job.run_through_kills()
     assert job.ids() == [4, 6, 7]
+
+
+@on("sqlite")
+def test_a_backfill_leaves_the_checkpoint_of_the_stream(levada, tmp_path, db):
+    (tmp_path / "in").mkdir()
+    stream = Streamer(levada, tmp_path / "t", "JsonDFSSource", "--op", "INSERT")
+    stream.conf[".source.dfs.root"] = tmp_path / "in"
+    query = Streamer(levada, stream.table, "SqlSource", "--op", "INSERT")
+    query.conf[".source.sql.sql.query"] = "SELECT CAST(11 AS BIGINT) AS id"
+    pull = jdbc_job(levada, tmp_path, db, "--op", "INSERT")
+    db.insert("orders", [(12, 1)])
+
+    for number, backfill in enumerate([query, pull, None]):
+        (tmp_path / f"in/{number}.json").write_text(json.dumps({"id": number}))
+        stream.run()
+        if backfill:
+            reached = stream.checkpoint()
+            backfill.run()
+            assert backfill is pull or stream.checkpoint() == reached
+    assert stream.ids() == [0, 1, 2, 11, 12]

@@ -85,8 +85,11 @@ class Streamer:
 
     def inserted(self) -> list[int]:
         """The rows that each commit added, if any."""
-        stats = (sum(commit["partitionToWriteStats"].values(), []) for commit in self.commits())  # noqa: RUF017
-        return [count for files in stats if (count := sum(file["numInserts"] for file in files))]
+        counts = [
+            sum(file["numInserts"] for files in commit["partitionToWriteStats"].values() for file in files)
+            for commit in self.commits()
+        ]
+        return [count for count in counts if count]
 
     def checkpoint(self) -> str:
         text: str = self.commits()[-1]["extraMetadata"][CHECKPOINT_KEY]

@@ -73,7 +73,7 @@ TranslatedSource TranslateFiles(Job& job, const SourceRequest& request) {
 }
 
 TranslatedSource TranslateBootstrap(Job& job, const std::vector<std::string>& partition_columns) {
-  TranslatedSource source{.keeps_checkpoint = false};
+  TranslatedSource source{.load = "bootstrap"};
   Options& options = source.options;
   AddFolder(job, job.Require({"hoodie.bootstrap.base.path"}), options);
   options.Add("format", "parquet");

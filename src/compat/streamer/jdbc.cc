@@ -123,14 +123,15 @@ TranslatedSource TranslateJdbc(Job& job, const SourceRequest& request) {
       options.Add("table", request.table);
     }
   }
-  source.keeps_checkpoint = job.TakeFlag({".jdbc.incr.pull"});
-  options.Add("capture", source.keeps_checkpoint ? "poll" : "copy");
-  if (source.keeps_checkpoint) {
+  const bool is_incremental = job.TakeFlag({".jdbc.incr.pull"});
+  options.Add("capture", is_incremental ? "poll" : "copy");
+  if (is_incremental) {
     options.Copy("cursor", job.Require({".jdbc.table.incr.column.name"}));
     if (const auto limit = SourceLimit(job)) options.Add("round_size", std::to_string(*limit));
     // HoodieStreamer's account need not be one that can see open transactions.
     if (url != nullptr && !url->text.starts_with("jdbc:sqlite:")) options.Add("overlap", "5s");
   } else {
+    source.load = "pull";
     job.props.Ignore({job.Key({".jdbc.table.incr.column.name"})});
   }
   options.Add("records", "true");

@@ -46,7 +46,7 @@ TranslatedSource TranslateHudi(Job& job, const SourceRequest& request) {
 }
 
 TranslatedSource TranslateSql(Job& job, const SourceRequest& request) {
-  TranslatedSource source{.has_rounds = false, .keeps_checkpoint = false};
+  TranslatedSource source{.has_rounds = false, .load = "query"};
   source.options.Add("url", "spark-sql:" + Escaped(request.table));
   const Options query = request.class_name == "SqlSource"
                             ? QueryOptions(job, job.Require({".source.sql.sql.query"}), nullptr)

@@ -14,9 +14,12 @@ struct TranslatedSource {
   Options options;                 ///< The URL first.
   bool takes_schema = false;       ///< It has decoded by the source's schema. If not, rows are conformed.
   bool has_rounds = true;          ///< It has a checkpoint only where a round ends.
-  bool keeps_checkpoint = true;    ///< If not, a table need have none for it.
   bool has_meta_columns = false;   ///< Its rows have Hudi's own, for a query to read.
   std::string_view usual_payload;  ///< Empty if there is none.
+
+  /// Set if it has no checkpoint: what kind of load it is. That is a pipeline of its own, so that the
+  /// position of the table's stream outlasts it.
+  std::string_view load;
 };
 
 /// What the sources are told.

@@ -104,11 +104,11 @@ Setting TranslateJob(Job& job, const Target& target) {
   std::vector<Setting> transforms;
   TranslatedSource source = bootstraps ? Bootstrap(job, sink) : Stream(job, target, transforms, sink);
   TranslateMerging(job, source.usual_payload, sink);
-  sink.Add("require_checkpoint", source.keeps_checkpoint ? "true" : "false");
+  sink.Add("require_checkpoint", source.load.empty() ? "true" : "false");
   TranslateHiveSync(job, sink);
 
   Options pipeline;
-  pipeline.Add("name", target.name + (bootstraps ? "-bootstrap" : ""));
+  pipeline.Add("name", source.load.empty() ? target.name : fmt::format("{}-{}", target.name, source.load));
   pipeline.list.push_back(MakeMap("source", kCommandLine, std::move(source.options.list)));
   if (!transforms.empty()) {
     pipeline.list.push_back({"transforms", "", kCommandLine, Setting::Shape::kList, std::move(transforms)});
