@@ -12,6 +12,7 @@ from harness.metastore import HiveMetastore, StandInMetastore
 from harness.mysql_server import free_port
 from harness.processes import wait_until
 from harness.proxy import Proxy
+from harness.streamer import Streamer
 
 META = ["commit_time", "commit_seqno", "record_key", "partition_path", "file_name"]
 BASE, MERGED = "HoodieParquetInputFormat", "HoodieParquetRealtimeInputFormat"
@@ -275,6 +276,29 @@ def test_a_source_takes_its_schema_from_the_metastore(levada, tmp_path, metastor
     assert (missing.status, f"has no table {database}.nothing" in missing.stderr) == (78, True), (
         missing.stderr
     )
+
+
+def test_the_streamers_flags_take_a_schema_and_register_the_table(levada, tmp_path, metastore):
+    database = metastore.unused_database()
+    metastore.create_table(
+        database, "raw", tmp_path / "none", {"id": "int", "ts": "bigint"}, {"city": "string"}
+    )
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.json").write_text('{"id":1,"ts":2,"city":"Porto"}\n')
+    job = Streamer(levada, tmp_path / "trips", "JsonDFSSource", "--enable-sync")
+    job.provide(
+        "HiveSchemaProvider", {"source.schema.hive.database": database, "source.schema.hive.table": "raw"}
+    )
+    job.conf |= {
+        ".source.dfs.root": tmp_path / "in",
+        "hoodie.datasource.write.partitionpath.field": "city",
+        "hoodie.datasource.hive_sync.mode": "hms",
+        "hoodie.datasource.hive_sync.metastore.uris": metastore.url(),
+        "hoodie.datasource.hive_sync.database": database,
+    }
+    job.run()
+    table = metastore.table(database, "trips")
+    assert (table.columns["id"], set(table.partitions), job.ids()) == ("int", {("Porto",)}, [1])
 
 
 @pytest.mark.slow

@@ -184,7 +184,7 @@ def test_the_commands_work_in_s3(levada, tmp_path, minio):
 
 
 class Stall:
-    """Lets `count` changes through. From the next on it holds all of one writer's, as a paused machine would."""
+    """Lets `count` of a writer's changes through, and holds all the rest, as a paused machine would."""
 
     def __init__(self, count):
         self.left = count

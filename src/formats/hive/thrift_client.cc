@@ -212,7 +212,7 @@ Result<Value> ThriftClient::Call(const std::string& method, const Value& argumen
     protocol.getTransport()->flush();
 
     std::string name;
-    thrift::protocol::TMessageType kind{};
+    thrift::protocol::TMessageType kind = thrift::protocol::T_REPLY;
     std::int32_t sequence = 0;
     protocol.readMessageBegin(name, kind, sequence);
     Value answer = Read(protocol, thrift::protocol::T_STRUCT);
