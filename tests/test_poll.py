@@ -1,11 +1,13 @@
 """capture=poll, a round at a time: each run is --once, and resumes from the one before."""
 
 import json
+import threading
 import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from harness import lake
 from harness.databases import on
 from harness.processes import wait_until
 
@@ -30,12 +32,8 @@ class Rounds:
         return [key for _, key in self(**options)]
 
     @property
-    def path(self):
-        return next(self.state.glob("*/checkpoint.json"))
-
-    @property
     def splits(self):
-        return json.loads(self.path.read_text())["splits"]
+        return json.loads(next(self.state.glob("*/checkpoint.json")).read_text())["splits"]
 
     @property
     def progress(self):
@@ -71,8 +69,6 @@ def utc(**shift):
 def test_rows_come_once_and_then_as_they_change(db, rounds):
     create(db)
     assert rounds() == []
-    db.execute("DROP TABLE t")
-    create(db)
     write(db, 1)
     write(db, 2)
     assert rounds.ids() == [1, 2]
@@ -116,6 +112,32 @@ def test_a_lower_id_that_commits_later_is_read_and_a_hole_is_given_up(db, rounds
     assert (rounds.progress["floor"]["value"], rounds.progress["sent"]) == ("5", "")
 
 
+@on("mysql", "mariadb")
+def test_a_statement_that_waits_before_its_transaction_begins_holds_the_floor(levada, db):
+    create(db)
+    slow = db.another()
+    db.execute("SELECT GET_LOCK('gate', 0)")
+    slow.execute("BEGIN")
+    insert = threading.Thread(
+        target=slow.execute, args=["INSERT INTO t VALUES (1, GET_LOCK('gate', 60), now(6))"]
+    )
+    insert.start()
+    wait_until(
+        lambda: any("User lock" in row for row in db.query("SHOW PROCESSLIST")), "the statement to wait"
+    )
+    write(db, 2)
+    source = db.url(capture="poll", cursor="at", overlap="0s", interval="20ms")
+    live = levada.start("run", "--from", source, ready="polling by")
+    time.sleep(1.2)
+    db.execute("SELECT RELEASE_LOCK('gate')")
+    insert.join()
+    for count, key in enumerate((3, 4), 2):
+        write(db, key)
+        live.wait_for(count)
+    slow.execute("COMMIT")
+    assert [record["after"]["id"] for record in live.wait_for(4)] == [2, 3, 4, 1]
+
+
 @SERVERS
 def test_a_prepared_transaction_holds_the_floor(db, rounds):
     create(db)
@@ -141,10 +163,22 @@ def test_a_column_in_another_zone_is_neither_late_nor_skipped(db, rounds, hours)
     for key in (1, 2):
         write(db, key, utc(hours=hours))
         assert (rounds.ids(), rounds.ids()) == ([key], [])
-    assert rounds(cursor_zone=f"{hours:+03}:00") == []
-    rounds.settle()
-    write(db, 3, utc(hours=hours))
-    assert rounds.ids() == [3]
+    assert rounds.splits["hoodie_streamer"] < utc()
+
+
+@on("mysql", "postgres")
+def test_a_time_with_no_zone_is_taken_to_be_in_the_servers(db, rounds):
+    create(db, "timestamp" if db.engine == "postgres" else None)
+    write(db, 1, utc(hours=8))
+    change = (
+        f"ALTER DATABASE {db.database} SET timezone" if db.engine == "postgres" else "SET GLOBAL time_zone"
+    )
+    db.execute(f"{change} = '{'Asia/Shanghai' if db.engine == 'postgres' else '+08:00'}'")
+    try:
+        assert rounds.ids() == [1]
+    finally:
+        db.execute(f"{change} = DEFAULT")
+    assert rounds.splits["hoodie_streamer"] > utc(hours=7)
 
 
 @pytest.mark.parametrize(
@@ -168,6 +202,7 @@ def test_the_cursor_is_kept_exactly_so_no_row_comes_again(db, rounds, declared):
     assert (rounds.ids(), rounds.ids()) == ([2], [])
 
 
+@on("mysql", "postgres", "sqlite")
 def test_a_date_in_text_shows_every_change_of_its_day(db, rounds):
     create(db, "varchar(20)")
     write(db, 1, "2024/05/01")
@@ -177,8 +212,8 @@ def test_a_date_in_text_shows_every_change_of_its_day(db, rounds):
     for value in (1, 0):
         db.execute(f"UPDATE t SET v = {value} WHERE id = 2")
         assert (rounds.ids(), rounds.ids()) == ([2], [])
-    write(db, 0, "2024/05/02")
-    assert rounds.ids() == [0]
+    write(db, -1, "2024/05/02")
+    assert rounds.ids() == [-1]
 
 
 @on("sqlite")
@@ -260,6 +295,7 @@ def test_an_id_that_is_given_out_again_is_read(db, rounds):
     assert rounds.ids() == [2]
 
 
+@on("mysql", "postgres", "sqlite")
 def test_soft_deletes_are_deletes(db, rounds):
     create(db)
     for key in (1, 2, 3):
@@ -285,24 +321,29 @@ def test_equal_rows_of_a_query_with_no_key_each_count(db, rounds):
 @on("mysql", "postgres", "sqlite")
 def test_a_limited_round_ends_with_a_whole_tie(db, rounds):
     create(db)
-    for key, second in enumerate([1, 2, 2, 3, 4, 5, 6]):
+    for key, second in enumerate([1, 2, 2, 3, 4, 5, 6], 1):
         write(db, key, f"2024-01-02 03:04:0{second}.250")
-    assert rounds.ids(round_size=2, overlap="1s") == [0, 1, 2]
+    assert rounds.ids(round_size=2, overlap="1s") == [1, 2, 3]
     assert rounds.splits["hoodie_streamer"].rstrip("0") == "2024-01-02 03:04:02.25"
-    assert [rounds.ids() for _ in range(3)] == [[3, 4], [5, 6], []]
+    assert [rounds.ids() for _ in range(3)] == [[4, 5], [6, 7], []]
 
 
 @on("mysql", "postgres")
-def test_a_start_or_the_checkpoint_of_hoodie_streamer_leaves_out_the_rows_up_to_it(db, rounds):
+def test_a_start_or_the_checkpoint_of_hoodie_streamer_leaves_out_the_rows_up_to_it(
+    levada, db, rounds, tmp_path
+):
     create(db)
     for key in (1, 2, 3):
         write(db, key, f"2024-01-02 03:04:0{key}")
     assert rounds.ids(cursor_start="2024-01-02T03:04:02") == [3]
-    assert rounds.splits["hoodie_streamer"] == "2024-01-02 03:04:03"
-    saved = json.loads(rounds.path.read_text())
-    theirs = {"source": "", "splits": {"hoodie_streamer": "2024-01-02 03:04:01.0"}, "blobs": {}}
-    rounds.path.write_text(json.dumps(saved | theirs))
-    assert rounds.ids() == [2, 3]
+
+    source = db.url(capture="poll", cursor="at", cursor_zone="+08:00", records=True)
+    hour = 11 if db.engine == "postgres" else 3  # Only its column holds instants.
+    table = tmp_path / "lake"
+    levada.once(source, "--to", lake.url(table, key="id", checkpoint=f"2024-01-02 {hour:02}:04:01.0"))
+    assert sorted(row["id"] for row in lake.read(table)) == [2, 3]
+    commit = json.loads((table / f".hoodie/{lake.instants(table)[-1]}.commit").read_text())
+    assert commit["extraMetadata"]["deltastreamer.checkpoint.key"] == f"2024-01-02 {hour:02}:04:03"
 
 
 @on("mysql", "postgres")

@@ -22,6 +22,7 @@ def refusal(levada, source, status=78):
     return outcome.stderr
 
 
+@pytest.mark.slow
 def test_a_queried_row_is_the_very_text_of_one_that_log_capture_gives(levada, any_server, database):
     script = (REPOSITORY / "tests/data/types.sql").read_text()
     any_server.run_script("SET sql_mode = '';" + script[script.index("CREATE TABLE types") :], database)
@@ -31,7 +32,7 @@ def test_a_queried_row_is_the_very_text_of_one_that_log_capture_gives(levada, an
 
 
 @on("mysql", "mariadb")
-def test_a_mysql_view_or_query_has_the_values_of_its_table(levada, db):
+def test_a_mysql_view_or_query_has_the_values_that_log_capture_gives_its_table(levada, db):
     db.execute(
         "CREATE TABLE t (id int unsigned PRIMARY KEY, e enum('b', 'a'), s set('x', 'y'), d decimal(30, 4),"
         " f float, y year, b bit(9), at timestamp(3) NULL, day date, span time(2), raw varbinary(4),"
@@ -43,6 +44,7 @@ def test_a_mysql_view_or_query_has_the_values_of_its_table(levada, db):
     )
     rows = copied(levada, db)
     assert len(rows) == 2
+    assert rows == [record["after"] for record in levada.once(db.url()).records]
     assert copied(levada, db, tables="v") == rows
     assert copied(levada, db, query="SELECT * FROM t; ") == rows
     assert copied(levada, db, query="SELECT SUM(d) / 2 half, COUNT(*) n FROM t -- all") == [
@@ -198,10 +200,43 @@ def test_a_refused_login_is_told_from_a_server_that_is_away(levada, db):
     assert "hush" not in away
 
 
+# The columns that a key starts with, and the value that every row has in each.
+LEADING_KEYS = {
+    "mysql": {
+        "enum('b', 'a')": "a",
+        "set('y', 'x')": "y,x",
+        "float": 0.1,
+        "time(1)": "-01:00:00.5",
+        "timestamp(3)": "2024-01-02 03:04:05.678",
+        "varbinary(2)": b"\0\xff",
+        "bit(3)": 5,
+        "bigint unsigned": 2**64 - 1,
+    },
+    "mariadb": {
+        "uuid": "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
+        "year": 2024,
+        "char(1) CHARACTER SET gbk": "学",
+    },
+    "postgres": {
+        "boolean": "true",
+        "real": 0.1,
+        "float8": "NaN",
+        "timestamptz": "2024-01-02 03:04:05.678+08",
+        "bytea": b"\0\xff",
+        "numeric": "1.50",
+        "char(3)": "a",
+    },
+    "sqlite": {"real": 0.1, "blob": b"\0\xff", "": 7, "datetime": "2024-01-02T03:04:05Z"},
+}
+
+
 def test_a_copy_that_is_stopped_goes_on_by_its_key_and_the_next_starts_over(levada, db, tmp_path):
-    db.execute("CREATE TABLE t (word varchar(9), n decimal(9,2), pad text, PRIMARY KEY (word, n))")
+    leading = LEADING_KEYS[db.engine]
+    columns = {f"k{i}": kind for i, kind in enumerate(leading)} | {"word": "varchar(9)", "n": "decimal(9,2)"}
+    declared = ", ".join(f"{name} {kind}" for name, kind in columns.items())
+    db.execute(f"CREATE TABLE t ({declared}, pad text, PRIMARY KEY ({', '.join(columns)}))")
     words = ["a", "B", "é", "it's", "z\\"]
-    db.insert("t", [(word, n / 4, "x" * 500) for word in words for n in range(-600, 600)])
+    db.insert("t", [(*leading.values(), word, n / 4, "x" * 900) for word in words for n in range(-600, 600)])
     source, state = db.url(capture="copy"), ("--state", tmp_path / "state", "--set", "memory=16MB")
     first = levada.stopped_midway("run", "--from", source, *state)
     rest = levada.once(source, *state).lines

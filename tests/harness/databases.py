@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
 
-import pg8000.native
+import pg8000.native  # type: ignore[import-untyped]
 import pymysql
 import pytest
 

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import Self
 
-import pg8000.native
+import pg8000.native  # type: ignore[import-untyped]
 
 from harness import installs
 from harness.mysql_server import HOST, free_port

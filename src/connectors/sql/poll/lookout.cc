@@ -27,23 +27,23 @@ std::string_view TimeQuery(Engine engine) {
   std::unreachable();
 }
 
-// Each of these gives the second or microsecond at which something began, and what that is.
+// Each of these gives the second or microsecond at which something began, and its connection.
 
 /// A statement that waits for a table's lock has its NOW(), but no transaction yet.
 constexpr std::string_view kMySqlStatements =
-    "SELECT UNIX_TIMESTAMP() - GREATEST(time, 0), CONCAT('a statement of connection ', id)"
+    "SELECT UNIX_TIMESTAMP() - GREATEST(time, 0), id"
     " FROM information_schema.processlist WHERE command IN ('Query', 'Execute') AND id <> CONNECTION_ID()";
 
 /// The server answers from a cache, which it renews only after 100 ms without a reader. The cache is new if
 /// it shows this very statement.
 constexpr std::string_view kMySqlTransactions =
-    "SELECT UNIX_TIMESTAMP(trx_started), CONCAT('a transaction of connection ', trx_mysql_thread_id),"
+    "SELECT UNIX_TIMESTAMP(trx_started), trx_mysql_thread_id,"
     " trx_mysql_thread_id = CONNECTION_ID(), INSTR(trx_query, 'look {}') > 0 FROM "
     "information_schema.innodb_trx";
 constexpr auto kMySqlCacheRest = 110ms;
 
 constexpr std::string_view kPostgresTransactions =
-    "SELECT (extract(epoch FROM xact_start) * 1000000)::bigint, 'a transaction of process ' || pid"
+    "SELECT (extract(epoch FROM xact_start) * 1000000)::bigint, pid"
     " FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
     " AND xact_start IS NOT NULL AND backend_type NOT IN ('autovacuum worker', 'walsender')";
 
@@ -51,11 +51,10 @@ Micros NumberIn(const std::optional<std::string>& text) {
   return ParseNumber<Micros>(text.value_or("")).value_or(0);
 }
 
-void HoldBack(Horizon& horizon, const TextRow& row, Micros unit) {
-  const Micros before = (NumberIn(row[0]) * unit) - 1;
-  if (!horizon.through || before >= *horizon.through) return;
-  horizon.through = before;
-  horizon.holder = row[1].value_or("");
+void HoldBack(Horizon& horizon, Micros start, std::string_view connection) {
+  if (!horizon.through || start > *horizon.through) return;
+  horizon.through = start - 1;
+  horizon.holder = fmt::format("the transaction of connection {}", connection);
 }
 
 Error Blind(std::string_view cause, std::string_view cure) {
@@ -84,7 +83,7 @@ Result<void> Lookout::CheckSight() {
   const auto is_replica = [] { return Blind("this server is a replica", "poll the primary"); };
   if (session_->engine() == Engine::kMySql) {
     const TextRow server =
-        LEVADA_TRY(session_->Query("SELECT @@read_only IN (0, 'OFF'), CURRENT_USER()")).at(0);
+        LEVADA_TRY(session_->Query("SELECT CONCAT(@@read_only) IN ('0', 'OFF'), CURRENT_USER()")).at(0);
     if (server[0] != "1") return is_replica();
     // It asks for the same privilege as the transactions do, and leaves their cache alone.
     Result<std::uint64_t> read = session_->Execute("SELECT 1 FROM information_schema.innodb_cmp LIMIT 1");
@@ -129,31 +128,53 @@ Result<Horizon> Lookout::Look() {
 }
 
 Result<void> Lookout::LookAtMySql(Horizon& horizon) {
-  constexpr int kAttempts = 4;
+  std::map<std::string, Work> work;
   for (const TextRow& row : LEVADA_TRY(session_->Query(kMySqlStatements)))
-    HoldBack(horizon, row, kMicrosPerSecond);
+    work[row[1].value_or("")].start = NumberIn(row[0]) * kMicrosPerSecond;
+  const std::optional<std::vector<TextRow>> transactions = LEVADA_TRY(ReadMySqlTransactions());
+  if (!transactions) {
+    horizon.through.reset();
+    horizon.holder = "other readers of INNODB_TRX to leave it alone for 100 ms";
+    work_.merge(work);
+    return {};
+  }
+  for (const TextRow& row : *transactions) {
+    const std::string connection = row[1].value_or("");
+    const Micros start = NumberIn(row[0]) * kMicrosPerSecond;
+    Work& now = work.try_emplace(connection, start).first->second;
+    now = {std::min(now.start, start), start};
+    // It may have been begun by a statement that had long been waiting.
+    const auto before = work_.find(connection);
+    if (before != work_.end() && before->second.transaction_start.value_or(start) == start)
+      now.start = std::min(now.start, before->second.start);
+  }
+  for (const auto& [connection, doing] : work) HoldBack(horizon, doing.start, connection);
+  work_ = std::move(work);
+  return {};
+}
+
+/// Those of other connections. Nothing if only an old cache of them could be read.
+Result<std::optional<std::vector<TextRow>>> Lookout::ReadMySqlTransactions() {
+  constexpr int kAttempts = 4;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     LEVADA_TRY(Pause(std::chrono::ceil<std::chrono::milliseconds>(next_look_ - Clock::now()), stop_));
     const auto stamp = Clock::now().time_since_epoch().count();
     LEVADA_TRY(session_->Execute("START TRANSACTION WITH CONSISTENT SNAPSHOT"));
-    const std::vector<TextRow> rows = LEVADA_TRY(session_->Query(fmt::format(kMySqlTransactions, stamp)));
+    std::vector<TextRow> rows = LEVADA_TRY(session_->Query(fmt::format(kMySqlTransactions, stamp)));
     LEVADA_TRY(session_->Execute("COMMIT"));
     // The odd milliseconds keep two readers from spoiling each other's every look.
     next_look_ = Clock::now() + kMySqlCacheRest + (attempt * std::chrono::milliseconds(stamp % 61));
     if (std::ranges::none_of(rows, [](const TextRow& row) { return row[2] == "1" && row[3] == "1"; }))
       continue;
-    for (const TextRow& row : rows) {
-      if (row[2] != "1") HoldBack(horizon, row, kMicrosPerSecond);
-    }
-    return {};
+    std::erase_if(rows, [](const TextRow& row) { return row[2] == "1"; });
+    return rows;
   }
-  horizon.through.reset();
-  horizon.holder = "other readers of INNODB_TRX to leave it alone for 100 ms";
-  return {};
+  return std::nullopt;
 }
 
 Result<void> Lookout::LookAtPostgres(Horizon& horizon) {
-  for (const TextRow& row : LEVADA_TRY(session_->Query(kPostgresTransactions))) HoldBack(horizon, row, 1);
+  for (const TextRow& row : LEVADA_TRY(session_->Query(kPostgresTransactions)))
+    HoldBack(horizon, NumberIn(row[0]), row[1].value_or(""));
   // Asked second, so that one that is being prepared is seen in either state. It no longer says when it
   // began.
   for (const TextRow& row :

@@ -2,10 +2,12 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "databases/database.h"
 
@@ -43,16 +45,24 @@ class Lookout {
  private:
   using Clock = std::chrono::steady_clock;
 
+  /// What a connection to MySQL was doing at a look.
+  struct Work {
+    Micros start = 0;
+    std::optional<Micros> transaction_start;
+  };
+
   Lookout(std::unique_ptr<Session> session, std::stop_token stop)
       : session_(std::move(session)), stop_(std::move(stop)) {}
 
   Result<void> CheckSight();
   Result<void> LookAtMySql(Horizon& horizon);
+  Result<std::optional<std::vector<TextRow>>> ReadMySqlTransactions();
   Result<void> LookAtPostgres(Horizon& horizon);
 
   std::unique_ptr<Session> session_;
   std::stop_token stop_;
   bool sees_writers_ = false;
+  std::map<std::string, Work> work_;  ///< By connection.
   Clock::time_point next_look_;
   Clock::time_point next_warning_;
 };
