@@ -109,6 +109,7 @@ def test_other_formats_take_the_changes(levada, db, tmp_path, name):
     assert "item 19" not in output
 
 
+@pytest.mark.slow
 @on("sqlite")
 def test_files_get_each_change_once_wherever_a_crash_falls(levada, db, tmp_path):
     fill(db, 20)
