@@ -44,22 +44,23 @@ SCHEMA = _record(
 )
 _SPARK_SCHEMA = (
     "id int, i int, l bigint, d double, f float, m decimal(10,2), s string, n string, b boolean, day date, "
-    "ts timestamp, j string, place struct<city:string,geo:struct<lat:double,fee:decimal(10,2),seen:timestamp>>, "
+    "ts timestamp, j string, "
+    "place struct<city:string,geo:struct<lat:double,fee:decimal(10,2),seen:timestamp>>, "
     "tags array<string>, lines array<struct<sku:string,qty:int>>, attrs map<string,bigint>"
 )
 ROWS = [
     {
-        **{
-            "id": 1,
-            "i": 7,
-            "l": 1709210096,
-            "d": 2.5,
-            "f": 1.1,
-            "m": 12.35,
-            "s": "Hello, big World",
-            "n": "42",
-        },
-        **{"b": True, "day": "2024-02-29", "ts": "2024-03-10T06:34:56.789012Z"},
+        "id": 1,
+        "i": 7,
+        "l": 1709210096,
+        "d": 2.5,
+        "f": 1.1,
+        "m": 12.35,
+        "s": "Hello, big World",
+        "n": "42",
+        "b": True,
+        "day": "2024-02-29",
+        "ts": "2024-03-10T06:34:56.789012Z",
         "j": '{"a": {"b": [1, 2.50, {"c": "x\\ny"}]}, "k": "v", "z": null}',
         "place": {"city": "Porto", "geo": {"lat": 41.15, "fee": 0.05, "seen": "2020-01-01T00:00:00.5Z"}},
         "tags": ["b", "a", None, "b"],
@@ -67,18 +68,22 @@ ROWS = [
         "attrs": {"p": 1, "q": None},
     },
     {
-        **{
-            "id": 2,
-            "i": -2147483648,
-            "l": -5,
-            "d": -1.0e-5,
-            "f": -3000.5,
-            "m": -0.5,
-            "s": " straße é😀 ",
-            "n": " -7.9 ",
-        },
-        **{"b": False, "day": "1969-12-31", "ts": "1969-12-31T23:59:59.5Z", "j": "not json"},
-        **{"place": {"city": "", "geo": None}, "tags": [], "lines": [], "attrs": {}},
+        "id": 2,
+        "i": -2147483648,
+        "l": -5,
+        "d": -1.0e-5,
+        "f": -3000.5,
+        "m": -0.5,
+        "s": " straße é😀 ",
+        "n": " -7.9 ",
+        "b": False,
+        "day": "1969-12-31",
+        "ts": "1969-12-31T23:59:59.5Z",
+        "j": "not json",
+        "place": {"city": "", "geo": None},
+        "tags": [],
+        "lines": [],
+        "attrs": {},
     },
     {"id": 3},
     {"id": 4, "i": 7, "l": 0, "d": 0.0, "m": 99999999.99, "s": "", "n": "x", "ts": "2024-11-03T06:30:00Z"},

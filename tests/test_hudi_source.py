@@ -3,11 +3,13 @@
 import json
 import random
 from itertools import count
+from urllib.parse import urlencode
 
 import pytest
 
 from harness import lake, spark
 from harness.lake import Feed, bag
+from harness.minio_server import ACCESS_KEY, SECRET_KEY, MinioServer
 
 KINDS = pytest.mark.parametrize("kind", ["cow", "mor"])
 
@@ -206,6 +208,23 @@ def test_deletes_pass_a_query_over_rows_and_stop_one_over_rounds(levada, feed, t
     assert "cannot take updates and deletes" in run("SELECT DISTINCT id FROM <SRC>").stderr
 
 
+def test_a_table_in_s3_is_followed_and_queried(levada, feed, follow):
+    with MinioServer() as minio:
+        endpoint = f"http://127.0.0.1:{minio.port}"
+        account = {"endpoint": endpoint, "access_key": ACCESS_KEY, "secret_key": SECRET_KEY}
+        feed.sink = f"s3://{minio.create_bucket()}/t"
+        feed.options |= account | {"type": "mor"}
+        feed.write(trip(0, 0), trip(1, 0))
+        assert changes(follow(feed.sink, **account)) == [("READ", 0, 0), ("READ", 1, 0)]
+        feed.write(gone(0, 1))
+        assert changes(follow(feed.sink, **account)) == [("DELETE", 0, 0)]
+
+        source = "spark-sql:t?" + urlencode({"endpoint": endpoint})
+        query = f"source.query=SELECT id FROM hudi.`{feed.sink}`"
+        keys = {"AWS_ACCESS_KEY_ID": ACCESS_KEY, "AWS_SECRET_ACCESS_KEY": SECRET_KEY}
+        assert levada.run("run", "--from", source, "--set", query, env=keys).check().records == [{"id": 1}]
+
+
 @pytest.mark.slow
 def test_sparks_tables_of_every_version(follow, tmp_path):
     tables = {f"{kind}{version}": (kind, version) for kind in ("cow", "mor") for version in (6, 8, 9)}
@@ -228,8 +247,9 @@ def test_sparks_tables_of_every_version(follow, tmp_path):
     for (name, (_, version)), rows in zip(tables.items(), answers, strict=True):
         table = tmp_path / name
         assert f"hoodie.table.version={version}" in (table / ".hoodie/hoodie.properties").read_text()
-        assert changes(follow(table, name)) == sorted(("READ", row["id"], row["ts"]) for row in rows), name
+        now = sorted(("READ", row["id"], row["ts"]) for row in rows)
+        assert changes(follow(table, name)) == now, name
         first = min(file.stem for file in (table / ".hoodie").rglob("[0-9]*commit"))
         for time in first.split("_"):
             since = changes(follow(table, f"{name}-{time}", start=time))
-            assert since == [("DELETE", 2, 1), ("READ", 1, 2), ("READ", 4, 1)], name
+            assert since == [("DELETE", 2, 1), *(row for row in now if row != ("READ", 3, 5))], name

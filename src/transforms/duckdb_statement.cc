@@ -11,13 +11,13 @@ namespace {
 
 constexpr std::array kSettings{
     std::pair{"threads", "1"},
-    std::pair{"enable_external_access", "false"},
     std::pair{"autoinstall_known_extensions", "false"},
     std::pair{"autoload_known_extensions", "false"},
 };
 
-constexpr std::array kFirstStatements{"SET GLOBAL TimeZone = 'UTC'", "SET GLOBAL Calendar = 'gregorian'",
-                                      "SET lock_configuration = true"};
+/// Only when it is set in this way does the first leave DuckDB its directory for spills.
+constexpr std::array kFirstStatements{"SET enable_external_access = false", "SET GLOBAL TimeZone = 'UTC'",
+                                      "SET GLOBAL Calendar = 'gregorian'", "SET lock_configuration = true"};
 
 std::string Quote(std::string_view text, char quote) {
   std::string quoted(1, quote);

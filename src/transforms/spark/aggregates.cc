@@ -66,7 +66,7 @@ class Aggregator {
     const Type& type = number.type;
     const bool is_sum = call_.name == "sum";
     if (type.kind == kDecimal && IsAmong(call_.name, "sum avg mean")) {
-      const Value sum = Apply(Type::Decimal(type.precision + 10, type.scale), "sum", number.sql);
+      Value sum = Apply(Type::Decimal(type.precision + 10, type.scale), "sum", number.sql);
       if (is_sum) return sum;
       return Calculate("/", sum, Apply(kLong, "count", number.sql),
                        Type::Decimal(type.precision + 4, type.scale + 4));

@@ -105,7 +105,8 @@ std::string Upper(string_view text) {
     const bool folds = utf8proc_category(parts[0]) == UTF8PROC_CATEGORY_LL;
     const auto count =
         folds ? utf8proc_decompose_char(parts[0], parts.data(), 4, UTF8PROC_CASEFOLD, nullptr) : 1;
-    for (const auto part : std::span(parts).first(count)) upper += utf8proc_toupper(part);
+    for (const auto part : std::span(parts).first(count))
+      upper += static_cast<char32_t>(utf8proc_toupper(part));
   }
   return Encode(upper);
 }
@@ -119,7 +120,7 @@ std::string Lower(string_view text) {
   std::u32string lower;
   for (std::size_t at = 0; at < points.size(); ++at) {
     const bool is_final_sigma = points[at] == U'Σ' && is_cased(at - 1) && !is_cased(at + 1);
-    lower += is_final_sigma ? U'ς' : utf8proc_tolower(points[at]);
+    lower += is_final_sigma ? U'ς' : static_cast<char32_t>(utf8proc_tolower(points[at]));
     if (points[at] == U'İ') lower += U'\u0307';
   }
   return Encode(lower);

@@ -112,6 +112,7 @@ class QueryConnector final : public SourceConnector {
     PipelineContext strict = context;
     strict.names_dead_letters = false;
     std::vector<Input> inputs;
+    inputs.reserve(job.script.files.size());
     for (const auto& [format, path] : job.script.files) {
       inputs.emplace_back(format, path,
                           LEVADA_TRY(Open(format, path, strict).While("{}.`{}`", format, path)));

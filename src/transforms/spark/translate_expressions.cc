@@ -257,7 +257,7 @@ Result<Value> Translator::TranslateLambdaCall(const Expression& call, const Name
       fmt::format("list_{}({}, lambda {}, {}: {})", call.Calls("filter") ? "filter" : "transform", list.sql,
                   item, place, body.sql);
   if (call.Calls("filter")) return Typed(list.type, sql);
-  const Value results = Typed(Type::Array(body.type), sql);
+  Value results = Typed(Type::Array(body.type), sql);
   if (call.Calls("transform")) return results;
   const Value decisive = Typed(Kind::kBoolean, call.Calls("exists") ? "true" : "false");
   const Value found = LEVADA_TRY(first.Other("array_contains", {results, decisive}));

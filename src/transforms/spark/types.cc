@@ -139,6 +139,7 @@ std::string Type::Sql() const {
   if (kind == kMap) return fmt::format("MAP({}, {})", parts[0].Sql(), parts[1].Sql());
   if (kind != kStruct) return std::string(LeafOf(kind).duckdb);
   std::vector<std::string> fields;
+  fields.reserve(parts.size());
   for (std::size_t i = 0; i < parts.size(); ++i)
     fields.push_back(duckdb::QuoteName(names[i]) + " " + parts[i].Sql());
   return fmt::format("STRUCT({})", fmt::join(fields, ", "));
@@ -148,6 +149,7 @@ std::string format_as(const Type& type) {
   if (type.kind == kDecimal) return fmt::format("decimal({},{})", type.precision, type.scale);
   if (!type.is_nested()) return std::string(LeafOf(type.kind).spark);
   std::vector<std::string> parts;
+  parts.reserve(type.parts.size());
   for (std::size_t i = 0; i < type.parts.size(); ++i) {
     parts.push_back((type.kind == kStruct ? type.names[i] + ":" : "") + format_as(type.parts[i]));
   }

@@ -72,7 +72,7 @@ Result<void> ChangeReader::ReadCommit(const Position& before, const Event& event
   if (IsService(commit)) return {};
   Position after = before;
   after.Add(event, table_.timeline);
-  LEVADA_TRY(RequireWritten(event, commit));
+  LEVADA_TRY(RequireWritten(event, commit, after));
   if (with_deletes && Deletes(commit)) {
     LEVADA_TRY(RequireSuperseded(event, commit, before));
     LEVADA_TRY(GiveDeleted(commit, before, after));
@@ -113,13 +113,17 @@ Result<void> ChangeReader::GiveDeleted(const CommitMetadata& commit, const Posit
   return {};
 }
 
-Result<void> ChangeReader::RequireWritten(const Event& event, const CommitMetadata& commit) const {
+Result<void> ChangeReader::RequireWritten(const Event& event, const CommitMetadata& commit,
+                                          const Position& after) const {
   for (const WriteStat& file : commit.files) {
+    const FileGroup* group = Find(file.partition, file.file_id);
+    // A log that was written while a compaction was pending needs the slice before its own.
+    bool is_whole = group != nullptr && !group->slices.empty() && after.Has(group->slices.front().time);
     for (const std::string& name : {file.file, file.base_file}) {
-      if (Find(file.partition, file.file_id) != nullptr &&
-          (name.empty() || LEVADA_TRY(table_.storage().Exists(table_.PathOf(file.partition, name))))) {
-        continue;
-      }
+      if (is_whole && !name.empty())
+        is_whole = LEVADA_TRY(table_.storage().Exists(table_.PathOf(file.partition, name)));
+    }
+    if (!is_whole) {
       return Lost(table_, fmt::format("the files of commit {}, which comes next, have been cleaned away",
                                       event.time));
     }

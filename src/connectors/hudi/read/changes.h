@@ -24,8 +24,8 @@ class ChangeReader {
   /// Gives the rows of the file groups after `position.copied`, moving that and calling `done` after each.
   Result<void> Copy(Position& position, const std::function<Result<void>()>& done) const;
 
-  /// Gives the rows that `commit` deleted, if asked to, and then those that it wrote.
-  Result<void> ReadCommit(const Position& before, const Event& commit, bool with_deletes) const;
+  /// Gives the rows that the commit `event` deleted, if asked to, and then those that it wrote.
+  Result<void> ReadCommit(const Position& before, const Event& event, bool with_deletes) const;
 
  private:
   [[nodiscard]] const FileGroup* Find(const std::string& partition, const std::string& file_id) const;
@@ -38,7 +38,7 @@ class ChangeReader {
   Result<void> GiveDeleted(const CommitMetadata& commit, const Position& before, const Position& after) const;
 
   // Each fails if the cleaner has removed those files.
-  Result<void> RequireWritten(const Event& event, const CommitMetadata& commit) const;
+  Result<void> RequireWritten(const Event& event, const CommitMetadata& commit, const Position& after) const;
   Result<void> RequireSuperseded(const Event& event, const CommitMetadata& commit,
                                  const Position& before) const;
 
