@@ -180,6 +180,40 @@ def test_a_decimal_comma_is_pointed_out_and_read_if_asked(levada, folder, tmp_pa
         ]
 
 
+@pytest.mark.parametrize(
+    ("cells", "options", "read"),
+    [
+        (["1,234.50", "-2'000'000.5", "3"], "", [1234.5, -2000000.5, 3]),
+        (["1.234,50", "2\u00a0000,5"], "", [1234.5, 2000.5]),
+        (["1.234,50", "20,25", "1.500"], "?decimal_comma=true", [1234.5, 20.25, 1500]),
+        (["1,234", "100,200,300"], "", ["1,234", "100,200,300"]),
+        (["12,34.5", "1 234"], "", ["12,34.5", "1 234"]),
+    ],
+)
+def test_marks_between_thousands_are_dropped_where_they_can_mean_nothing_else(
+    levada, folder, cells, options, read
+):
+    (folder / "a.csv").write_text("id;sum\n" + "".join(f"{n};{cell}\n" for n, cell in enumerate(cells)))
+    assert [row["sum"] for row in levada.once(f"file:{folder}{options}").records] == read
+
+
+@pytest.mark.parametrize(
+    ("text", "option", "line"),
+    [("1,a,2.5\n2,b,4\nTotal,,6.5\n", "totals", 4), (",,EUR\n1,a,2.5\n2,b,4\n", "units_row", 2)],
+)
+def test_a_row_of_totals_or_units_does_not_pass_for_a_record(levada, folder, text, option, line):
+    (folder / "a.csv").write_text(f"id,name,sum\n{text}")
+    refused = levada.run("run", "--once", "--from", f"file:{folder}")
+    assert (refused.status, refused.lines) == (1, [])
+    assert f"line {line} looks like" in refused.stderr
+    assert f"set {option}=skip" in refused.stderr
+    assert levada.once(f"file:{folder}?{option}=skip").records == [
+        {"id": 1, "name": "a", "sum": 2.5},
+        {"id": 2, "name": "b", "sum": 4},
+    ]
+    assert len(levada.once(f"file:{folder}?{option}=keep").records) == 3
+
+
 def test_csv_takes_a_schema_a_charset_and_no_header(levada, folder, tmp_path):
     day, tags = {"type": "int", "logicalType": "date"}, {"type": "array", "items": "int"}
     (tmp_path / "s.avsc").write_text(

@@ -30,6 +30,11 @@ class FolderConnector final : public SourceConnector {
     options.Add("header", &settings_.text.has_header, "For CSV: whether the first line names the columns.");
     options.Add("decimal_comma", &settings_.text.has_decimal_comma,
                 "For CSV: two and a half is written 2,5.");
+    options.AddChoice(
+        "units_row", &settings_.text.units_row, {"stop", "skip", "keep"},
+        "For CSV: stop if the row below the header looks like units, always skip it, or keep it.");
+    options.AddChoice("totals", &settings_.text.totals, {"stop", "skip", "keep"},
+                      "For CSV: stop if the last row looks like totals, skip all such rows, or keep them.");
     options.Add("null_text", &settings_.text.null_text,
                 "For CSV: a cell that is this text, with no quotes, is null, as an empty one is.");
     options.Add("spark_names", &settings_.text.has_spark_names,

@@ -27,6 +27,9 @@ enum class FileKind : std::uint8_t { kUnknown, kCsv, kAvro, kParquet, kOrc, kJso
 /// By its extension, which may stand before that of a compression.
 FileKind KindByName(std::string_view path);
 
+/// What becomes of a CSV row that looks as if it were only there for the eye.
+enum class Aside : std::uint8_t { kStop, kSkip, kKeep };
+
 struct TextOptions {
   lines::Encoding encoding;
   char delimiter = '\0';  ///< If 0, it is guessed.
@@ -34,6 +37,8 @@ struct TextOptions {
   bool has_decimal_comma = false;
   bool has_spark_names = false;  ///< Columns that nothing names are _c0, _c1 and so on.
   std::string null_text;
+  Aside units_row = Aside::kStop;
+  Aside totals = Aside::kStop;
   std::optional<std::uint64_t> skipped_lines;  ///< If none, a title is told from the header by its looks.
 };
 

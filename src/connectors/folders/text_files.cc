@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "base/log.h"
 #include "connectors/folders/file_readers.h"
 #include "connectors/folders/text_splitter.h"
 #include "formats/decode/csv.h"
+#include "formats/decode/csv_cells.h"
 #include "formats/decode/records.h"
 
 namespace levada::folders {
@@ -59,6 +61,30 @@ Result<void> Deliver(const FileJob& job, FileKind kind, std::uint64_t header,
   });
 }
 
+/// `rows` are the first of a file that has a header.
+Result<void> RefuseUnitsRow(std::span<const decode::RawRecord> rows, const decode::CsvLayout& layout) {
+  if (rows.size() < 3 || !decode::IsUnitsRow(*rows[1].value, *rows[2].value, layout.delimiter)) return {};
+  // One that is too wide has a plainer fault.
+  if (decode::CsvOutline::Of(*rows[1].value, layout.delimiter).width > layout.names.size()) return {};
+  return Fail(ErrorKind::kBadData, "line {} looks like the columns' units, not a record", rows[1].place)
+      .Hint("set units_row=skip, or units_row=keep if it is one");
+}
+
+/// Infers the types of a file's columns. A last row of totals would pass for a record and spoil them.
+Result<void> SurveyCsv(const FileJob& job, std::uint64_t header, char delimiter,
+                       decode::CsvInference& inference) {
+  std::string last;
+  std::uint64_t line = 0;
+  LEVADA_TRY(Survey(job, FileKind::kCsv, header, [&](const decode::RawRecord& row) {
+    last = *row.value;
+    line = row.place;
+    return inference.Learn(row);
+  }));
+  if (job.context.text.totals != Aside::kStop || !decode::IsTotalsRow(last, delimiter)) return {};
+  return Fail(ErrorKind::kBadData, "line {} looks like a row of totals, not a record", line)
+      .Hint("set totals=skip, or totals=keep if it is one");
+}
+
 }  // namespace
 
 Result<void> ReadJson(const FileJob& job) {
@@ -98,11 +124,13 @@ Result<void> ReadCsv(const FileJob& job) {
   if (context.text.has_spark_names && !context.text.has_header && !type) {
     for (std::size_t i = 0; i < layout.names.size(); ++i) layout.names[i] = fmt::format("_c{}", i);
   }
-  const std::uint64_t header = context.text.has_header ? 1 : 0;
+  const std::uint64_t header =
+      (context.text.has_header ? 1 : 0) + (context.text.units_row == Aside::kSkip ? 1 : 0);
   if (!type) {
+    if (context.text.has_header && context.text.units_row == Aside::kStop)
+      LEVADA_TRY(RefuseUnitsRow(start->records, layout));
     decode::CsvInference inference(layout, *context.inferred.Of(context.table));
-    const auto learn = [&](const decode::RawRecord& row) { return inference.Learn(row); };
-    if (job.skip == 0) LEVADA_TRY(Survey(job, FileKind::kCsv, header, learn));
+    if (job.skip == 0) LEVADA_TRY(SurveyCsv(job, header, layout.delimiter, inference));
     inference.WarnOfMixed(*job.origin.origin.log);
     type = inference.Finish(context.inferred.Of(context.table));
     context.inferred.Set(context.table, type);

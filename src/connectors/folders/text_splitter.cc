@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "formats/avro/arrow_status.h"
 #include "formats/decode/csv.h"
+#include "formats/decode/csv_cells.h"
 #include "formats/decode/csv_start.h"
 
 namespace levada::folders {
@@ -109,6 +110,7 @@ Result<void> TextSplitter::RecognizeCsv(const FileJob& job) {
   };
   syntax_ = Syntax::kCsv;
   delimiter_ = options.delimiter;
+  skips_totals_ = options.totals == Aside::kSkip;
   while (line_ <= options.skipped_lines.value_or(0) && !(at_end_ && rest().empty())) {
     const std::size_t end = rest().find(newline_);
     Pass(end == kNone ? rest().size() : end + 1);
@@ -152,6 +154,7 @@ std::optional<decode::RawRecord> TextSplitter::TakeLine() {
     while (row.ends_with('\r')) row.remove_suffix(1);
     // The last is DOS's mark of a file's end.
     const bool is_blank = row.find_first_not_of(" \t\x1A") == kNone;
+    if (skips_totals_ && decode::IsTotalsRow(row, delimiter_)) continue;
     if (!is_blank && (syntax_ != Syntax::kCsv || !decode::IsEmptyCsvRow(row, delimiter_)))
       return decode::RawRecord{.value = row, .place = line};
   }

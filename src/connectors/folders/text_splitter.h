@@ -55,6 +55,7 @@ class TextSplitter {
   Syntax syntax_ = Syntax::kLines;
   char newline_ = '\n';
   char delimiter_ = ',';
+  bool skips_totals_ = false;
   bool has_title_ = false;  ///< Some text above the header was taken for one.
 };
 

@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "formats/avro/json_walk.h"
 #include "formats/decode/batch_builder.h"
+#include "formats/decode/csv_cells.h"
 #include "formats/decode/records.h"
 
 namespace levada::decode {
@@ -92,15 +93,6 @@ class Splitter {
   std::deque<std::string> unescaped_;
 };
 
-/// A number such as 1.234,5 as 1,234.5, which is held in `scratch`.
-std::string_view SwapMarks(std::string_view text, std::string& scratch) {
-  scratch = text;
-  for (char& c : scratch) {
-    if (c == ',' || c == '.') c = c == ',' ? '.' : ',';
-  }
-  return scratch;
-}
-
 /// `text` as a word of JSON's, if it is a boolean or an ordinary number. 12e3 may well be a product's code,
 /// and where semicolons part the cells, 1.500 may be fifteen hundred.
 std::string_view AsWord(std::string_view text, char delimiter) {
@@ -140,9 +132,9 @@ Result<void> StoreCell(const avro::Type& type, const Cell& cell, bool has_decima
   }
   avro::Leaf leaf;
   std::string scratch;
-  std::string swapped;
-  const bool swaps = has_decimal_comma && IsNumber(only);
-  LEVADA_TRY(avro::ParseQuoted(only, swaps ? SwapMarks(text, swapped) : text, kRules, leaf, scratch));
+  std::string plain;
+  LEVADA_TRY(avro::ParseQuoted(only, IsNumber(only) ? PlainNumber(text, has_decimal_comma, plain) : text,
+                               kRules, leaf, scratch));
   avro::StoreLeaf(only, leaf, column, image);
   return {};
 }
@@ -211,6 +203,14 @@ bool IsEmptyCsvRow(std::string_view row, char delimiter) {
   return std::ranges::all_of(row, [&](char c) { return c == delimiter || c == ' ' || c == '\t'; });
 }
 
+std::vector<std::string> CellsOfCsvRow(std::string_view row, char delimiter) {
+  Splitter splitter;
+  std::vector<std::string> cells;
+  if (!splitter.Split(row, delimiter, false)) return cells;
+  for (const Cell& cell : splitter.cells) cells.emplace_back(TrimSpace(cell.text));
+  return cells;
+}
+
 CsvOutline CsvOutline::Of(std::string_view row, char delimiter) {
   Splitter splitter;
   if (row.ends_with('\r')) row.remove_suffix(1);
@@ -266,15 +266,15 @@ bool CsvInference::Learn(const RawRecord& row) {
   thread_local Splitter splitter;
   if (!splitter.Split(*row.value, layout_)) return false;
   bool may_round = false;
-  std::string swapped;
+  std::string scratch;
   for (std::size_t i = 0; i < places_.size(); ++i) {
     Place& place = places_[i];
     avro::TypePtr& type = fields_[place.field].type;
     const bool is_settled = type->kind == Kind::kString || !type->is_leaf();
     const std::string_view text = TrimSpace(splitter.cells[i].text);
     if (text.empty() || (is_settled && place.has_words)) continue;
-    const std::string_view word =
-        layout_.has_decimal_comma ? AsWord(SwapMarks(text, swapped), ',') : AsWord(text, layout_.delimiter);
+    const std::string_view plain = PlainNumber(text, layout_.has_decimal_comma, scratch);
+    const std::string_view word = AsWord(plain, plain == text ? layout_.delimiter : ',');
     place.has_words |= !word.empty();
     if (is_settled) continue;
 
@@ -282,8 +282,8 @@ bool CsvInference::Learn(const RawRecord& row) {
     if (grown == type) continue;
     if (!grown) {
       place.made_text = row.place;
-      place.for_comma =
-          !layout_.has_decimal_comma && text.contains(',') && !AsWord(SwapMarks(text, swapped), ',').empty();
+      place.for_comma = !layout_.has_decimal_comma && text.contains(',') &&
+                        !AsWord(PlainNumber(text, true, scratch), ',').empty();
     }
     may_round |= grown && MayRound(*type, *grown);
     type = grown ? std::move(grown) : avro::Primitive(Kind::kString);

@@ -22,6 +22,9 @@ std::size_t EndOfCsvRow(std::string_view text, char delimiter, char newline);
 /// Whether `row` has only blanks and delimiters, as a spreadsheet saves an empty one.
 bool IsEmptyCsvRow(std::string_view row, char delimiter);
 
+/// Without blanks round them. None if the row is malformed.
+std::vector<std::string> CellsOfCsvRow(std::string_view row, char delimiter);
+
 /// A row's cells, in sum.
 struct CsvOutline {
   static CsvOutline Of(std::string_view row, char delimiter);
