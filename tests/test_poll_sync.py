@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import pytest
 
+from harness import lake
 from harness.databases import ERRORS, on
 from harness.processes import wait_until
 
@@ -117,3 +118,41 @@ def test_polling_outlasts_its_connections(levada, db):
     )
     live.wait_for(2)
     assert [record["after"]["id"] for record in live.terminate().check().records] == [1, 2]
+
+
+@on("postgres")
+def test_a_lake_and_every_format_of_changes_take_what_is_polled(levada, db, tmp_path):
+    db.execute("CREATE TABLE t (id int PRIMARY KEY, v text, at timestamptz)")
+    source = db.url(capture="poll", cursor="at", deleted="v = 'gone'", overlap="0s")
+    formats = ("debezium-json", "canal-json", "maxwell-json")
+
+    def poll():
+        levada.once(source, "--to", lake.url(tmp_path / "lake"))
+        sinks = [("--set", f"sink.format={name}", "--state", tmp_path / name) for name in formats]
+        debezium, canal, maxwell = (levada.once(source, *sink).records for sink in sinks)
+        return [len(debezium), sum(len(message["data"]) for message in canal), len(maxwell)]
+
+    db.execute("INSERT INTO t VALUES (1, 'old', now())", "INSERT INTO t VALUES (2, 'old', now())")
+    assert poll() == [2, 2, 2]
+    db.execute("UPDATE t SET v = CASE id WHEN 1 THEN 'gone' ELSE 'new' END, at = now()")
+    assert poll() == [2, 2, 2]
+    assert [(row["id"], row["v"]) for row in lake.read(tmp_path / "lake")] == [(2, "new")]
+
+
+@pytest.mark.slow
+@on("postgres")
+def test_a_large_first_copy_that_is_stopped_and_a_large_backlog_give_each_row_once(levada, db, tmp_path):
+    rows = 250_000
+    db.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, at timestamptz)",
+        "CREATE INDEX ON t (at)",
+        f"INSERT INTO t SELECT n, to_timestamp(n / 7 + 0.5) FROM generate_series(1, {rows}) n",
+    )
+    source = db.url(capture="poll", cursor="at", overlap="0s")
+    state = ("--state", tmp_path / "state", "--set", "memory=16MB")
+    first = levada.stopped_midway("run", "--from", source, *state)
+    lines = first + levada.once(source, *state).lines
+    assert len(first) < len(lines) == len(set(lines)) == rows
+    db.execute("UPDATE t SET at = at + interval '1 year'")
+    lines = levada.once(source, *state).lines
+    assert len(lines) == len(set(lines)) == rows
