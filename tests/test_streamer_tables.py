@@ -128,5 +128,5 @@ def test_a_backfill_leaves_the_checkpoint_of_the_stream(levada, tmp_path, db):
         if backfill:
             reached = stream.checkpoint()
             backfill.run()
-            assert backfill is pull or stream.checkpoint() == reached
+            assert stream.checkpoint() == reached
     assert stream.ids() == [0, 1, 2, 11, 12]
