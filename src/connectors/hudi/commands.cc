@@ -28,6 +28,7 @@ Result<Found> Find(std::string_view table) {
     store.Declare(options);
     store.DeclareLease(options);
     std::vector<Setting> settings;
+    settings.reserve(url.query.size());
     for (const auto& [key, text] : url.query)
       settings.push_back({.key = key, .text = text, .place = {"the URL"}});
     Problems problems;

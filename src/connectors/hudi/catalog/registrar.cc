@@ -20,6 +20,7 @@ std::string FullName(const hive::Table& table) { return table.database + "." + t
 
 std::string KeysText(const hive::Table& table, bool with_types) {
   std::vector<std::string> keys;
+  keys.reserve(table.partition_keys.size());
   for (const hive::Column& key : table.partition_keys)
     keys.push_back(with_types ? key.name + " " + key.type : key.name);
   return fmt::format("({})", fmt::join(keys, ", "));
