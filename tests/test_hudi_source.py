@@ -244,6 +244,7 @@ def test_sparks_tables_of_every_version(follow, tmp_path):
             )
             answers.append(rows)
 
+    first_rows = {("READ", 1, 1), ("READ", 3, 5)}
     for (name, (_, version)), rows in zip(tables.items(), answers, strict=True):
         table = tmp_path / name
         assert f"hoodie.table.version={version}" in (table / ".hoodie/hoodie.properties").read_text()
@@ -252,4 +253,4 @@ def test_sparks_tables_of_every_version(follow, tmp_path):
         first = min(file.stem for file in (table / ".hoodie").rglob("[0-9]*commit"))
         for time in first.split("_"):
             since = changes(follow(table, f"{name}-{time}", start=time))
-            assert since == [("DELETE", 2, 1), *(row for row in now if row != ("READ", 3, 5))], name
+            assert since == [("DELETE", 2, 1), *(row for row in now if row not in first_rows)], name

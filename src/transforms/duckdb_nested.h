@@ -15,7 +15,7 @@ namespace levada::transforms::duckdb {
 avro::TypePtr NestedTypeOf(const Column& column);
 
 /// The caller destroys it. Times are as in Typing::kPlain.
-LogicalType* NewNestedType(const avro::Type& type);
+LogicalType* NewNestedType(const avro::Type& nullable);
 
 Result<void> FillNested(const avro::Type& type, const ColumnView& documents,
                         std::span<const LiveImage> images, Vector* vector);
