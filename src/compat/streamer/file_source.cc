@@ -30,6 +30,8 @@ void TranslateCsv(Job& job, Options& options) {
     options.Add("spark_names", "true");
   }
   options.Add("skip_lines", "0");
+  options.Add("units_row", "keep");
+  options.Add("totals", "keep");
   options.Copy("charset", job.Take({".csv.encoding", ".csv.charset"}));
   options.Copy("null_text", job.Take({".csv.nullValue"}));
 
