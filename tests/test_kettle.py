@@ -69,11 +69,16 @@ def job(levada: Levada, tmp_path: Path, db: Database, new_db: Callable[[str], Da
 
 
 @on("sqlite")
-def test_table_output_appends_or_with_truncate_replaces(job: Job) -> None:
+def test_table_output_appends(job: Job) -> None:
     assert job.run([INPUT, table_output("dst")]) == [(1, "a"), (2, "")]
     assert job.run([INPUT, table_output("dst")]) == [(1, "a"), (1, "a"), (2, ""), (2, "")]
+
+
+@on("sqlite")
+def test_table_output_with_truncate_replaces(job: Job) -> None:
+    job.target.execute("INSERT INTO dst (id) VALUES (5), (5), (2), (2)")
+    assert job.run([INPUT, table_output("dst", truncate="Y")]) == [(1, "a"), (2, "")]
     job.drift()
-    job.target.execute("DELETE FROM dst WHERE rowid > 2")
     assert job.run([INPUT, table_output("dst", truncate="Y")]) == [(2, "b"), (3, None)]
 
 
@@ -150,6 +155,36 @@ def test_rows_may_be_copied_to_two_tables_and_a_field_to_two_columns(job: Job) -
     job.run([copying, writer("InsertUpdate", "dst", "id", "id v note=v")], [copying, table_output("other")])
     assert job.target.rows("dst", "id, v, note") == [(1, "a", "a"), (2, "", "")]
     assert job.target.rows("other") == job.source.rows("src")
+
+
+@on("sqlite", "postgres")
+def test_a_trigger_job_may_have_a_branch_for_deletes(job: Job) -> None:
+    job.source.execute(
+        f"CREATE TABLE log (n {job.source.serial}, number int, op char(1), done int DEFAULT 0)"
+    )
+    pending = "SELECT 1 AS yes, number FROM log WHERE done = 0 AND op IN ({})"
+    mark = writer("Update", "log", "number", "done=yes", name="Mark").but(connection="source")
+    look_up = table_input(
+        "Row", "SELECT ? AS yes, id AS number, v FROM src WHERE id = ?", execute_each_row="Y"
+    )
+    chains = [
+        [
+            table_input("Keys", pending.format("'I', 'U'")),
+            look_up,
+            writer("InsertUpdate", "dst", "id=number", "id=number v"),
+            mark,
+        ],
+        [
+            table_input("Gone", pending.format("'D'")),
+            writer("Delete", "dst", "id=number"),
+            Step("Mark too", mark.type, mark.settings),
+        ],
+    ]
+    assert job.run(*chains) == [(1, "a"), (2, "")]
+    job.drift()
+    job.source.execute("INSERT INTO log (number, op) VALUES (1, 'D'), (2, 'U'), (3, 'I')")
+    assert job.run(*chains) == [(2, "b"), (3, None)]
+    assert job.source.rows("log", "done") == [(1,)] * 3
 
 
 @pytest.fixture

@@ -3,12 +3,13 @@
 import random
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import pytest
 
 from harness.databases import Database, on
 from harness.levada import Levada
-from trigger_fixtures import AGAIN, Capture, changes, logs, replay, writers
+from trigger_fixtures import AGAIN, COSTLY, Capture, changes, logs, replay, writers
 
 type NewDatabase = Callable[[str], Database]
 
@@ -73,6 +74,7 @@ SEQUENCES = {
 }
 
 
+@COSTLY
 def test_each_sequence_between_two_runs_comes_out_right(
     levada: Levada, db: Database, target: Database
 ) -> None:
@@ -87,6 +89,7 @@ def test_each_sequence_between_two_runs_comes_out_right(
     assert target.scalar("SELECT id FROM student WHERE 学号 = 1") == own_id
 
 
+@COSTLY
 def test_what_was_pending_before_levada_came_is_applied(
     levada: Levada, db: Database, target: Database
 ) -> None:
@@ -156,6 +159,7 @@ def test_a_truncate_is_noticed(levada: Levada, db: Database, target: Database) -
     assert target.rows("student", "学号, 成绩") == [(3, 30)]
 
 
+@pytest.mark.slow
 def test_runs_that_overlap_or_are_killed_under_writers_end_equal(
     levada: Levada, db: Database, target: Database
 ) -> None:
@@ -176,6 +180,7 @@ def test_runs_that_overlap_or_are_killed_under_writers_end_equal(
 
 
 @on("sqlite")
+@pytest.mark.slow
 def test_a_backlog_larger_than_may_be_in_flight_is_worked_off(levada: Levada, db: Database) -> None:
     db.execute(
         "CREATE TABLE student (学号 integer PRIMARY KEY)",
@@ -205,3 +210,30 @@ def test_a_log_that_does_not_fit_is_refused(
     refused = levada.run("run", *Capture(levada, db, **(ADOPT | options)).arguments)
     assert (refused.status, logs(db)) == (78, [])
     assert message in refused.stderr
+
+
+@on("sqlite")
+@pytest.mark.parametrize("is_adopted", [False, True])
+def test_formats_and_hudi_take_the_changes(
+    levada: Levada, db: Database, tmp_path: Path, is_adopted: bool
+) -> None:
+    build(db)
+    options = ADOPT | {"triggers": "none"} if is_adopted else {"tables": "student"}
+    for number, sink in enumerate(["debezium-json", "canal-json", "maxwell-json", "hudi"], 11):
+        capture = Capture(levada, db, name=sink, **options)
+        capture.arguments += ["--to", f"hudi:{tmp_path}/lake" if sink == "hudi" else f"-?format={sink}"]
+        db.execute("INSERT INTO student VALUES (7, 0)")
+        capture.once()
+        db.execute(f"UPDATE student SET 成绩 = {number} WHERE 学号 = 1", "DELETE FROM student WHERE 学号 = 7")
+        lines = capture.once().lines
+        if sink == "hudi":
+            levada.run("verify", *capture.arguments).check()
+        else:
+            assert sorted(f'"成绩":{number}' in line.replace(':"', ":") for line in lines) == [False, True]
+
+
+@on("sqlite")
+def test_verify_leaves_the_log_out(levada: Levada, db: Database, target: Database) -> None:
+    capture = Capture(levada, db, target, **(ADOPT | {"tables": "*"}))
+    capture.once()
+    levada.run("verify", *capture.arguments).check()

@@ -15,7 +15,7 @@ import pytest
 from harness.databases import Database, MySqlDatabase, on
 from harness.levada import Levada, parse_record
 from harness.processes import wait_until
-from trigger_fixtures import AGAIN, READING, Capture, changes, entries, logs, replay, writers
+from trigger_fixtures import AGAIN, COSTLY, READING, Capture, changes, entries, logs, replay, writers
 
 type NewDatabase = Callable[[str], Database]
 
@@ -145,6 +145,7 @@ def test_an_entry_that_commits_late_is_not_passed_over(capture: Capture, db: Dat
     assert [each["after"]["id"] for each in capture.once().records] == [4]
 
 
+@COSTLY
 def test_a_statement_larger_than_a_batch_comes_whole(capture: Capture, db: Database) -> None:
     db.insert("t", ((i, 0) for i in range(3, 1500)))
     first = capture.once().records
@@ -199,6 +200,7 @@ def test_nothing_is_acknowledged_before_the_commit(
     assert target.rows("t") == [(2, 20)]
 
 
+@COSTLY
 def test_two_pipelines_under_writers_and_kills_end_equal(
     levada: Levada, capture: Capture, db: Database, new_db: NewDatabase, tmp_path: Path
 ) -> None:
@@ -241,6 +243,7 @@ def test_two_pipelines_under_writers_and_kills_end_equal(
 
 
 @pytest.mark.parametrize("is_killed", [False, True])
+@COSTLY
 def test_a_key_that_moves_into_what_is_copied_is_not_lost(
     levada: Levada, db: Database, is_killed: bool
 ) -> None:
@@ -430,6 +433,7 @@ def upheavals(db: Database) -> list[list[str]]:
     ]
 
 
+@COSTLY
 def test_writes_go_on_and_nothing_is_missed_whatever_happens_while_levada_is_stopped(
     levada: Levada, capture: Capture, db: Database
 ) -> None:
@@ -454,6 +458,7 @@ def test_the_same_while_it_runs(levada: Levada, capture: Capture, db: Database) 
     live.terminate().check()
 
 
+@COSTLY
 def test_a_target_follows_new_columns_and_tables(
     levada: Levada, capture: Capture, db: Database, new_db: NewDatabase
 ) -> None:
@@ -513,6 +518,7 @@ def test_a_sink_or_a_source_that_was_restored_is_copied_again(
         assert target.rows("t") == db.rows("t")
 
 
+@COSTLY
 def test_a_second_process_ends_the_first(levada: Levada, capture: Capture, db: Database) -> None:
     arguments = ["run", "--from", db.url(capture="trigger")]
     first = levada.start(*arguments, ready=READING)
@@ -525,6 +531,7 @@ def test_a_second_process_ends_the_first(levada: Levada, capture: Capture, db: D
 
 
 @SERVERS
+@pytest.mark.slow
 def test_installing_waits_for_a_long_transaction_and_lets_others_by(capture: Capture, db: Database) -> None:
     slow = db.another()
     slow.execute("BEGIN", "INSERT INTO t VALUES (3, 0)")

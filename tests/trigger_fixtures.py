@@ -7,11 +7,24 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import pytest
+
 from harness.databases import ERRORS, Database, Row
 from harness.levada import Levada, LiveLevada, Outcome, Record
 
 READING = "reading the log of triggers"
 AGAIN = "will be copied again"
+
+# For tests that run levada many times.
+COSTLY = pytest.mark.parametrize(
+    "db",
+    [
+        "mysql",
+        "sqlite",
+        *(pytest.param(engine, marks=pytest.mark.slow) for engine in ["mariadb", "postgres"]),
+    ],
+    indirect=True,
+)
 
 
 class Capture:

@@ -100,7 +100,7 @@ Result<std::string> SchemeOf(std::string_view type) {
   const std::string lower = AsciiLower(type);
   if (lower == "mysql" || lower == "mariadb") return std::string("mysql");
   if (lower == "postgresql") return std::string("postgres");
-  if (lower == "sqlite") return lower;
+  if (lower == "sqlite") return std::string("sqlite");
   return Fail(ErrorKind::kConfig, "it is to {}, and levada reaches MySQL, MariaDB, PostgreSQL and SQLite",
               type);
 }

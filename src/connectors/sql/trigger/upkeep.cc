@@ -15,7 +15,7 @@ namespace {
 Result<void> Insist(const Database& database, Session& session, const TableName& log,
                     const Inspection* wanted) {
   for (Backoff backoff;;) {
-    const Result<void> done = RunScript(database, LEVADA_TRY(Script(session, log, wanted)), {});
+    Result<void> done = RunScript(database, LEVADA_TRY(Script(session, log, wanted)), {});
     if (done || done.error().kind() != ErrorKind::kTransient) return done;
     LEVADA_TRY(backoff.Wait(done.error(), {}));
   }
