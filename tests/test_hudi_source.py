@@ -235,6 +235,7 @@ def test_sparks_tables_of_every_version(follow, tmp_path):
             properties += f", hoodie.write.table.version = {version}, hoodie.write.auto.upgrade = false"
             properties += ", hoodie.metadata.enable = false, hoodie.record.merge.mode = 'EVENT_TIME_ORDERING'"
             rows = session.sql(
+                "SET hoodie.spark.sql.insert.into.operation=upsert",
                 f"CREATE TABLE {name} (id int, ts bigint, city string) USING hudi PARTITIONED BY (city) "
                 f"TBLPROPERTIES ({properties}) LOCATION '{tmp_path / name}'",
                 f"INSERT INTO {name} VALUES (1, 1, 'a'), (2, 1, 'a'), (3, 5, 'a')",
