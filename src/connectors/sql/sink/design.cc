@@ -168,6 +168,7 @@ void ChooseType(const Server& server, const Column& source, bool are_records, in
   to.attributes = "";
   if (to.type.kind == Type::Kind::kEnum || to.type.kind == Type::Kind::kSet) {
     to.attributes = " CHARACTER SET utf8mb4 COLLATE utf8mb4_bin";
+    if (to.type.kind == Type::Kind::kEnum) to.type.labels.emplace_back();  // The invalid value.
   } else if (to.type.kind == Type::Kind::kText && sql != "json") {
     to.attributes = " CHARACTER SET utf8mb4";
     if (!to.is_key) return;

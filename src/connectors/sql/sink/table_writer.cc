@@ -1,6 +1,7 @@
 #include "connectors/sql/sink/table_writer.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "formats/value_writer.h"
 
@@ -16,6 +17,16 @@ bool HasKey(const Binding& binding, const Value* row) {
 
 bool HaveSameKey(const Binding& binding, const Value* a, const Value* b) {
   return std::ranges::all_of(binding.key, [&](const Field* field) { return field->In(a) == field->In(b); });
+}
+
+/// Whether a row has the value that MySQL stores for what is not among an ENUM's labels.
+bool HasInvalidLabel(const Binding& binding, const std::ranges::range auto& rows) {
+  return std::ranges::any_of(binding.sourced, [&](const Field* field) {
+    const Type& type = field->fit.target();
+    if (type.kind != Type::Kind::kEnum || type.labels == binding.target.columns()[field->column].labels)
+      return false;
+    return std::ranges::any_of(rows, [&](Row row) { return field->In(row) == Value(""); });
+  });
 }
 
 void FillAbsent(Row row, const Value* from, std::size_t width) {
@@ -153,9 +164,15 @@ void TableWriter::Discard() {
 
 Result<std::vector<Change>> TableWriter::Write() {
   binding_.Stamp();
-  if (!binding_.key.empty()) return store_.Apply(pending_->changes());
+  const bool is_lax = HasInvalidLabel(binding_, pending_->changes() | std::views::transform(&Change::row)) ||
+                      HasInvalidLabel(binding_, added_);
+  if (is_lax)
+    LEVADA_TRY(tenure_.Execute(
+        "SET @levada_mode = @@sql_mode, sql_mode = 'ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO'"));
+  std::vector<Change> refused = LEVADA_TRY(store_.Apply(pending_->changes()));
   LEVADA_TRY(store_.Exchange(removed_, added_));
-  return {};
+  if (is_lax) LEVADA_TRY(tenure_.Execute("SET sql_mode = @levada_mode"));
+  return refused;
 }
 
 Result<void> TableWriter::Flush() {

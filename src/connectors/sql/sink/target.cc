@@ -88,6 +88,15 @@ Result<std::optional<Target>> Target::Inspect(Session& session, const Server& se
                                                                  !collation.ends_with("_nopad_bin")
                                                            : facts[2] == "1");
   }
+  // Only a lax session writes an ENUM's invalid value, so the sink must be sure of all else in the row.
+  const auto is_narrow = [](const ColumnFacts& column) {
+    return !column.collation.empty() && column.collation != "binary" &&
+           !column.collation.starts_with("utf8mb4");
+  };
+  const bool may_be_lax = target.is_marked && std::ranges::none_of(target.relation.facts, is_narrow);
+  for (Type& type : target.types) {
+    if (type.kind == Type::Kind::kEnum && may_be_lax) type.labels.emplace_back();
+  }
   if (server.is_sqlite()) {
     for (const TextRow& row :
          LEVADA_TRY(Ask(session, "SELECT name, type FROM pragma_table_info({1})", name))) {
