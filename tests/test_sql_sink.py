@@ -91,6 +91,23 @@ def test_partial_images_change_only_their_columns(levada: Levada, source: Databa
     assert "binlog_row_image = FULL" in attempt(levada, source, db).stderr
 
 
+@on("mysql")
+def test_updates_of_a_few_columns_bring_back_a_missing_row(
+    levada: Levada, source: Database, db: Database
+) -> None:
+    source.execute("CREATE TABLE t (id int PRIMARY KEY, a int, b text, c int, d int, e int, f int)")
+    source.insert("t", [(n, n, "b", 0, 0, 0, 0) for n in range(300)])
+    sync(levada, source, db)
+    db.execute("DELETE FROM t WHERE id = 250")
+    source.execute(
+        "UPDATE t SET a = a + 1",
+        "UPDATE t SET b = NULL WHERE id < 100",
+        "UPDATE t SET a = id WHERE id % 2 = 1",
+    )
+    sync(levada, source, db)
+    assert_mirrors(source, db)
+
+
 def test_tables_follow_schema_changes(levada: Levada, source: Database, db: Database) -> None:
     source.execute(
         "CREATE TABLE t (id int PRIMARY KEY, a varchar(3), b varchar(3), old int, e enum('x'), n varchar(5))",
@@ -173,7 +190,8 @@ def test_cascades_reach_every_level(levada: Levada, source: Database, db: Databa
         f"CREATE TABLE b (a int, n int, PRIMARY KEY (a, n), FOREIGN KEY (a) REFERENCES a (id) {both})",
         f"CREATE TABLE c (id int PRIMARY KEY, a int, n int, FOREIGN KEY (a, n) REFERENCES b (a, n) {both})",
         "CREATE TABLE d (c int, FOREIGN KEY (c) REFERENCES c (id) ON DELETE SET NULL)",
-        "CREATE TABLE tree (id int PRIMARY KEY, up int, FOREIGN KEY (up) REFERENCES tree (id) ON DELETE CASCADE)",
+        "CREATE TABLE tree (id int PRIMARY KEY, up int, "
+        "FOREIGN KEY (up) REFERENCES tree (id) ON DELETE CASCADE)",
     )
     source.insert("a", [(n,) for n in range(6)])
     source.insert("b", [(a, n) for a in range(6) for n in range(250 if a == 1 else 3)])
@@ -181,13 +199,12 @@ def test_cascades_reach_every_level(levada: Levada, source: Database, db: Databa
     source.insert("tree", [(n, n // 2 or None) for n in range(1, 64)])
     sync(levada, source, db)
     source.execute(
+        "ALTER TABLE a RENAME COLUMN id TO no",
         "RENAME TABLE b TO middle",
-        "ALTER TABLE middle RENAME COLUMN n TO m",
-        "FLUSH TABLES a, c, d",  # Or the server looks for the cascades under their old names.
-        "DELETE FROM a WHERE id IN (1, 2)",
+        "DELETE FROM a WHERE no IN (1, 2)",
         "INSERT INTO a VALUES (2)",
         "INSERT INTO middle VALUES (2, 0)",
-        "UPDATE a SET id = id + 1 WHERE id > 3 ORDER BY id DESC",
+        "UPDATE a SET no = no + 1 WHERE no > 3 ORDER BY no DESC",
         "DELETE FROM tree WHERE id = 2",
     )
     sync(levada, source, db)
@@ -200,8 +217,8 @@ def test_cascades_reach_children_that_spell_their_parent_otherwise(
     for name, collation in (("loose", "utf8mb4_de_pb_0900_ai_ci"), ("exact", "utf8mb4_0900_bin")):
         source.execute(
             f"CREATE TABLE {name} (k varchar(9) PRIMARY KEY) COLLATE {collation}",
-            f"CREATE TABLE {name}_child (id int PRIMARY KEY, k varchar(9), FOREIGN KEY (k) REFERENCES {name} (k) "
-            f"ON DELETE CASCADE ON UPDATE CASCADE) COLLATE {collation}",
+            f"CREATE TABLE {name}_child (id int PRIMARY KEY, k varchar(9), "
+            f"FOREIGN KEY (k) REFERENCES {name} (k) ON DELETE CASCADE ON UPDATE CASCADE) COLLATE {collation}",
         )
     source.insert("loose", [("abc",), ("Köln",), ("xyz",), ("stay",)])
     source.insert("loose_child", enumerate(["abc", "ABC", "Koeln", "XYZ", "xyz", "STAY"]))
@@ -323,6 +340,14 @@ def test_a_table_has_one_owner_unless_it_is_sharded(levada: Levada, new_db: NewD
     sync(levada, east, db, shard="site=east")
     sync(levada, west, db, shard="site=west")
     assert db.rows("t") == [("east", 2, 5, None), ("west", 1, 1, None)]
+
+
+@on("sqlite")
+def test_pipelines_may_agree_to_share_rows(levada: Levada, db: Database, tmp_path: Path) -> None:
+    for name in "ab":
+        files = write_records(tmp_path / name, "1.json", {"id": 1, "v": name})
+        levada.once(files, "--to", db.url(table="t", key="id", exclusive="false"))
+    assert db.rows("t") == [(1, "b")]
 
 
 def test_what_would_leave_a_table_incomplete_is_refused(

@@ -171,9 +171,8 @@ def test_random_tables_cross_between_servers_of_one_flavour(levada: Levada, any_
     for table in range(6):
         made = [columns.any() for _ in range(12)]
         made = [column for column in made if not column.definition.startswith(("JSON", "VECTOR"))]
-        source.execute(
-            f"CREATE TABLE t{table} (id int PRIMARY KEY, {', '.join(f'c{i} {c.definition}' for i, c in enumerate(made))})"
-        )
+        definitions = ", ".join(f"c{i} {column.definition}" for i, column in enumerate(made))
+        source.execute(f"CREATE TABLE t{table} (id int PRIMARY KEY, {definitions})")
         for row in range(15):
             source.execute(
                 f"INSERT INTO t{table} VALUES ({row}, {', '.join(column.literal() for column in made)})"

@@ -41,6 +41,7 @@ class SqlSinkConnector final : public SinkConnector {
                       "What to do when the source deletes a row or truncates a table.");
     options.AddChoice("on_drop", &on_drop_, {"keep", "drop"},
                       "What to do when the source drops a column or a table.");
+    options.Add("exclusive", &is_exclusive_, "Whether other pipelines are kept from its tables.");
     options.AddParsed(
         "shard", "COLUMN=VALUE", "", [this](std::string_view text) { return SetShard(text); },
         "For tables that several pipelines feed: this one writes the value in that column, and keeps to such "
@@ -71,6 +72,7 @@ class SqlSinkConnector final : public SinkConnector {
                           .on_delete = on_delete_,
                           .on_drop = on_drop_,
                           .shard = shard_,
+                          .is_exclusive = is_exclusive_,
                           .pipeline = context.name,
                           .may_reject = context.names_dead_letters,
                           .is_guest = context.verifies,
@@ -119,6 +121,7 @@ class SqlSinkConnector final : public SinkConnector {
   OnDelete on_delete_ = OnDelete::kDelete;
   OnDrop on_drop_ = OnDrop::kKeep;
   std::optional<Shard> shard_;
+  bool is_exclusive_ = true;
 };
 
 }  // namespace

@@ -82,6 +82,7 @@ std::string Ledger::TargetHash(const TableName& target) const {
 }
 
 std::string Ledger::ShardHash() const {
+  if (!settings_.shard && !settings_.is_exclusive) return HashLiteral("+" + settings_.pipeline);
   return HashLiteral(settings_.shard ? "=" + settings_.shard->value : "");
 }
 
@@ -120,8 +121,9 @@ Result<void> Ledger::Save(const Holding& holding) {
 }
 
 Result<void> Ledger::CheckUnowned(const TableName& target) {
-  const std::string rivals =
-      settings_.shard ? fmt::format(" AND shard_hash IN ({}, {})", ShardHash(), HashLiteral("")) : "";
+  const std::string rivals = settings_.shard || !settings_.is_exclusive
+                                 ? fmt::format(" AND shard_hash IN ({}, {})", ShardHash(), HashLiteral(""))
+                                 : "";
   const std::string table = tenure_.Own("levada_tables");
   const std::optional<std::string> owner =
       LEVADA_TRY(QueryValue(tenure_.reader(), fmt::format("SELECT pipeline FROM {} WHERE target_hash = {}{}",

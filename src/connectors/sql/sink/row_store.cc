@@ -10,8 +10,8 @@
 namespace levada::sql {
 namespace {
 
-/// Fewer rows are not worth the statements round a COPY.
-constexpr std::size_t kFewestCopied = 100;
+/// Fewer rows are not worth a way that may have to be followed by another.
+constexpr std::size_t kFewestTried = 32;
 
 /// Rows by the columns that they lack.
 using Groups = std::map<std::vector<bool>, std::vector<Row>>;
@@ -62,12 +62,18 @@ Result<void> RowStore::WriteOrRefuse(std::span<const Change> changes, std::vecto
 
 Result<void> RowStore::Write(std::span<const Change> changes) {
   const bool inserts = settings_.apply == Apply::kUpsert;
+  // After a row has been turned away, the table may not have what the source's before image says.
+  const bool trusts_before =
+      tenure_.server().is_mysql() && !binding_.conflict_columns.empty() && !settings_.may_reject;
   Groups updated;
+  std::vector<Change> compared;
   std::vector<Row> known;
   std::vector<Row> fresh;
   for (const Change& change : changes) {
     if (change.is_partial || !inserts) {
       AddToGroup(binding_, change.row, updated);
+    } else if (change.before != nullptr && trusts_before) {
+      compared.push_back(change);
     } else {
       (change.is_new ? fresh : known).push_back(change.row);
     }
@@ -75,14 +81,48 @@ Result<void> RowStore::Write(std::span<const Change> changes) {
   for (const std::vector<Row>& rows : updated | std::views::values) {
     if (LEVADA_TRY(statements_.Update(rows)) < rows.size() && inserts) return LacksColumns();
   }
+  LEVADA_TRY(WriteDifferences(compared, known));
   LEVADA_TRY(WriteWhole(known, /*are_new=*/false));
   return WriteWhole(fresh, /*are_new=*/true);
+}
+
+/// MySQL updates a few columns in half the time that it takes to upsert a row. Adds to `left` the rows that
+/// must be written whole.
+Result<void> RowStore::WriteDifferences(std::span<const Change> changes, std::vector<Row>& left) {
+  struct Group {
+    std::vector<Row> differences;
+    std::vector<Row> whole;
+  };
+  std::map<std::string, Group> groups;
+  Sheet sheet(changes.size(), binding_.source->columns.size());
+  std::string differs;
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    Row difference = sheet.row(i);
+    std::copy_n(changes[i].row, sheet.width(), difference);
+    differs.clear();
+    for (const Field* field : binding_.updated) {
+      if (!field->source) continue;
+      const bool is_same = field->In(difference) == field->In(changes[i].before);
+      if (is_same) difference[*field->source] = Value::Absent();
+      differs += is_same ? '0' : '1';
+    }
+    Group& group = groups[differs];
+    group.differences.push_back(difference);
+    group.whole.push_back(changes[i].row);
+  }
+  for (const auto& [columns, group] : groups) {
+    const auto changed = std::ranges::count(columns, '1');
+    const bool pays = group.whole.size() >= kFewestTried && changed > 0 && 3 * changed <= std::ssize(columns);
+    if (!pays || LEVADA_TRY(statements_.Update(group.differences)) < group.whole.size())
+      left.append_range(group.whole);
+  }
+  return {};
 }
 
 Result<void> RowStore::WriteWhole(Rows rows, bool are_new) {
   if (rows.empty()) return {};
   if (!binding_.conflict_columns.empty()) {
-    if (tenure_.server().is_postgres() && are_new && !has_met_repeats_ && rows.size() >= kFewestCopied) {
+    if (are_new && !has_met_repeats_ && rows.size() >= kFewestTried) {
       if (LEVADA_TRY(TryWithoutDuplicates(tenure_, [&] { return statements_.Insert(rows); }))) return {};
       has_met_repeats_ = true;
     }

@@ -47,6 +47,7 @@ struct SinkSettings {
   OnDelete on_delete = OnDelete::kDelete;
   OnDrop on_drop = OnDrop::kKeep;
   std::optional<Shard> shard;
+  bool is_exclusive = true;
 
   std::string pipeline;
   bool may_reject = false;

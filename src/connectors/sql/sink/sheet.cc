@@ -36,6 +36,8 @@ std::shared_ptr<Sheet> Sheet::Of(const TableRows& rows) {
         if (view.NoteAt(image).is_absent()) value = Value::Absent();
       } else if (is_viewed) {
         value = Value(view.BytesAt(image));
+      } else if (type == ValueType::kInt8) {  // A boolean too, which PlainText would show as a word.
+        value = sheet->Keep({room.data(), WriteSigned(room.data(), view.ValueAt<std::int8_t>(image))});
       } else if (type == ValueType::kFloat) {
         value = sheet->Keep(ExactText(view.ValueAt<float>(image), room));
       } else if (type == ValueType::kDouble) {

@@ -128,11 +128,11 @@ Result<void> TableWriter::AddKeyed(const Edit& edit, const Edits& edits) {
   Row before = sheet.row(edit.image);
   const bool moves = HasKey(binding_, before) && AdmitAll(binding_.key, before, sheet) &&
                      !HaveSameKey(binding_, before, row);
-  return moves ? Move(before, row, edits) : Put(row, /*is_new=*/false);
+  return moves ? Move(before, row, edits) : Put(row, /*is_new=*/false, before);
 }
 
-Result<void> TableWriter::Put(Row row, bool is_new) {
-  if (!pending_->Put(row, is_new)) return LacksColumns();
+Result<void> TableWriter::Put(Row row, bool is_new, Row before) {
+  if (!pending_->Put(row, is_new, before)) return LacksColumns();
   return {};
 }
 

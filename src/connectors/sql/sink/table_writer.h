@@ -42,7 +42,7 @@ class TableWriter {
   Result<void> AddKeyless(const Edit& edit, Sheet& sheet);
   Result<void> Admit(Row row, Sheet& sheet) const;
   Result<void> Move(Row before, Row after, const Edits& edits);
-  Result<void> Put(Row row, bool is_new);
+  Result<void> Put(Row row, bool is_new, Row before = nullptr);
   Result<void> KeepOrder(Op op, const Value* row, const Edits& edits);
   Result<std::vector<Change>> Write();
   [[nodiscard]] std::string Identify(const Edit& edit, const Edits& edits) const;

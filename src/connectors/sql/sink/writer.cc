@@ -5,10 +5,8 @@
 namespace levada::sql {
 namespace {
 
-/// Beyond this, larger batches save a server nothing.
-constexpr std::size_t kMostHeld = 24 << 20;
-
-std::size_t BudgetOf(const SinkSettings& settings) { return std::min(kMostHeld, settings.memory / 4); }
+/// Of the changes that wait to be written. The more there are, the more of them are to the same keys.
+std::size_t BudgetOf(const SinkSettings& settings) { return settings.memory / 10; }
 
 }  // namespace
 
