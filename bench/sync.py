@@ -30,7 +30,8 @@ def first_load(session: Session) -> Report:
             select = ["--batch", "--skip-column-names", "--quick", "-e", f"SELECT * FROM {TABLE}"]
             subprocess.run([*source.client_command(), *select], stdout=file, check=True)
         # The dump spells NULL as a word, which LOAD DATA takes only if fields may be enclosed.
-        load = f"LOAD DATA LOCAL INFILE '{dump}' INTO TABLE {TABLE} CHARACTER SET utf8mb4 FIELDS ENCLOSED BY 0x01"
+        load = f"LOAD DATA LOCAL INFILE '{dump}' INTO TABLE {TABLE} CHARACTER SET utf8mb4"
+        load += " FIELDS ENCLOSED BY 0x01"
 
         def into_empty_table(launch: Launcher, local_infile: bool) -> Launcher:
             def prepared(**streams: object) -> Child:

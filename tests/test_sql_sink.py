@@ -122,7 +122,8 @@ def test_tables_follow_schema_changes(levada: Levada, source: Database, db: Data
         "INSERT INTO bag VALUES ('c', 1)",
         "ALTER TABLE t CHANGE a b varchar(3), CHANGE b a varchar(3)",
         "INSERT INTO t (id, a) VALUES (3, 'new')",
-        "ALTER TABLE t MODIFY a varchar(30), MODIFY id bigint, MODIFY e enum('x', 'y'), ADD added int, DROP old",
+        "ALTER TABLE t MODIFY a varchar(30), MODIFY id bigint, MODIFY e enum('x', 'y'), "
+        "ADD added int, DROP old",
         "INSERT INTO t (id, a, e, added) VALUES (5000000000, 'rather longer', 'y', 1)",
         "DROP TABLE gone",
         "RENAME TABLE t TO u",

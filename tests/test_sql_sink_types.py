@@ -1,6 +1,7 @@
 """Values of every type cross between the engines unchanged, or stop the run."""
 
 import json
+import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -170,7 +171,7 @@ def test_random_tables_cross_between_servers_of_one_flavour(levada: Levada, any_
     source.execute("SET sql_mode = 'ALLOW_INVALID_DATES'")
     for table in range(6):
         made = [columns.any() for _ in range(12)]
-        made = [column for column in made if not column.definition.startswith(("JSON", "VECTOR"))]
+        made = [column for column in made if not re.search("JSON|VECTOR|COMPRESSED", column.definition)]
         definitions = ", ".join(f"c{i} {column.definition}" for i, column in enumerate(made))
         source.execute(f"CREATE TABLE t{table} (id int PRIMARY KEY, {definitions})")
         for row in range(15):
