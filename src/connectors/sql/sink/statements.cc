@@ -23,6 +23,16 @@ std::size_t Portion(Rows rows, std::size_t most, const Fields& fields, std::size
 
 Rows Take(Rows& rows, std::size_t count) { return std::exchange(rows, rows.subspan(count)).first(count); }
 
+/// MySQL keeps a parameter's type from one run to the next, and a signed one then refuses such a value.
+bool HasHugeInteger(Rows rows, const Fields& fields) {
+  return std::ranges::any_of(fields, [&](const Field* field) {
+    return field->fit.target().most > INT64_MAX && std::ranges::any_of(rows, [&](Row row) {
+             const Value value = field->In(row);
+             return value.has_text() && !ParseNumber<std::int64_t>(value.text());
+           });
+  });
+}
+
 std::string_view Abort(const Server& server) { return server.is_sqlite() ? " OR ABORT" : ""; }
 
 }  // namespace
@@ -90,6 +100,10 @@ Result<void> Statements::InsertBound(Rows rows, std::string_view tail) {
   std::vector<Parameter> parameters;
   while (!rows.empty()) {
     const Rows some = Take(rows, std::bit_floor(Portion(rows, most, fields)));
+    if (HasHugeInteger(some, fields)) {
+      LEVADA_TRY(InsertSpelled(some, tail));
+      continue;
+    }
     if (std::exchange(rows_in_sql, some.size()) != some.size()) {
       sql = InsertInto();
       for (std::size_t i = 0; i < some.size(); ++i) sql.append(i == 0 ? "" : ",").append(marks);
