@@ -187,6 +187,13 @@ def test_a_trigger_job_may_have_a_branch_for_deletes(job: Job) -> None:
     assert job.source.rows("log", "done") == [(1,)] * 3
 
 
+@on("sqlite")
+def test_one_file_may_load_a_table_and_another_keep_it(job: Job) -> None:
+    job.run([INPUT, table_output("dst")], file="load.ktr")
+    job.drift()
+    assert job.run([OLD, MERGE], [INPUT, MERGE, synchronize("dst", "id", "!id v")]) == [(2, "b"), (3, None)]
+
+
 @pytest.fixture
 def translate(levada: Levada, tmp_path: Path) -> Callable[..., Outcome]:
     def run(

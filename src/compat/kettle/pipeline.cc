@@ -146,6 +146,8 @@ Setting SinkOf(const Sync& sync, const Projection& projection) {
   const Place place = write.step.place();
   std::vector<Setting> members = write.connection.Endpoint(write.table.schema);
   members.push_back({"table", Doubling("[{}]", write.table.name), place});
+  // Another transformation may fill the same table.
+  members.push_back({"exclusive", "false", place});
   if (!projection.import_time.empty())
     members.push_back(MakeList("import_time", place, projection.import_time));
   if (!projection.kept_on_update.empty()) {
