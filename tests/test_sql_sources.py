@@ -111,6 +111,7 @@ def test_postgres_floats_that_are_not_finite_and_booleans_keep_their_types(levad
     levada.once(db.url(capture="copy", records=True), "--to", f"file:{tmp_path}/out/?format=parquet")
     [row] = pq.read_table(next((tmp_path / "out").rglob("*.parquet"))).to_pylist()
     assert math.isnan(row["a"])
+    assert copied(levada, db) == [{"a": "NaN", "b": "-Infinity", "c": True}]
     assert (row["b"], row["c"]) == (-math.inf, True)
 
 

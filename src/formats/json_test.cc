@@ -83,20 +83,21 @@ TEST(Json, NumbersAreExact) {
   }
 }
 
-TEST(Json, FloatsThatJsonCannotSayAreNull) {
+TEST(Json, FloatsThatJsonCannotSayAreNamed) {
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
-  EXPECT_EQ(Value({.type = kDouble}, BytesOf(std::numeric_limits<double>::quiet_NaN())), "null");
+  EXPECT_EQ(Value({.type = kDouble}, BytesOf(std::numeric_limits<double>::quiet_NaN())), R"("NaN")");
+  EXPECT_EQ(Value({.type = kFloat}, BytesOf(-kInfinity)), R"("-Infinity")");
   EXPECT_EQ(Value({.type = kVector}, BytesOf(std::array{1.0F, kInfinity, 0.25F})), "[1,null,0.25]");
 }
 
-TEST(Json, AQuotedFloatThatIsNotFiniteIsNullToo) {
+TEST(Json, AQuotedFloatThatIsNotFiniteIsQuotedOnce) {
   const std::string infinity = BytesOf(std::numeric_limits<double>::infinity());
   const Cell cell = infinity;
   ChangeBatch batch{{RowsFromCells(TableSchema::Make({}, {{.type = kDouble}}), {&cell, 1})},
                     {RowRun{.changes = 1}}};
   ByteBuffer out;
   ASSERT_THAT(MakeCanalEncoder({.style = {Dialect::kCanal}})->Encode(batch, out), Succeeds());
-  EXPECT_TRUE(out.view().starts_with(R"({"data":[{"":null}],)"));
+  EXPECT_TRUE(out.view().starts_with(R"({"data":[{"":"Infinity"}],)"));
 }
 
 TEST(Json, InvalidDatesAreShownAsStored) {

@@ -95,15 +95,16 @@ bool ValueWriter::IsNull(Note note) const {
 }
 
 char* ValueWriter::WriteQuoted(ByteBuffer& out, char* at, const ColumnView& column, std::size_t image) const {
+  char* const start = at;
   at = WriteRare(unquoted_form_, out, Quote(at), column, image);
-  // No number ends in a letter, so this is the null of a float that is not finite.
-  constexpr std::string_view kNull = "null";
-  return at[-1] == kNull.back() ? Put(at - kNull.size() - 1, kNull) : Quote(at);
+  if (at[-1] != '"') return Quote(at);
+  // A float that is not finite has quotes of its own, and is too short to have moved the buffer.
+  return std::shift_left(start, at, 1);
 }
 
 template <typename Float>
 char* ValueWriter::WriteJavaFloat(char* at, Float value) const {
-  if (!std::isfinite(value)) return Put(at, "null");
+  if (!std::isfinite(value)) return WriteNotFinite(at, value);
   // What is stored for DOUBLE(M,D) may be a hair away from what SELECT shows.
   if (scale_ != kNoScale) value = ReadBack<Float>(at, WriteFixed(at, value, scale_));
   return WriteJavaNumber(at, value);
@@ -177,7 +178,8 @@ char* ValueWriter::WriteVector(ByteBuffer& out, char* at, std::string_view float
   for (std::size_t i = 0; i + sizeof(float) <= floats.size(); i += sizeof(float)) {
     at = MakeRoom(out, at, kMaxNumberText + 3);
     if (i > 0) *at++ = ',';
-    at = WriteFloat(at, Load<float>(floats.data() + i), kNoScale);
+    const auto value = Load<float>(floats.data() + i);
+    at = std::isfinite(value) ? WriteShortest(at, value) : Put(at, "null");
   }
   return Put(at, "]");
 }

@@ -12,6 +12,7 @@
 #include "base/json_text.h"
 #include "base/number_text.h"
 #include "base/result.h"
+#include "formats/not_finite.h"
 #include "formats/snippet.h"
 #include "formats/time_zone.h"
 #include "formats/value_style.h"
@@ -53,10 +54,9 @@ class ValueWriter {
     return at + 1;
   }
 
-  /// JSON has no way to say infinity or NaN.
   template <typename Float>
   static char* WriteFloat(char* at, Float value, int scale) {
-    if (!std::isfinite(value)) return Put(at, "null");
+    if (!std::isfinite(value)) return WriteNotFinite(at, value);
     return scale == kNoScale ? WriteShortest(at, value) : WriteFixed(at, value, scale);
   }
 

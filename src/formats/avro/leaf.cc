@@ -1,4 +1,5 @@
 #include "formats/avro/leaf.h"
+#include "formats/not_finite.h"
 
 #include <simdutf.h>
 
@@ -55,8 +56,7 @@ void WriteDecimalBytes(const Type& type, const WideInteger& value, ByteBuffer& o
 }
 
 char* PrintReal(char* at, double value, bool is_float) {
-  if (std::isnan(value)) return Put(at, R"("NaN")");
-  if (std::isinf(value)) return Put(at, value < 0 ? R"("-Infinity")" : R"("Infinity")");
+  if (!std::isfinite(value)) return WriteNotFinite(at, value);
   return is_float ? WriteShortest(at, static_cast<float>(value)) : WriteShortest(at, value);
 }
 

@@ -1,7 +1,5 @@
 #include "formats/records/plain_text.h"
 
-#include <cmath>
-
 namespace levada {
 namespace {
 
@@ -29,22 +27,12 @@ std::optional<std::string_view> PlainText::Format(std::size_t image) {
   } else if (column_->type == kEnum) {
     const auto ordinal = view_.ValueAt<std::uint16_t>(image);
     return ordinal == 0 ? std::string_view("") : column_->labels[ordinal - 1];
-  } else if (const std::optional<std::string_view> word = NotFinite(image)) {
-    return word;
   } else {
     json_.EndAt(writer_.Write(json_, at, view_, image));
   }
   // Neither a time nor base64 holds anything that JSON escapes.
   const std::string_view text = json_.view();
   return text.starts_with('"') ? text.substr(1, text.size() - 2) : text;
-}
-
-std::optional<std::string_view> PlainText::NotFinite(std::size_t image) const {
-  if (column_->type != kFloat && column_->type != kDouble) return std::nullopt;
-  const double value = column_->type == kFloat ? view_.ValueAt<float>(image) : view_.ValueAt<double>(image);
-  if (std::isnan(value)) return "NaN";
-  if (std::isinf(value)) return value < 0 ? "-Infinity" : "Infinity";
-  return std::nullopt;
 }
 
 }  // namespace levada

@@ -32,7 +32,6 @@ class PlainText {
 
  private:
   std::optional<std::string_view> Format(std::size_t image);
-  [[nodiscard]] std::optional<std::string_view> NotFinite(std::size_t image) const;
 
   const Column* column_;
   ColumnView view_;
