@@ -7,7 +7,21 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import canal, decoding, files, formats, kafka, lake, logs, responsiveness, throughput, transforms
+from bench import (
+    canal,
+    decoding,
+    drift,
+    files,
+    formats,
+    kafka,
+    lake,
+    lake_s3,
+    logs,
+    responsiveness,
+    sync,
+    throughput,
+    transforms,
+)
 from bench.report import Report
 from bench.session import Session
 
@@ -27,6 +41,11 @@ JOBS: dict[str, Callable[[Session], Report]] = {
     "decoding": decoding.decoding,
     "hudi": lake.to_hudi,
     "hudi-small": lake.small_commits,
+    "hudi-s3": lake_s3.to_minio,
+    "first-load": sync.first_load,
+    "apply": sync.replication,
+    "drift": drift.mend,
+    "drift-memory": drift.memory,
     "transforms": transforms.cost,
     "first-row": responsiveness.first_row,
     "latency": responsiveness.latency,
