@@ -128,7 +128,9 @@ Result<void> TableWriter::AddKeyed(const Edit& edit, const Edits& edits) {
   Row before = sheet.row(edit.image);
   const bool moves = HasKey(binding_, before) && AdmitAll(binding_.key, before, sheet) &&
                      !HaveSameKey(binding_, before, row);
-  return moves ? Move(before, row, edits) : Put(row, /*is_new=*/false, before);
+  if (moves) return Move(before, row, edits);
+  // Only a binlog's before image is sure to be true: others may have NULL or 0 for what they do not know.
+  return Put(row, /*is_new=*/false, edits.origin.table_id != 0 ? before : nullptr);
 }
 
 Result<void> TableWriter::Put(Row row, bool is_new, Row before) {
