@@ -1,12 +1,12 @@
 #include "connectors/canal/destination.h"
 
-#include <condition_variable>
 #include <filesystem>
 #include <future>
 #include <set>
 #include <utility>
 
 #include "base/log.h"
+#include "base/pause.h"
 #include "base/strings.h"
 #include "model/resume_hints.h"
 
@@ -39,13 +39,6 @@ class StartFinder final : public EntryOutlet {
   std::stop_source found;
   std::optional<Checkpoint> start;
 };
-
-/// False if a stop is requested first.
-bool Sleep(std::chrono::milliseconds time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  return !std::condition_variable_any().wait_for(lock, stop, time, [&] { return stop.stop_requested(); });
-}
 
 }  // namespace
 
@@ -101,7 +94,7 @@ Result<void> Destination::LoadClients() {
 
 Result<void> Destination::Watch() {
   std::set<ClientId> reported;
-  for (auto farewell = 0ms; Sleep(kSaveInterval, run_.stop);) {
+  for (auto farewell = 0ms; Pause(kSaveInterval, run_.stop);) {
     const Clients clients = Running();
     std::map<ClientId, Error> failures;
     bool busy = false;
