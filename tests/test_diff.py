@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 import time
+import uuid
 
 import pytest
 
@@ -142,6 +143,61 @@ def test_files_get_each_change_once_wherever_a_crash_falls(levada, db, tmp_path)
     )
 
 
+def fill_large(db):
+    """More than a round sends in one commit, in two tables."""
+    for table in ("one", "two"):
+        db.execute(f"CREATE TABLE {table} (body text, id int PRIMARY KEY)")
+        db.insert(table, ((table * 4000, number) for number in range(800)))
+
+
+def rows_of(records):
+    return [(record["tableName"], record["after"]["id"]) for record in records if record["op"] == "READ"]
+
+
+LARGE_ROWS = [(table, number) for table in ("one", "two") for number in range(800)]
+
+
+@on("sqlite")
+@pytest.mark.parametrize("mishap", ["none", "lost", "cut short"])
+def test_a_large_round_goes_on_where_it_was_stopped(levada, db, tmp_path, mishap):
+    fill_large(db)
+    command = ["run", "--once", "--from", db.url(capture="diff"), "--state", tmp_path / "state"]
+    first = [parse_record(line) for line in levada.stopped_midway(*command)]
+    assert 0 < len(first) < len(LARGE_ROWS)
+    db.execute("UPDATE one SET body = 'later' WHERE id = 0")
+    backlog = max((tmp_path / "state").glob("*/snapshots/*"), key=lambda path: path.stat().st_size)
+    if mishap == "lost":
+        backlog.unlink()
+    elif mishap == "cut short":
+        backlog.write_bytes(backlog.read_bytes()[:-9])
+
+    rest = levada.run(*command).check().records
+    ops = [record["op"] for record in rest]
+    if mishap == "none":
+        assert (rows_of(first + rest), ops[-1]) == (LARGE_ROWS, "UPDATE")
+    else:
+        assert (ops.count("TRUNCATE"), rows_of(rest[ops.index("TRUNCATE") :])) == (2, LARGE_ROWS)
+    assert levada.run(*command).check().lines == []
+    assert len(list((tmp_path / "state").glob("*/snapshots/*"))) == 2
+
+
+@on("sqlite")
+def test_kafka_gets_a_large_round_once_and_in_several_transactions(levada, db, kafka):
+    fill_large(db)
+    topic = f"diff-{uuid.uuid4().hex}"
+    kafka.create_topic(topic)
+    command = ["run", "--from", db.url(capture="diff"), "--to", kafka.url(topic)]
+    with levada.start(*command, ready=None) as live:
+        wait_until(lambda: sum(kafka.end_offsets(topic, committed=True)) > 0, "a commit")
+        live.kill()
+    db.execute("DELETE FROM two WHERE id = 5")
+    levada.run(*command, "--once").check()
+    records = kafka.records(topic)
+    assert (rows_of(records), records[-1]["op"]) == (LARGE_ROWS, "DELETE")
+    markers = sum(kafka.end_offsets(topic)) - len(kafka.messages(topic, committed=False))
+    assert markers > 2
+
+
 def test_the_target_itself_is_compared_and_mended(levada, db, new_db):
     target = new_db(db.engine)
     fill(db, 3000)
@@ -210,6 +266,46 @@ def test_a_target_with_no_unique_index_loses_its_repeated_rows_and_no_others(lev
     db.insert("items", [*source.rows("items"), source.rows("items")[0], (2, "older", 0)])
     levada.once(source.url(capture="diff"), "--to", db.url())
     assert db.rows("items") == source.rows("items")
+
+
+@on("postgres")
+def test_changes_come_in_an_order_that_the_targets_foreign_keys_allow(levada, db, new_db):
+    source = new_db("sqlite")
+    for each in (source, db):
+        each.execute(
+            "CREATE TABLE c_top (id int PRIMARY KEY)",
+            "CREATE TABLE b_middle (id int PRIMARY KEY, up int REFERENCES c_top ON DELETE CASCADE)",
+            "CREATE TABLE a_low (id int PRIMARY KEY, up int REFERENCES b_middle ON DELETE CASCADE)",
+        )
+    for statements in (
+        [
+            "INSERT INTO c_top VALUES (1)",
+            "INSERT INTO b_middle VALUES (1, 1)",
+            "INSERT INTO a_low VALUES (1, 1)",
+        ],
+        ["INSERT INTO c_top VALUES (2)", "UPDATE b_middle SET up = 2", "DELETE FROM c_top WHERE id = 1"],
+    ):
+        source.execute(*statements)
+        levada.once(source.url(capture="diff"), "--to", db.url())
+        for table in source.tables():
+            assert db.rows(table) == source.rows(table)
+
+
+@on("postgres")
+def test_a_table_that_is_truncated_and_refilled_during_a_round_does_not_look_empty(levada, db, new_db):
+    target = new_db("sqlite")
+    fill(db, 20)
+    db.execute("CREATE TABLE first (id int PRIMARY KEY)")
+    command = ["run", "--once", "--from", db.url(capture="diff"), "--to", target.url()]
+    levada.run(*command).check()
+    with db.another() as loader:
+        loader.execute("BEGIN", "TRUNCATE items", "INSERT INTO items SELECT generate_series(1, 20), 'new'")
+        with levada.start(*command, ready=None) as live:
+            waiting = "SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'items'::regclass"
+            wait_until(lambda: db.query(waiting), "the round to wait")
+            loader.execute("COMMIT")
+            live.wait().check()
+    assert target.rows("items") == db.rows("items")
 
 
 @on("sqlite")

@@ -92,13 +92,13 @@ def test_partial_images_change_only_their_columns(levada: Levada, source: Databa
 
 
 @on("mysql")
-def test_updates_of_a_few_columns_bring_back_a_missing_row(
+def test_an_update_of_a_few_columns_leaves_the_whole_row_right(
     levada: Levada, source: Database, db: Database
 ) -> None:
     source.execute("CREATE TABLE t (id int PRIMARY KEY, a int, b text, c int, d int, e int, f int)")
     source.insert("t", [(n, n, "b", 0, 0, 0, 0) for n in range(300)])
     sync(levada, source, db)
-    db.execute("DELETE FROM t WHERE id = 250")
+    db.execute("DELETE FROM t WHERE id = 250", "UPDATE t SET c = 1 WHERE id % 3 = 0")
     source.execute(
         "UPDATE t SET a = a + 1",
         "UPDATE t SET b = NULL WHERE id < 100",

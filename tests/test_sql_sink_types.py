@@ -171,7 +171,7 @@ def test_random_tables_cross_between_servers_of_one_flavour(levada: Levada, any_
     source.execute("SET sql_mode = 'ALLOW_INVALID_DATES'")
     for table in range(6):
         made = [columns.any() for _ in range(12)]
-        made = [column for column in made if not re.search("JSON|VECTOR|COMPRESSED", column.definition)]
+        made = [column for column in made if not re.search("JSON|VECTOR", column.definition)]
         definitions = ", ".join(f"c{i} {column.definition}" for i, column in enumerate(made))
         source.execute(f"CREATE TABLE t{table} (id int PRIMARY KEY, {definitions})")
         for row in range(15):

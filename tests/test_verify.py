@@ -1,6 +1,7 @@
 """levada verify, with --repair and --dry-run."""
 
 import signal
+from collections import Counter
 
 import pytest
 
@@ -239,6 +240,40 @@ def test_a_verify_that_is_stopped_does_not_say_equal(levada, db, new_db):
         waiting.process.signal(signal.SIGINT)
         outcome = waiting.wait()
     assert (outcome.status, outcome.lines) == (1, [])
+
+
+def test_rows_that_the_source_could_not_even_hold_are_extra(levada, db, new_db):
+    source = new_db("sqlite")
+    fill(source, 20)
+    source.execute("CREATE TABLE bag (a int, b int)", "INSERT INTO bag VALUES (1, NULL)")
+    db.execute(
+        "CREATE TABLE items (id varchar(30), name varchar(40), amount int)",
+        "CREATE TABLE bag (a varchar(9), b int)",
+        "INSERT INTO bag VALUES ('1', NULL), ('x', NULL)",
+    )
+    strays = ["it's", "007", "9" * 25, None, None]
+    db.insert("items", [(str(n), name, amount) for n, name, amount in source.rows("items")])
+    clean = db.rows("items")
+    db.insert("items", [(key, "item 7", 7) for key in strays])
+
+    assert_equal(verify(levada, source.url(), db.url(on_delete="ignore")))
+    outcome = verify(levada, source.url(), db.url(), "--repair").check()
+    assert Counter(found(outcome)) == Counter([("extra", "x", None), *(("extra", key) for key in strays)])
+    assert (db.rows("items"), db.rows("bag")) == (clean, [("1", None)])
+
+
+@on("sqlite")
+def test_a_repair_that_has_no_effect_fails(levada, db, new_db):
+    target = new_db("sqlite")
+    fill(db, 5)
+    fill(target, 4)
+    target.execute(
+        "INSERT INTO items VALUES (9, 'stray', 0)",
+        "CREATE TRIGGER keep BEFORE DELETE ON items BEGIN SELECT RAISE(IGNORE); END",
+    )
+    outcome = verify(levada, db.url(), target.url(), "--repair")
+    assert (outcome.status, found(outcome)) == (1, [("extra", 9)])
+    assert "the repair of 2 rows is committed, but left 1" in outcome.stderr
 
 
 @on("sqlite")

@@ -88,6 +88,7 @@ class Listing {
 Result<void> Report(const reconcile::Verifier& verifier, bool names_repairs) {
   for (const reconcile::Mending& finding : verifier.findings()) {
     const Differences& differences = finding.differences;
+    if (differences.strays) LEVADA_TRY(Listing(*differences.strays, names_repairs).Write());
     LEVADA_TRY(Listing(differences, names_repairs).Write());
     std::vector<std::string> counts;
     for (const Fault fault : reconcile::kFaults) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "engine/reconcile/feed.h"
 #include "engine/reconcile/tally.h"
@@ -16,6 +17,16 @@ constexpr std::size_t kLeastBatchesInWindow = 16;
 
 /// More would seldom pair more rows.
 constexpr std::size_t kLargestWindow = 16 << 20;
+
+/// Has those columns of the kept table by which a row is known to be one of `fed`, and which one.
+Result<std::shared_ptr<const Yardstick>> StrayYardstick(const Destination& fed, const Yardstick& yardstick,
+                                                        const TableSchema& kept) {
+  std::set<std::string> names = fed.MarkColumns();
+  for (const std::size_t column : yardstick.identity()) names.insert(fed.schema()->columns[column].name);
+  std::vector<Column> columns = kept.columns;
+  std::erase_if(columns, [&](const Column& column) { return !names.contains(column.name); });
+  return Yardstick::Make(TableSchema::Make(fed.schema()->name, std::move(columns)), {}, true);
+}
 
 }  // namespace
 
@@ -55,7 +66,7 @@ class Comparer::Pass {
     const auto take = [&](const TableRows& rows, std::span<const std::uint32_t> images) -> Result<void> {
       PackedRows packed = LEVADA_TRY(yardstick_.Pack(rows, images));
       if (wishes_.copy) LEVADA_TRY(wishes_.copy(packed));
-      return put(std::move(packed));
+      return put({std::move(packed)});
     };
     return fed.Scan(batch_bytes_, take);
   }
@@ -63,14 +74,24 @@ class Comparer::Pass {
   Result<void> ReadKept(const Destination& fed, const KeptTable& kept, const Feed::Put& put) const {
     if (!kept.schema) return {};
     return kept.scan(batch_bytes_, [&](const TableRows& rows) -> Result<void> {
-      return put(LEVADA_TRY(yardstick_.Pack(rows, fed.OwnImages(rows))));
+      std::vector<std::uint32_t> images = fed.OwnImages(rows);
+      const std::vector<std::uint32_t> strays = yardstick_.TakeStrays(rows, images);
+      Portion portion{LEVADA_TRY(yardstick_.Pack(rows, images))};
+      if (!strays.empty() && !kept.keeps_deleted)
+        portion.strays = LEVADA_TRY(differences_.strays->yardstick()->Pack(rows, strays));
+      return put(std::move(portion));
     });
   }
 
   Result<std::optional<PackedRows>> Next(Side side) {
-    std::optional<PackedRows> packed = LEVADA_TRY((side == Side::kFed ? fed_ : kept_).Next());
-    if (packed) (side == Side::kFed ? differences_.fed_rows : differences_.kept_rows) += packed->rows.size();
-    return packed;
+    std::optional<Portion> portion = LEVADA_TRY((side == Side::kFed ? fed_ : kept_).Next());
+    if (!portion) return std::nullopt;
+    const PackedRows& strays = portion->strays;
+    for (const PackedRows::Row& row : strays.rows)
+      LEVADA_TRY(differences_.strays->Add(Fault::kExtra, "", {.kept = strays.whole(row)}));
+    (side == Side::kFed ? differences_.fed_rows : differences_.kept_rows) +=
+        portion->packed.rows.size() + strays.rows.size();
+    return std::move(portion->packed);
   }
 
   Result<void> Load() {
@@ -124,6 +145,12 @@ Result<Differences> Comparer::Compare(const Destination& fed, const KeptTable& k
   const auto yardstick = LEVADA_TRY(Yardstick::Make(fed.schema(), kept, wishes.gains_columns));
   for (const bool thorough : {false, true}) {
     Differences differences(fed.place(), yardstick, scratch_);
+    differences.parents = fed.parents();
+    if (kept.schema) {
+      differences.checked_keys = kept.schema->foreign_keys;
+      differences.strays = std::make_shared<Differences>(
+          fed.place(), LEVADA_TRY(StrayYardstick(fed, *yardstick, *kept.schema)), scratch_);
+    }
     Result<bool> judged = Pass(*this, fed, kept, wishes, differences, thorough).Run();
     if (LEVADA_TRY(std::move(judged).While("comparing {}", fed.place()))) return differences;
   }

@@ -152,7 +152,11 @@ TEST_F(ComparisonTest, MendsAnyDriftInAnyOrderWithAlmostNoMemory) {
     const std::size_t memory = std::array{1, 3000, 30'000, 1'000'000}[below(4)];
     const auto compare = [&] {
       return Compare({fed, ScanOf(fed, source, 1 + below(40))},
-                     {stored, ScanOf(stored, copy, 1 + below(40)), KeyNames(*fed)}, memory);
+                     {.schema = stored,
+                      .scan = ScanOf(stored, copy, 1 + below(40)),
+                      .key = KeyNames(*fed),
+                      .is_verbatim = true},
+                     memory);
     };
     Result<Differences> found = compare();
     ASSERT_THAT(found, Succeeds());
@@ -221,7 +225,7 @@ TEST(ConversionTest, KeepsAValueOrRefusesIt) {
   EXPECT_EQ(via({.type = kUInt64}, "-1"), std::nullopt);
   EXPECT_EQ(via({.type = kInt64}, "9223372036854775808"), std::nullopt);
   EXPECT_EQ(via({.type = kDate}, "2024-01-01 00:00:01"), std::nullopt);
-  EXPECT_EQ(via({.type = kDateTime}, "2024-01-01 00:00:00+02:00"), std::nullopt);
+  EXPECT_EQ(via({.type = kDateTime}, "2024-01-01 03:00:00+02:00"), "2024-01-01 01:00:00");
 }
 
 TEST(ConversionTest, DocumentsAreEqualWhateverTheirSpelling) {

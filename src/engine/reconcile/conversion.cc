@@ -10,6 +10,8 @@
 #include "base/byte_reader.h"
 #include "base/calendar_text.h"
 #include "base/json_reader.h"
+#include "base/numeral.h"
+#include "base/spelled_time.h"
 #include "base/strings.h"
 
 namespace levada::reconcile {
@@ -23,47 +25,17 @@ bool IsText(ValueType type) { return type == kText || type == kSet || type == kJ
 bool IsBinary(ValueType type) { return type == kBytes || type == kGeometry || type == kVector; }
 bool IsInstant(ValueType type) { return type == kDateTime || type == kTimestamp; }
 
-/// A number as its digits, with no zero at either end, times a power of ten.
-struct Number {
-  static std::optional<Number> Parse(std::string_view text) {
-    Number number{.is_negative = text.starts_with('-')};
-    if (number.is_negative) text.remove_prefix(1);
-    if (const std::size_t mark = text.find_first_of("eE"); mark != std::string_view::npos) {
-      const auto power =
-          ParseNumber<int>(text.substr(mark + (text.substr(mark + 1).starts_with('+') ? 2 : 1)));
-      if (!power) return std::nullopt;
-      number.exponent = *power;
-      text = text.substr(0, mark);
-    }
-    std::string& digits = number.digits = text;
-    if (const std::size_t point = digits.find('.'); point != std::string::npos) {
-      digits.erase(point, 1);
-      number.exponent -= static_cast<std::int64_t>(digits.size() - point);
-    }
-    if (digits.empty() || !std::ranges::all_of(digits, [](char c) { return c >= '0' && c <= '9'; })) {
-      return std::nullopt;
-    }
-    digits.erase(0, digits.find_first_not_of('0'));
-    for (; digits.ends_with('0'); ++number.exponent) digits.pop_back();
-    return digits.empty() ? Number{} : number;
-  }
-
-  /// In units of ten to the power of minus `scale`, if that is exact and takes at most `precision` digits.
-  [[nodiscard]] std::optional<WideInteger> Scaled(int precision, int scale) const {
-    WideInteger value;
-    if (digits.empty()) return value;
-    const std::int64_t zeros = exponent + scale;
-    if (zeros < 0 || std::ssize(digits) + zeros > precision) return std::nullopt;
-    for (const char digit : digits) value.MultiplyAdd(10, digit - '0');
-    for (std::int64_t i = 0; i < zeros; ++i) value.MultiplyAdd(10, 0);
-    if (is_negative) value.Negate();
-    return value;
-  }
-
-  bool is_negative = false;
-  std::string digits;
-  std::int64_t exponent = 0;
-};
+/// In units of ten to the power of minus `scale`, if that is exact and takes at most `precision` digits.
+std::optional<WideInteger> Scaled(const Numeral& number, int precision, int scale) {
+  WideInteger value;
+  if (number.digits.empty()) return value;
+  const std::int64_t zeros = number.point + scale - std::ssize(number.digits);
+  if (zeros < 0 || number.point + scale > precision) return std::nullopt;
+  for (const char digit : number.digits) value.MultiplyAdd(10, digit - '0');
+  for (std::int64_t i = 0; i < zeros; ++i) value.MultiplyAdd(10, 0);
+  if (number.is_negative) value.Negate();
+  return value;
+}
 
 WideInteger Widen(std::string_view bytes, bool is_signed) {
   WideInteger value;
@@ -79,11 +51,11 @@ std::string_view Keep(const T& value, std::string& room) {
 
 std::optional<Cell> ReadExactNumber(std::string_view text, const Column& to, std::string& room) {
   constexpr int kWholeDigits = 20;
-  const std::optional<Number> number = Number::Parse(text);
+  const std::optional<Numeral> number = Numeral::Parse(text);
   if (!number) return std::nullopt;
   const bool is_decimal = to.type == kDecimal;
   const std::optional<WideInteger> value =
-      is_decimal ? number->Scaled(to.precision, to.scale.value_or(0)) : number->Scaled(kWholeDigits, 0);
+      is_decimal ? Scaled(*number, to.precision, to.scale.value_or(0)) : Scaled(*number, kWholeDigits, 0);
   if (!value) return std::nullopt;
   const std::string_view bytes = Keep(value->words, room).substr(0, FixedWidth(to));
   if (Widen(bytes, is_decimal || IsSigned(to.type)).words != value->words) return std::nullopt;
@@ -95,61 +67,27 @@ std::optional<Cell> KeepIf(const std::optional<T>& value, std::string& room) {
   return value ? std::optional<Cell>(Keep(*value, room)) : std::nullopt;
 }
 
-/// Takes the digits before `end`, and that too.
-std::optional<unsigned> TakeField(std::string_view& text, char end) {
-  const std::size_t at = std::min(text.find(end), text.size());
-  const std::optional<unsigned> field = ParseNumber<unsigned>(text.substr(0, at));
-  text.remove_prefix(std::min(at + 1, text.size()));
-  return field;
-}
-
-/// h:mm:ss[.f], in microseconds.
-std::optional<std::int64_t> ReadClock(std::string_view text) {
-  constexpr unsigned kMostHours = 1'000'000'000;
-  const std::optional<unsigned> hours = TakeField(text, ':');
-  const std::optional<unsigned> minutes = TakeField(text, ':');
-  const std::optional<Number> seconds = Number::Parse(text);
-  const std::optional<WideInteger> micros = seconds ? seconds->Scaled(8, 6) : std::nullopt;
-  if (!hours || !minutes || !micros || seconds->is_negative || *hours > kMostHours || *minutes > 59) {
-    return std::nullopt;
-  }
-  return MicrosOfClock(*hours, *minutes, 0) + static_cast<std::int64_t>(micros->words[0]);
-}
+constexpr int kFinestScale = 6;
 
 std::optional<Cell> ReadDuration(std::string_view text, std::string& room) {
-  if (!text.starts_with('-')) return KeepIf(ReadClock(text), room);
-  return KeepIf(ReadClock(text.substr(1)).transform(std::negate()), room);
+  const std::optional<SpelledClock> clock = SpelledClock::Take(text);
+  if (!clock || !text.empty() || clock->scale > kFinestScale) return std::nullopt;
+  return Keep(clock->is_negative ? -clock->micros : clock->micros, room);
 }
 
-/// Y-M-D, and perhaps a clock in UTC.
 std::optional<Cell> ReadMoment(std::string_view text, bool is_date, std::string& room) {
-  const std::size_t gap = text.find_first_of(" T");
-  std::optional<std::int64_t> clock = 0;
-  if (gap != std::string_view::npos) {
-    std::string_view rest = text.substr(gap + 1);
-    for (const std::string_view zone : {"Z", "+00", "+00:00"}) {
-      if (rest.ends_with(zone)) rest.remove_suffix(zone.size());
-    }
-    clock = ReadClock(rest);
-  }
-  text = text.substr(0, gap);
   const bool is_before_zero = text.starts_with('-');
-  if (is_before_zero) text.remove_prefix(1);
-  const std::optional<unsigned> years = TakeField(text, '-');
-  const std::optional<unsigned> month = TakeField(text, '-');
-  const std::optional<unsigned> day = ParseNumber<unsigned>(text);
-  if (!years || !month || !day || !clock || *years > INT16_MAX || *month > 12 || *day > 31)
-    return std::nullopt;
-  if (*clock >= kMicrosPerDay || (is_date && *clock != 0)) return std::nullopt;
-
-  const int year = static_cast<int>(*years) * (is_before_zero ? -1 : 1);
-  const auto date = std::chrono::year(year) / std::chrono::month(*month) / std::chrono::day(*day);
-  if (!date.ok()) {
-    if (is_before_zero) return std::nullopt;
-    return Note::InvalidDate({year, static_cast<int>(*month), static_cast<int>(*day), *clock});
+  std::optional<SpelledMoment> moment = SpelledMoment::Parse(text.substr(is_before_zero ? 1 : 0));
+  if (!moment || moment->clock.scale > kFinestScale) return std::nullopt;
+  if (is_before_zero) moment->year = -moment->year;
+  if (!moment->is_in_calendar()) {
+    if (is_before_zero || moment->is_iso || (is_date && moment->clock.micros != 0)) return std::nullopt;
+    return Note::InvalidDate({moment->year, moment->month, moment->day, moment->clock.micros});
   }
-  const std::int64_t days = std::chrono::sys_days(date).time_since_epoch().count();
-  return is_date ? Keep(static_cast<std::int32_t>(days), room) : Keep((days * kMicrosPerDay) + *clock, room);
+  const std::int64_t micros = moment->micros();
+  if (!is_date) return Keep(micros, room);
+  if (micros % kMicrosPerDay != 0) return std::nullopt;
+  return Keep(static_cast<std::int32_t>(micros / kMicrosPerDay), room);
 }
 
 std::optional<Cell> ReadLabel(std::string_view text, const Column& to, std::string& room) {
@@ -203,8 +141,8 @@ Result<void> AppendCanonical(JsonReader& reader, std::string& out) {
     append_text(token);
   } else {
     if (!reader.TakeWord(token)) return reader.Invalid();
-    const std::optional<Number> number = Number::Parse(token);
-    out += number ? fmt::format("{}{}e{}", number->is_negative ? '-' : '+', number->digits, number->exponent)
+    const std::optional<Numeral> number = Numeral::Parse(token);
+    out += number ? fmt::format("{}{}e{}", number->is_negative ? '-' : '+', number->digits, number->point)
                   : std::string(token);
   }
   out += ';';
@@ -219,6 +157,11 @@ bool StoreAlike(const Column& a, const Column& b) {
   }
   if (a.type == kDecimal) return a.precision == b.precision && a.scale == b.scale;
   return a.type != kEnum || a.labels == b.labels;
+}
+
+bool PadsText(const Column& column) {
+  const std::string type = AsciiLower(column.source_type.substr(0, column.source_type.find('(')));
+  return type == "char" || type == "character" || type == "bpchar";
 }
 
 std::string TextOf(const Column& column, const Cell& cell) {
@@ -258,7 +201,7 @@ std::string TextOf(const Column& column, const Cell& cell) {
       return ordinal == 0 ? "" : column.labels.at(ordinal - 1);
     }
     default:
-      return std::string(bytes);
+      return std::string(bytes.ends_with(' ') && PadsText(column) ? Unpadded(bytes) : bytes);
   }
 }
 

@@ -12,7 +12,14 @@ namespace levada::reconcile {
 /// Whether the same bytes mean the same value in both.
 bool StoreAlike(const Column& a, const Column& b);
 
-/// What SELECT shows of a value or an invalid date. Bytes stay as they are.
+/// Whether it is a CHAR(n), whose trailing blanks mean nothing.
+bool PadsText(const Column& column);
+
+inline std::string_view Unpadded(std::string_view text) {
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+/// What SELECT shows of a value or an invalid date, less any padding. Bytes stay as they are.
 std::string TextOf(const Column& column, const Cell& cell);
 
 /// The value of `to` that equals one of `from`. Nothing if there is none. It may lie in `room`.

@@ -14,8 +14,9 @@ using ChangePtr = std::shared_ptr<const SchemaChange>;
 Result<ChangeBatch> Apply(Transforms transforms, ChangeBatch batch) {
   for (const auto& transform : transforms) {
     batch = LEVADA_TRY(transform->Apply(std::move(batch)));
-    // Only records are ever rejected. A row that was would look deleted.
-    LEVADA_CHECK(batch.rejects.empty());
+    // A row that is left out would look deleted.
+    if (!batch.rejects.empty())
+      return Fail(ErrorKind::kBadData, "a transform turns a row away: {}", batch.rejects.front().reason);
   }
   return batch;
 }
@@ -56,23 +57,6 @@ std::map<TableName, TableRows> MarksOf(const TableName& table, Transforms transf
   return marks;
 }
 
-std::vector<Destination> ParentsFirst(std::vector<Destination> destinations) {
-  std::map<TableName, std::size_t> by_name;
-  for (std::size_t i = 0; i < destinations.size(); ++i) by_name[destinations[i].schema()->name] = i;
-  std::vector<bool> is_seen(destinations.size());
-  std::vector<Destination> sorted;
-  const auto visit = [&](this const auto& self, std::size_t index) -> void {
-    if (is_seen[index]) return;
-    is_seen[index] = true;
-    for (const ForeignKey& key : destinations[index].schema()->foreign_keys) {
-      if (const auto parent = by_name.find(key.parent); parent != by_name.end()) self(parent->second);
-    }
-    sorted.push_back(std::move(destinations[index]));
-  };
-  for (std::size_t i = 0; i < destinations.size(); ++i) visit(i);
-  return sorted;
-}
-
 }  // namespace
 
 Origin OriginNow() {
@@ -92,6 +76,8 @@ Result<std::vector<Destination>> Destination::FindAll(const std::vector<SourceTa
       if (is_new) destinations.push_back(Destination(found->first, transforms));
       Destination& to = destinations[found->second];
       LEVADA_TRY(to.Admit(output));
+      for (const ForeignKey& key : output->foreign_keys)
+        to.parents_.insert(LEVADA_TRY(kept.PlaceOf(key.parent)));
       if (is_new || to.feeders_.back().table.schema != table.schema) {
         to.feeders_.push_back({.table = table});
       }
@@ -103,7 +89,7 @@ Result<std::vector<Destination>> Destination::FindAll(const std::vector<SourceTa
       }
     }
   }
-  return ParentsFirst(std::move(destinations));
+  return destinations;
 }
 
 Result<void> Destination::Admit(const SchemaPtr& output) {
@@ -189,6 +175,12 @@ std::vector<std::uint32_t> Destination::OwnImages(const TableRows& rows) const {
     });
   };
   return {std::from_range, all | std::views::filter(is_marked)};
+}
+
+std::set<std::string> Destination::MarkColumns() const {
+  std::set<std::string> names;
+  for (const TableRows& mark : marks_) names.insert(mark.schema->columns[0].name);
+  return names;
 }
 
 ChangeBatch Destination::Truncation() const {

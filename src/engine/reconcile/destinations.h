@@ -26,7 +26,7 @@ Origin OriginNow();
 /// One table of a sink, and the tables of the source whose rows the transforms send there.
 class Destination {
  public:
-  /// Parents come before their children. The transforms must outlive the result.
+  /// The transforms must outlive the result.
   static Result<std::vector<Destination>> FindAll(const std::vector<SourceTable>& tables,
                                                   Transforms transforms, const KeptTables& kept);
 
@@ -35,11 +35,17 @@ class Destination {
   /// Has every column that any of the tables gives.
   [[nodiscard]] const SchemaPtr& schema() const { return schema_; }
 
+  /// The places that the tables' foreign keys lead to.
+  [[nodiscard]] const std::set<std::string>& parents() const { return parents_; }
+
   /// The rows that belong here.
   Result<void> Scan(std::size_t bytes, const ImagesTaker& take) const;
 
   /// Those of the kept `rows` that are this pipeline's: all, unless a column says which table each came from.
   [[nodiscard]] std::vector<std::uint32_t> OwnImages(const TableRows& rows) const;
+
+  /// The columns that say so.
+  [[nodiscard]] std::set<std::string> MarkColumns() const;
 
   /// What removes those rows from a sink.
   [[nodiscard]] ChangeBatch Truncation() const;
@@ -58,6 +64,7 @@ class Destination {
   std::string place_;
   Transforms transforms_;
   SchemaPtr schema_;
+  std::set<std::string> parents_;
   std::vector<Feeder> feeders_;
   std::vector<TableRows> marks_;  ///< Each is one value in one column, which the rows of a feeder have.
   bool is_marked_ = true;         ///< Whether every feeder has a mark.

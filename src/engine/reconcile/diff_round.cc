@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/strings.h"
+#include "engine/reconcile/backlog.h"
 
 namespace levada::reconcile {
 namespace {
@@ -13,6 +14,9 @@ const std::string kRoundSplit = "diff";
 
 constexpr std::chrono::milliseconds kShortestPause{1000};
 constexpr int kPausePerComparison = 5;
+
+/// Of packed changes: what even a slow link takes well within a minute.
+constexpr std::uint64_t kLargestWholeRound = 16 << 20;
 
 }  // namespace
 
@@ -46,11 +50,14 @@ Result<void> DiffRound::Compare(const Destination& destination) {
   Wishes wishes{.gains_columns = sides_.gains_columns, .allows_any_order = true};
   std::optional<Snapshots::Draft> draft;
   if (sides_.snapshots != nullptr) {
-    SnapshotWriter& writer = draft.emplace(LEVADA_TRY(sides_.snapshots->NewDraft(schema))).writer;
-    wishes.begin_copy = [&writer] { return writer.Begin(); };
-    wishes.copy = [&writer](const PackedRows& rows) { return writer.Add(rows); };
+    RowFileWriter& writer = draft.emplace(LEVADA_TRY(sides_.snapshots->NewDraft())).writer;
+    wishes.begin_copy = [&writer, &schema] { return writer.Begin(schema); };
+    wishes.copy = [&writer](const PackedRows& packed) {
+      return writer.Add(packed.bytes.view(), packed.rows.size());
+    };
   }
-  Mending mending{LEVADA_TRY(comparer_.Compare(destination, kept, wishes))};
+  Mending mending =
+      Mending::Of(LEVADA_TRY(comparer_.Compare(destination, kept, wishes)), kept.schema != nullptr);
   const Differences& found = mending.differences;
   log::Debug("{} has {} rows and its source {}; {} differ", place, found.kept_rows, found.fed_rows,
              found.total());
@@ -62,8 +69,6 @@ Result<void> DiffRound::Compare(const Destination& destination) {
   if (lost) {
     LEVADA_TRY(limit.Check(place, *lost - std::min(*lost, found.fed_rows), *lost, found.fed_rows));
     mending.preface = destination.Truncation();
-  } else if (!kept.schema) {
-    mending.preface = Announcement(schema);
   }
   if (!kept.schema || (found.kept_rows == 0 && !IsOfDiff(last_))) mending.arrival = Op::kRead;
 
@@ -71,16 +76,24 @@ Result<void> DiffRound::Compare(const Destination& destination) {
   if (draft && (is_news || kept.schema->columns != schema->columns)) {
     LEVADA_TRY(sides_.snapshots->Adopt(*draft, place, next_));
   } else if (draft) {
-    sides_.snapshots->Discard(*draft);
+    sides_.snapshots->Remove(draft->name);
   }
   if (is_news) mendings_.push_back(std::move(mending));
   return {};
 }
 
 Result<Checkpoint> DiffRound::Emit() {
-  LEVADA_TRY(EmitChanges(mendings_, run_.sink, run_.emit));
   std::string& rounds = next_.splits[kRoundSplit];
   rounds = fmt::to_string(ParseNumber<std::uint64_t>(rounds).value_or(0) + 1);
+  std::uint64_t bytes = 0;
+  for (const Mending& mending : mendings_) bytes += mending.differences.bytes();
+  if (sides_.may_split && bytes > kLargestWholeRound) {
+    LEVADA_TRY(Backlog::Write(mendings_, run_.sink, *sides_.snapshots, next_));
+    Backlog backlog = LEVADA_TRY(Backlog::Open(*sides_.snapshots, next_));
+    LEVADA_TRY(EmitPrefaces(mendings_, run_.emit));
+    return std::move(backlog).Emit(run_);
+  }
+  LEVADA_TRY(EmitChanges(mendings_, run_.sink, run_.emit));
   LEVADA_TRY(run_.emit({.checkpoint = [next = next_] { return next; }}));
   return next_;
 }

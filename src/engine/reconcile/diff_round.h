@@ -17,6 +17,7 @@ struct Sides {
   KeptTables& kept;
   Snapshots* snapshots = nullptr;  ///< `kept` again, if that is what it is.
   bool gains_columns = true;       ///< As for Yardstick::Make.
+  bool may_split = false;          ///< A large round goes by way of a Backlog.
 };
 
 /// Whether diff rounds made `checkpoint`.
@@ -40,7 +41,7 @@ class DiffRound {
     return mendings_.empty() && IsOfDiff(last_) && next_.splits == last_.splits;
   }
 
-  /// Ends with the one checkpoint of the round, which it returns.
+  /// Ends with the checkpoint that it returns. Only a round that is split has others.
   Result<Checkpoint> Emit();
 
  private:

@@ -4,7 +4,9 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "base/log.h"
 #include "base/pause.h"
+#include "engine/reconcile/backlog.h"
 #include "engine/reconcile/diff_round.h"
 #include "engine/rounds.h"
 
@@ -18,25 +20,31 @@ class DiffSource final : public Source {
   /// `kept` is null if rounds are compared with snapshots.
   DiffSource(std::unique_ptr<Source> source, std::string scheme,
              std::vector<std::unique_ptr<Transform>> transforms, KeptTables* kept, Snapshots snapshots,
-             bool gains_columns)
+             bool gains_columns, bool may_split)
       : source_(std::move(source)),
         scheme_(std::move(scheme)),
         transforms_(std::move(transforms)),
         snapshots_(std::move(snapshots)),
-        sides_{*source_->tables(), transforms_, kept != nullptr ? *kept : snapshots_,
-               kept != nullptr ? nullptr : &snapshots_, gains_columns || kept == nullptr} {}
+        sides_{*source_->tables(),
+               transforms_,
+               kept != nullptr ? *kept : snapshots_,
+               kept != nullptr ? nullptr : &snapshots_,
+               gains_columns || kept == nullptr,
+               may_split} {}
 
   Result<void> Read(const SourceRun& run) override {
     Checkpoint position = run.resume_from.value_or(Checkpoint{});
     position.source = scheme_;
     snapshots_.StandAt(position);
+    if (position.splits.contains(kBacklogSplit)) LEVADA_TRY(FinishRound(position, run));
     while (true) {
       const Clock::time_point start = Clock::now();
       std::optional<DiffRound> round(std::in_place, sides_, run, position);
       LEVADA_TRY(round->Find());
       const Clock::duration took = Clock::now() - start;
       if (!round->is_idle()) {
-        Checkpoint reached = LEVADA_TRY(Emit(*round));
+        ExpectCommit();
+        Checkpoint reached = LEVADA_TRY(round->Emit());
         // The next round takes the sink to hold all of this one.
         if (!run.once) LEVADA_TRY(AwaitCommit(run.stop));
         position = std::move(reached);
@@ -50,17 +58,27 @@ class DiffSource final : public Source {
   void Acknowledge(const Checkpoint& checkpoint) override {
     const std::scoped_lock lock(mutex_);
     snapshots_.StandAt(checkpoint);
-    is_uncommitted_ = false;
+    is_uncommitted_ = checkpoint.splits.contains(kBacklogSplit);
     committed_.notify_all();
   }
 
  private:
-  Result<Checkpoint> Emit(DiffRound& round) {
-    {
-      const std::scoped_lock lock(mutex_);
-      is_uncommitted_ = true;
+  /// Of one that an earlier run left half sent. Moves `position` to its end.
+  Result<void> FinishRound(Checkpoint& position, const SourceRun& run) {
+    Result<Backlog> backlog = Backlog::Open(snapshots_, position);
+    if (!backlog && backlog.error().kind() == ErrorKind::kBadData) {
+      log::Warn("the rest of the last round is lost: {}", backlog.error().message());
+      position.splits.erase(kBacklogSplit);
+      return snapshots_.Lose();
     }
-    return round.Emit();
+    ExpectCommit();
+    position = LEVADA_TRY(LEVADA_TRY(std::move(backlog)).Emit(run));
+    return AwaitCommit(run.stop);
+  }
+
+  void ExpectCommit() {
+    const std::scoped_lock lock(mutex_);
+    is_uncommitted_ = true;
   }
 
   Result<void> AwaitCommit(const std::stop_token& stop) {
@@ -71,7 +89,8 @@ class DiffSource final : public Source {
   const std::unique_ptr<Source> source_;
   const std::string scheme_;
   const std::vector<std::unique_ptr<Transform>> transforms_;
-  Snapshots snapshots_;  ///< Read leaves it alone from a round's checkpoint until that is acknowledged.
+  Snapshots
+      snapshots_;  ///< Read leaves it alone from a round's first checkpoint until its last is acknowledged.
   const Sides sides_;
 
   std::mutex mutex_;
@@ -87,14 +106,16 @@ void ReconcileTables(Pipeline& pipeline, const std::string& state_directory, boo
   const auto rest = std::ranges::find_if(pipeline.transforms, [](const auto& transform) {
     return dynamic_cast<const RoundTransform*>(transform.get()) != nullptr;
   });
-  KeptTables* kept = rest == pipeline.transforms.end() ? pipeline.sink->kept_tables() : nullptr;
+  const bool is_summed = rest != pipeline.transforms.end();
+  KeptTables* kept = is_summed ? nullptr : pipeline.sink->kept_tables();
+  const bool may_split = kept == nullptr && keeps_position && !is_summed;
   std::vector<std::unique_ptr<Transform>> first(std::move_iterator(pipeline.transforms.begin()),
                                                 std::move_iterator(rest));
   pipeline.transforms.erase(pipeline.transforms.begin(), rest);
   pipeline.source =
       std::make_unique<DiffSource>(std::move(pipeline.source), pipeline.source_scheme, std::move(first), kept,
                                    Snapshots(state_directory + "/snapshots", keeps_position),
-                                   !pipeline.schema_changes.Withholds(ChangeKind::kAddColumn));
+                                   !pipeline.schema_changes.Withholds(ChangeKind::kAddColumn), may_split);
 }
 
 }  // namespace levada::reconcile

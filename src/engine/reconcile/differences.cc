@@ -29,13 +29,14 @@ Result<void> Differences::Add(Fault fault, std::string_view key, const RowPair& 
   value_.AppendValue(static_cast<std::uint32_t>(rows.kept.size()));
   value_.Append(rows.kept);
   value_.Append(rows.fed);
+  bytes_ += value_.size();
   return spools_[std::to_underlying(fault)].Add({key, value_.view()});
 }
 
 Result<void> Differences::Seal() {
   value_ = {};
   for (Spool& each : spools_) LEVADA_TRY(each.Seal());
-  return {};
+  return strays ? strays->Seal() : Result<void>();
 }
 
 Result<void> Differences::ForEach(Fault fault,
@@ -51,6 +52,9 @@ Result<Differences> Differences::Lasting(const Differences& earlier, std::uint64
   Differences lasting(place_, yardstick_, scratch_);
   lasting.fed_rows = fed_rows;
   lasting.kept_rows = kept_rows;
+  lasting.strays = strays;
+  lasting.parents = parents;
+  lasting.checked_keys = checked_keys;
   for (const Fault fault : kFaults) {
     Spool::Reader old(earlier.spool(fault));
     bool has_old = LEVADA_TRY(old.Next());
@@ -73,9 +77,13 @@ Result<Differences> Differences::Lasting(const Differences& earlier, std::uint64
   return lasting;
 }
 
+std::uint64_t Differences::count(Fault fault) const {
+  return spool(fault).size() + (strays ? strays->count(fault) : 0);
+}
+
 std::uint64_t Differences::total() const {
-  return std::ranges::fold_left(spools_, std::uint64_t{0},
-                                [](std::uint64_t sum, const Spool& each) { return sum + each.size(); });
+  return std::ranges::fold_left(kFaults, std::uint64_t{0},
+                                [this](std::uint64_t sum, Fault fault) { return sum + count(fault); });
 }
 
 std::uint64_t Differences::deleted() const {

@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "engine/reconcile/spool.h"
 #include "engine/reconcile/yardstick.h"
@@ -51,14 +53,22 @@ class Differences {
 
   [[nodiscard]] const std::string& place() const { return place_; }
   [[nodiscard]] const std::shared_ptr<const Yardstick>& yardstick() const { return yardstick_; }
-  [[nodiscard]] std::uint64_t count(Fault fault) const { return spool(fault).size(); }
+  [[nodiscard]] std::uint64_t count(Fault fault) const;
   [[nodiscard]] std::uint64_t total() const;
+  [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
 
   /// How many rows the table would lose. With no key, a row that goes for one that comes was only changed.
   [[nodiscard]] std::uint64_t deleted() const;
 
   std::uint64_t fed_rows = 0;
   std::uint64_t kept_rows = 0;
+
+  /// Extra rows that the source's types cannot even name, by the columns that identify them in the table's
+  /// own types. They are in the counts, but not in ForEach. Null if there is no table.
+  std::shared_ptr<Differences> strays;
+
+  std::set<std::string> parents;         ///< The places that the source's foreign keys lead to.
+  std::vector<ForeignKey> checked_keys;  ///< Those that the table itself checks after each change.
 
  private:
   [[nodiscard]] const Spool& spool(Fault fault) const { return spools_[std::to_underlying(fault)]; }
@@ -68,6 +78,7 @@ class Differences {
   std::shared_ptr<Scratch> scratch_;
   std::array<Spool, kFaults.size()> spools_;
   ByteBuffer value_;
+  std::uint64_t bytes_ = 0;
 };
 
 }  // namespace levada::reconcile

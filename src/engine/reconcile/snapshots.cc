@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <random>
+#include <ranges>
 #include <set>
 
 #include "base/log.h"
@@ -36,6 +37,7 @@ void Snapshots::StandAt(const Checkpoint& committed) {
   entries_.clear();
   std::set<std::string> named;
   for (const auto& [split, position] : committed.splits) {
+    if (split == kBacklogSplit) named.insert(position.substr(0, position.find(' ')));
     if (!split.starts_with(kSplitPrefix)) continue;
     Entry& entry = entries_[split.substr(kSplitPrefix.size())];
     const std::vector<std::string_view> parts = SplitList(position, ' ');
@@ -58,34 +60,38 @@ Result<std::string> Snapshots::PlaceOf(const TableName& table) const {
              : fmt::format("{:?}.{}", table.database, table.table);
 }
 
-Result<SnapshotReader> Snapshots::Read(const std::string& name) const {
+Result<RowFileReader> Snapshots::Read(const std::string& name) const {
   if (const auto found = nameless_.find(name); found != nameless_.end()) {
-    return SnapshotReader::Open(found->second);
+    return RowFileReader::Open(found->second);
   }
   const std::string path = directory_ + "/" + name;
   if (name.empty() || (::access(path.c_str(), F_OK) != 0 && errno == ENOENT)) {
-    return Fail(ErrorKind::kBadData, "its snapshot is not in {}", directory_);
+    return Fail(ErrorKind::kBadData, "{} is not there", path);
   }
-  return SnapshotReader::Open(std::make_shared<File>(LEVADA_TRY(File::Open(path, O_RDONLY))));
+  return RowFileReader::Open(std::make_shared<File>(LEVADA_TRY(File::Open(path, O_RDONLY))));
 }
 
 Result<KeptTable> Snapshots::Open(const SchemaPtr& fed, const std::stop_token& /*stop*/) {
   KeptTable table{.key = KeyNames(*fed), .is_verbatim = true};
   const auto found = entries_.find(LEVADA_TRY(PlaceOf(fed->name)));
   if (found == entries_.end()) return table;
-  Result<SnapshotReader> reader = Read(found->second.name);
+  Result<RowFileReader> reader = Read(found->second.name);
   if (!reader && reader.error().kind() != ErrorKind::kBadData) return std::move(reader).error();
-  if (!reader || !HaveSameIdentity(*reader->schema(), *fed)) {
+  if (!reader || !HaveSameIdentity(*reader->yardstick()->schema(), *fed)) {
     log::Warn("truncating {} and copying it again: {}", fed->name,
               reader ? "its rows are now told apart otherwise" : reader.error().message());
     return table;
   }
-  table.schema = reader->schema();
+  table.schema = reader->yardstick()->schema();
   table.scan = [this, entry = found->second, file = *std::move(reader)](
                    std::size_t /*bytes*/, const RowsTaker& take) -> Result<void> {
-    std::uint64_t offset = 0;
+    RowFileReader rest = file;
+    ByteBuffer bytes;
     for (std::uint64_t count = 0; count < entry.rows;) {
-      Result<TableRows> rows = file.ReadAt(offset);
+      Result<TableRows> rows = [&]() -> Result<TableRows> {
+        const std::size_t size = LEVADA_TRY(rest.Next(bytes));
+        return rest.yardstick()->Unpack(bytes.view(), size);
+      }();
       if (!rows && rows.error().kind() == ErrorKind::kBadData && Remove(entry.name)) {
         return std::move(rows).error().As(ErrorKind::kTransient);
       }
@@ -102,23 +108,36 @@ std::optional<std::uint64_t> Snapshots::RowsAt(const std::string& place) const {
   return found == entries_.end() ? std::nullopt : std::optional(found->second.rows);
 }
 
-Result<Snapshots::Draft> Snapshots::NewDraft(SchemaPtr schema) {
+Result<Snapshots::Draft> Snapshots::NewDraft() {
   std::string name = NewName();
   LEVADA_TRY(MakeDirectory(directory_));
   auto file = std::make_shared<File>(
       LEVADA_TRY(durable_ ? File::Open(directory_ + "/" + name, O_RDWR | O_CREAT | O_EXCL)
                           : File::Temporary(directory_)));
-  return Draft{std::move(name), SnapshotWriter(std::move(file), std::move(schema))};
+  return Draft{std::move(name), RowFileWriter(std::move(file))};
 }
 
-Result<void> Snapshots::Adopt(const Draft& draft, const std::string& place, Checkpoint& next) {
+Result<void> Snapshots::Keep(const Draft& draft) {
   if (durable_) {
     LEVADA_TRY(draft.writer.file()->Sync());
     LEVADA_TRY(SyncPath(directory_));
   } else {
     nameless_[draft.name] = draft.writer.file();
   }
+  return {};
+}
+
+Result<void> Snapshots::Adopt(const Draft& draft, const std::string& place, Checkpoint& next) {
+  LEVADA_TRY(Keep(draft));
   next.splits[std::string(kSplitPrefix) + place] = fmt::format("{} {}", draft.name, draft.writer.rows());
+  return {};
+}
+
+Result<void> Snapshots::Lose() {
+  for (const Entry& entry : entries_ | std::views::values) {
+    if (!entry.name.empty() && !Remove(entry.name) && errno != ENOENT)
+      return FailWithErrno("removing", directory_ + "/" + entry.name);
+  }
   return {};
 }
 

@@ -7,10 +7,13 @@
 #include <string>
 
 #include "engine/kept_tables.h"
-#include "engine/reconcile/snapshot_file.h"
+#include "engine/reconcile/row_file.h"
 #include "model/checkpoint.h"
 
 namespace levada::reconcile {
+
+/// The split that begins with the name of a Backlog's file, which lies among the snapshots.
+inline const std::string kBacklogSplit = "diff/backlog";
 
 /// Stands in for the tables of a sink that keeps none: a file of each table's rows as the sink last heard of
 /// them. A file is never changed, and counts only while a checkpoint names it, so that it takes effect in the
@@ -34,25 +37,30 @@ class Snapshots final : public KeptTables {
 
   struct Draft {
     std::string name;
-    SnapshotWriter writer;
+    RowFileWriter writer;
   };
 
-  Result<Draft> NewDraft(SchemaPtr schema);
+  Result<Draft> NewDraft();
 
-  /// Makes `draft` durable, and has `next` name it.
+  /// Makes `draft` durable, and has `next` name it as the snapshot of `place`.
   Result<void> Adopt(const Draft& draft, const std::string& place, Checkpoint& next);
 
-  /// Frees the room of one that is not wanted.
-  void Discard(const Draft& draft) { Remove(draft.name); }
+  /// Makes `draft` durable, for some checkpoint to name.
+  Result<void> Keep(const Draft& draft);
+
+  /// A file that is not there is a kBadData error.
+  [[nodiscard]] Result<RowFileReader> Read(const std::string& name) const;
+
+  bool Remove(const std::string& name);
+
+  /// Removes the snapshots, since they no longer say what the sink has heard.
+  Result<void> Lose();
 
  private:
   struct Entry {
     std::string name;
     std::uint64_t rows = 0;
   };
-
-  [[nodiscard]] Result<SnapshotReader> Read(const std::string& name) const;
-  bool Remove(const std::string& name);
 
   std::string directory_;
   bool durable_;

@@ -22,6 +22,12 @@ constexpr int kLooksAtRestlessRows = 12;
 
 milliseconds Since(Clock::time_point start) { return std::chrono::ceil<milliseconds>(Clock::now() - start); }
 
+std::uint64_t CountRows(std::span<const Mending> findings) {
+  std::uint64_t rows = 0;
+  for (const Mending& finding : findings) rows += finding.differences.total();
+  return rows;
+}
+
 }  // namespace
 
 Result<Verifier> Verifier::Make(const Pipeline& pipeline, std::stop_token stop) {
@@ -38,7 +44,7 @@ Result<Verifier> Verifier::Make(const Pipeline& pipeline, std::stop_token stop) 
 
 Result<void> Verifier::Survey() {
   const Clock::time_point start = Clock::now();
-  LEVADA_TRY(Look(true));
+  findings_ = LEVADA_TRY(Look(true)).findings;
   if (findings_.empty()) return {};
 
   const milliseconds look = Since(start);
@@ -56,24 +62,24 @@ Result<void> Verifier::Survey() {
     LEVADA_TRY(Pause(pause, stop_));
     const bool has_settled = Since(progressed) >= settle;
     const std::uint64_t before = wrong_rows();
-    const std::uint64_t restless = LEVADA_TRY(Look(false));
+    Sight sight = LEVADA_TRY(Look(false));
+    findings_ = std::move(sight.findings);
     if (wrong_rows() < before) {
       progressed = Clock::now();
-    } else if (has_settled && (restless == 0 || looks >= kLooksAtRestlessRows)) {
+    } else if (has_settled && (sight.restless == 0 || looks >= kLooksAtRestlessRows)) {
       break;
     }
   }
   return {};
 }
 
-Result<std::uint64_t> Verifier::Look(bool is_first) {
+Result<Verifier::Sight> Verifier::Look(bool is_first) {
   Comparer comparer(pipeline_->spill_directory, pipeline_->memory / 4, stop_);
   KeptTables& sink = *pipeline_->sink->kept_tables();
   const Wishes wishes{.gains_columns = !pipeline_->schema_changes.Withholds(ChangeKind::kAddColumn)};
   const std::vector<SourceTable> tables = LEVADA_TRY(pipeline_->source->tables()->Open(comparer.stop()));
 
-  std::vector<Mending> findings;
-  std::uint64_t restless = 0;
+  Sight sight;
   for (const Destination& destination :
        LEVADA_TRY(Destination::FindAll(tables, pipeline_->transforms, sink))) {
     const std::string& place = destination.place();
@@ -86,20 +92,15 @@ Result<std::uint64_t> Verifier::Look(bool is_first) {
     if (is_first) {
       compared_rows_ += found.fed_rows;
     } else {
-      found = LEVADA_TRY(found.Lasting(earlier->differences, restless));
+      found = LEVADA_TRY(found.Lasting(earlier->differences, sight.restless));
     }
     if (found.total() == 0) continue;
-    findings.push_back({std::move(found), kept.schema ? ChangeBatch() : Announcement(destination.schema())});
+    sight.findings.push_back(Mending::Of(std::move(found), kept.schema != nullptr));
   }
-  findings_ = std::move(findings);
-  return restless;
+  return sight;
 }
 
-std::uint64_t Verifier::wrong_rows() const {
-  std::uint64_t rows = 0;
-  for (const Mending& finding : findings_) rows += finding.differences.total();
-  return rows;
-}
+std::uint64_t Verifier::wrong_rows() const { return CountRows(findings_); }
 
 Result<void> Verifier::CheckDeletions() const {
   const DeletionLimit& limit = pipeline_->source->tables()->rules().most_deleted;
@@ -126,12 +127,21 @@ Result<void> Verifier::CheckReplay(const std::optional<Checkpoint>& position) co
 Result<void> Verifier::Repair() {
   LEVADA_TRY(CheckDeletions());
   const std::optional<Checkpoint> position = LEVADA_TRY(pipeline_->sink->Recover());
-  LEVADA_TRY(Look(false));
+  findings_ = LEVADA_TRY(Look(false)).findings;
   if (findings_.empty()) return {};
   LEVADA_TRY(CheckDeletions());
   LEVADA_TRY(CheckReplay(position));
   LEVADA_TRY(Deliver(position));
-  return pipeline_->sink->Commit(position.value_or(Checkpoint{})).get().While("committing");
+  LEVADA_TRY(pipeline_->sink->Commit(position.value_or(Checkpoint{})).get().While("committing"));
+
+  Sight left = LEVADA_TRY(Look(false));
+  const std::uint64_t stubborn = CountRows(left.findings) - left.restless;
+  if (stubborn == 0) return {};
+  const std::uint64_t mended = wrong_rows();
+  findings_ = std::move(left.findings);
+  return Fail(ErrorKind::kFailed, "the repair of {} rows is committed, but left {} as they were", mended,
+              stubborn)
+      .Hint("look for what keeps the target from taking them, such as a trigger or an ordering column");
 }
 
 Result<void> Verifier::Deliver(const std::optional<Checkpoint>& position) {

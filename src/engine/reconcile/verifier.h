@@ -25,7 +25,7 @@ class Verifier {
   [[nodiscard]] Result<void> CheckDeletions() const;
 
   /// Takes the sink from its owner for a moment, looks once more, and mends in one commit what is still
-  /// wrong. The sink's checkpoint stays as it is.
+  /// wrong. The sink's checkpoint stays as it is. Fails if a last look finds that some of it had no effect.
   Result<void> Repair();
 
   /// The tables that differ. After a repair, what it mended.
@@ -37,9 +37,13 @@ class Verifier {
  private:
   Verifier(const Pipeline& pipeline, std::stop_token stop) : pipeline_(&pipeline), stop_(std::move(stop)) {}
 
-  /// The first look is at all tables. A later one keeps those findings that still hold, and returns how many
-  /// of their rows have changed meanwhile.
-  Result<std::uint64_t> Look(bool is_first);
+  struct Sight {
+    std::vector<Mending> findings;
+    std::uint64_t restless = 0;  ///< How many of their rows have changed since the look before.
+  };
+
+  /// The first look is at all tables. A later one gives those of the findings that still hold.
+  Result<Sight> Look(bool is_first);
 
   [[nodiscard]] Result<void> CheckReplay(const std::optional<Checkpoint>& position) const;
   Result<void> Deliver(const std::optional<Checkpoint>& position);

@@ -8,7 +8,6 @@
 #include <limits>
 #include <optional>
 
-#include "base/strings.h"
 #include "engine/reconcile/conversion.h"
 #include "model/column_view.h"
 
@@ -21,11 +20,6 @@ std::optional<std::size_t> Find(const TableSchema& schema, std::string_view name
   const auto found = std::ranges::find(schema.columns, name, &Column::name);
   return found == schema.columns.end() ? std::nullopt
                                        : std::optional<std::size_t>(found - schema.columns.begin());
-}
-
-bool PadsText(const Column& column) {
-  const std::string type = AsciiLower(column.source_type.substr(0, column.source_type.find('(')));
-  return type == "char" || type == "character" || type == "bpchar";
 }
 
 /// Where the cells of one slot come from.
@@ -119,6 +113,7 @@ Result<std::shared_ptr<const Yardstick>> Yardstick::Make(SchemaPtr fed, const Ke
     compared.push_back(*column);
   }
   yardstick.keyed_ = compared.size();
+  yardstick.is_verbatim_ = kept.is_verbatim;
   for (std::size_t column = 0; column < schema.columns.size(); ++column) {
     const bool is_withheld = kept.schema && !gains_columns && stored(column) == nullptr;
     if (is_withheld || std::ranges::contains(kept.unfollowed, schema.columns[column].name)) continue;
@@ -147,6 +142,34 @@ std::vector<std::size_t> Yardstick::identity() const {
   std::vector<std::size_t> columns;
   for (const Slot& slot : std::span(slots_).first(identity_size())) columns.push_back(slot.column);
   return columns;
+}
+
+std::vector<std::uint32_t> Yardstick::TakeStrays(const TableRows& rows,
+                                                 std::vector<std::uint32_t>& images) const {
+  std::vector<std::uint32_t> strays;
+  std::string room;
+  for (const Slot& slot : std::span(slots_).first(identity_size())) {
+    const Column& column = schema_->columns[slot.column];
+    const std::optional<std::size_t> index = Find(*rows.schema, column.name);
+    if (!index) continue;
+    const Column& from = rows.schema->columns[*index];
+    const Supply supply{&from, ColumnView::Of(rows, *index), FixedWidth(from), StoreAlike(from, column)};
+    // A database finds a row by the one way in which its sink spells the key, and by no NULL.
+    const bool is_sought = has_key() && !is_verbatim_;
+    const bool is_spelled = is_sought && from.type == kText && column.type <= kUInt64;
+    const auto is_stray = [&](std::uint32_t image) {
+      if (!supply.view.HasValue(image) && supply.view.NoteAt(image).is_null()) return is_sought;
+      if (supply.is_alike) return false;
+      const std::optional<Cell> cell = Convert(from, supply.At(image), column, room);
+      return !cell || (is_spelled && TextOf(column, *cell) != TextOf(from, supply.At(image)));
+    };
+    std::erase_if(images, [&](std::uint32_t image) {
+      if (!is_stray(image)) return false;
+      strays.push_back(image);
+      return true;
+    });
+  }
+  return strays;
 }
 
 Result<PackedRows> Yardstick::Pack(const TableRows& rows, std::span<const std::uint32_t> images) const {
@@ -181,11 +204,6 @@ Result<PackedRows> Yardstick::Pack(const TableRows& rows, std::span<const std::u
       } else {
         const Column& column = schema_->columns[slots_[slot].column];
         const std::optional<Cell> cell = Convert(*supply.from, supply.At(image), column, room);
-        if (!cell && slot < identity_size()) {
-          return Fail(ErrorKind::kBadData, "a row is known by {}={:?}, which the source's {} cannot hold",
-                      column.name, TextOf(*supply.from, supply.At(image)), column.source_type)
-              .Hint("delete that row by hand");
-        }
         AppendCell(cell.value_or(Note::Absent()), slots_[slot].width, out);
       }
       if (slot < compared_) compared = out.size() - offset;
@@ -206,7 +224,7 @@ Cell Yardstick::Level(std::size_t slot, const Cell& cell, std::string& room) con
     case Respelling::kNone:
       return cell;
     case Respelling::kPadding:
-      return value->substr(0, value->find_last_not_of(' ') + 1);
+      return Unpadded(*value);
     case Respelling::kDocument:
       return std::string_view(room = CanonicalDocument(*value).value_or("?" + std::string(*value)));
     case Respelling::kFloat:

@@ -28,8 +28,12 @@ class Yardstick {
   /// The columns that tell a row from the others: its key, or with none, all that are compared.
   [[nodiscard]] std::vector<std::size_t> identity() const;
 
+  /// Moves out of `images` those of the kept `rows` that are known by a value which no fed row can have.
+  [[nodiscard]] std::vector<std::uint32_t> TakeStrays(const TableRows& rows,
+                                                      std::vector<std::uint32_t>& images) const;
+
   /// Some images of rows whose columns are found by name. A value that its column cannot hold becomes absent,
-  /// and so equals no other; in the row's identity it is an error.
+  /// and so equals no other.
   [[nodiscard]] Result<PackedRows> Pack(const TableRows& rows, std::span<const std::uint32_t> images) const;
 
   [[nodiscard]] Result<TableRows> Unpack(std::string_view bytes, std::size_t count) const {
@@ -63,6 +67,7 @@ class Yardstick {
   [[nodiscard]] std::size_t identity_size() const { return has_key() ? keyed_ : compared_; }
 
   SchemaPtr schema_;
+  bool is_verbatim_ = false;
   std::size_t keyed_ = 0;     ///< How many slots the key has.
   std::vector<Slot> slots_;   ///< The key, the other columns that are compared, and then the rest.
   std::size_t compared_ = 0;  ///< How many slots are compared.

@@ -11,8 +11,23 @@ namespace {
 
 constexpr std::string_view kTableDefinitionChanged = "1412";
 
-/// Has all later reads of the session see one moment.
-Result<void> BeginSnapshot(Session& session) {
+/// PostgreSQL shows an older snapshot no rows of a table that has been rewritten, as by TRUNCATE. LOCK takes
+/// no snapshot, so it can wait for that first. It refuses some relations, such as materialized views.
+Result<void> HoldOffRewrites(Session& session, std::span<const Relation> relations) {
+  for (const Relation& relation : relations) {
+    if (relation.from.starts_with('(')) continue;
+    Result<std::uint64_t> locked = session.Execute(fmt::format(
+        "SAVEPOINT levada; LOCK TABLE {} IN ACCESS SHARE MODE; RELEASE SAVEPOINT levada", relation.from));
+    if (locked) continue;
+    const ErrorKind kind = locked.error().kind();
+    if (kind == ErrorKind::kTransient || kind == ErrorKind::kStopped) return std::move(locked).error();
+    LEVADA_TRY(session.Execute("ROLLBACK TO SAVEPOINT levada; RELEASE SAVEPOINT levada"));
+  }
+  return {};
+}
+
+/// Has all later reads of `relations` see one moment.
+Result<void> BeginSnapshot(Session& session, std::span<const Relation> relations) {
   switch (session.engine()) {
     case Engine::kMySql:
       LEVADA_TRY(session.Execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"));
@@ -22,7 +37,7 @@ Result<void> BeginSnapshot(Session& session) {
       // Otherwise a scan of a large table may start in its middle, out of step with the other side.
       LEVADA_TRY(session.Execute("SET synchronize_seqscans = off"));
       LEVADA_TRY(session.Execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"));
-      break;
+      return HoldOffRewrites(session, relations);
     case Engine::kSqlite:
       LEVADA_TRY(session.Execute("BEGIN"));
       break;
@@ -37,7 +52,7 @@ class ComparedTables final : public SourceTables {
   Result<std::vector<SourceTable>> Open(const std::stop_token& stop) override {
     const std::shared_ptr<Session> session = LEVADA_TRY(subject_.database->Connect(stop));
     const std::vector<Relation> relations = LEVADA_TRY(subject_.selection->Find(*session));
-    LEVADA_TRY(BeginSnapshot(*session));
+    LEVADA_TRY(BeginSnapshot(*session, relations));
     std::vector<SourceTable> tables;
     tables.reserve(relations.size());
     for (const Relation& relation : relations) {
@@ -100,8 +115,7 @@ class DiffMethod final : public Method {
           return {};
         },
         "How much of a table one round of capture=diff, or one repair, may delete. By default that is half, "
-        "or "
-        "any 10 rows unless the source is empty.");
+        "or any 10 rows unless the source is empty.");
     options.AddParsed(
         "settle", "DURATION", "",
         [this](std::string_view text) -> Result<void> {

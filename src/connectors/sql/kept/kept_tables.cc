@@ -1,10 +1,34 @@
 #include "connectors/sql/kept/kept_tables.h"
 
+#include <algorithm>
+
 #include "connectors/sql/diff/table_scan.h"
 #include "connectors/sql/sink/mapping.h"
 
 namespace levada::sql {
 namespace {
+
+/// The foreign keys of `target` that hold after each of the sink's statements, with their parents and with
+/// the columns that feed them. Only PostgreSQL has any.
+Result<std::vector<ForeignKey>> CheckedKeys(Session& session, const TableSchema& target,
+                                            const TableSchema& fed, const Mapping& mapping) {
+  std::vector<ForeignKey> keys;
+  if (session.engine() != Engine::kPostgres) return keys;
+  const std::string query = fmt::format(
+      "SELECT k.oid, n.nspname, p.relname, a.attname FROM pg_constraint k "
+      "JOIN pg_class p ON p.oid = k.confrelid JOIN pg_namespace n ON n.oid = p.relnamespace "
+      "JOIN pg_attribute a ON a.attrelid = k.conrelid AND a.attnum = ANY (k.conkey) "
+      "WHERE k.conrelid = {}::regclass AND NOT (k.condeferrable AND k.confdeltype = 'a') ORDER BY 1",
+      LEVADA_TRY(QuoteText(Engine::kPostgres, QuoteName(Engine::kPostgres, target.name))));
+  for (const TextRow& row : LEVADA_TRY(session.Query(query))) {
+    if (keys.empty() || keys.back().name != row[0])
+      keys.push_back({.name = *row[0], .parent = {*row[1], *row[2]}});
+    const auto place = std::ranges::find(mapping.columns, ColumnNamed(target, *row[3]));
+    if (place != mapping.columns.end())
+      keys.back().columns.push_back(fed.columns[place - mapping.columns.begin()].name);
+  }
+  return keys;
+}
 
 class TargetTables final : public KeptTables {
  public:
@@ -41,7 +65,8 @@ class TargetTables final : public KeptTables {
       return Fail(ErrorKind::kConfig, "it has none of the columns of {}", fed->name)
           .Hint("say in `columns` what it calls them");
     }
-    table.schema = TableSchema::Make(target->schema->name, std::move(columns));
+    table.schema = TableSchema::Make(target->schema->name, std::move(columns), {},
+                                     LEVADA_TRY(CheckedKeys(*session, *target->schema, *fed, mapping)));
     table.scan = [schema = table.schema,
                   scan = ScanOf(session, LEVADA_TRY(session->Narrow(*target, read)), mapping.scope)](
                      std::size_t bytes, const RowsTaker& take) {

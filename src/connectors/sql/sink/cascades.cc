@@ -29,11 +29,14 @@ Reference ReferenceIn(Sheet& sheet, std::size_t image) {
 
 bool HasNull(const Reference& reference) { return std::ranges::contains(reference, Reference::value_type()); }
 
-/// Whether the values fit.
-bool Lay(const Reference& reference, const Fields& fields, Row row, Sheet& sheet) {
-  for (std::size_t i = 0; i < fields.size(); ++i)
-    row[*fields[i]->source] = reference[i] ? sheet.Keep(*reference[i]) : Value();
-  return AdmitAll(fields, row, sheet);
+/// Whether the values fit. Unless they are to be written, any NULL does.
+bool Lay(const Reference& reference, const Fields& fields, Row row, Sheet& sheet, bool is_written) {
+  bool fits = true;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    Value& value = row[*fields[i]->source] = reference[i] ? sheet.Keep(*reference[i]) : Value();
+    if (reference[i] || is_written) fits = fits && fields[i]->fit.Admit(value, sheet).empty();
+  }
+  return fits;
 }
 
 /// What `done` sets off in its child's own children, as yet with no parents.
@@ -96,7 +99,8 @@ Result<void> Cascades::Settle() {
 
 Result<void> Cascades::Run(Cascade cascade) {
   TableWriter* child = LEVADA_TRY(tables_.WriterOf(cascade.child));
-  std::erase_if(cascade.parents, HasNull);
+  // No row refers to a NULL, but a deletion by value that follows no foreign key may name one.
+  if (!cascade.key.parent_columns.empty()) std::erase_if(cascade.parents, HasNull);
   if (child == nullptr || cascade.parents.empty()) return {};
   const Binding& binding = child->binding();
   const Fields fields = FieldsOf(binding, cascade.key.columns);
@@ -116,11 +120,12 @@ Result<void> Cascades::Run(Cascade cascade) {
 
   Sheet sheet(cascade.parents.size() + 1, binding.source->columns.size());
   Row after = sheet.row(cascade.parents.size());
-  if (cascade.op == Op::kCascadeDelete || !Lay(cascade.after, fields, after, sheet)) after = nullptr;
+  if (cascade.op == Op::kCascadeDelete || !Lay(cascade.after, fields, after, sheet, /*is_written=*/true))
+    after = nullptr;
   std::vector<Row> rows;
   for (const Reference& parent : cascade.parents) {
     Row row = sheet.row(rows.size());
-    if (Lay(parent, fields, row, sheet) &&
+    if (Lay(parent, fields, row, sheet, /*is_written=*/false) &&
         (after == nullptr || ReferenceOf(fields, row) != ReferenceOf(fields, after)))
       rows.push_back(row);
   }
@@ -160,12 +165,12 @@ Result<void> Cascades::Reach(const Cascade& cascade, TableWriter& child, const F
   while (true) {
     std::vector<std::shared_ptr<Sheet>> sheets;
     std::vector<Row> rows;
-    LEVADA_TRY(ReadFields(tenure_, binding, referred,
-                          fmt::format("{} LIMIT {}", statements.Where(condition), kRowsAtOnce),
-                          [&](std::shared_ptr<Sheet> sheet) {
-                            for (std::size_t i = 0; i < sheet->size(); ++i) rows.push_back(sheet->row(i));
-                            sheets.push_back(std::move(sheet));
-                          }));
+    LEVADA_TRY(statements.Read(referred, fmt::format("{} LIMIT {}", statements.Where(condition), kRowsAtOnce),
+                               [&](std::shared_ptr<Sheet> sheet) {
+                                 for (std::size_t i = 0; i < sheet->size(); ++i)
+                                   rows.push_back(sheet->row(i));
+                                 sheets.push_back(std::move(sheet));
+                               }));
     if (rows.empty()) return {};
     if (is_unfit)
       return Fail(ErrorKind::kBadData, "the values that {} gives do not fit the target", cascade.key.name);

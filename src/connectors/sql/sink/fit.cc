@@ -7,9 +7,9 @@
 #include <ranges>
 
 #include "base/calendar_text.h"
+#include "base/numeral.h"
+#include "base/spelled_time.h"
 #include "base/strings.h"
-#include "connectors/sql/sink/moment.h"
-#include "connectors/sql/sink/numeral.h"
 #include "formats/sql_facts.h"
 
 namespace levada::sql {
@@ -195,7 +195,7 @@ std::string_view Fit::CheckAffinity(std::string_view text) const {
 std::string_view Fit::CheckMoment(Value& value, Sheet& sheet) const {
   const bool is_postgres = engine_ == Engine::kPostgres;
   if (is_postgres && (value.text() == "infinity" || value.text() == "-infinity")) return kFits;
-  std::optional<Moment> moment = Moment::Parse(value.text());
+  std::optional<SpelledMoment> moment = SpelledMoment::Parse(value.text());
   if (!moment) return "it is not a date that the target has";
   if (moment->clock.scale > target_.scale.value_or(0)) return kRounded;
   const bool is_in_calendar = moment->is_in_calendar();
@@ -203,7 +203,7 @@ std::string_view Fit::CheckMoment(Value& value, Sheet& sheet) const {
   if (moment->is_iso) {
     std::array<char, kMaxCalendarText + 16> room{};
     value = sheet.Keep({room.data(), WriteDateTime(room.data(), moment->micros(), 6)});
-    moment = Moment::Parse(value.text());
+    moment = SpelledMoment::Parse(value.text());
   }
   if (!moment || (is_postgres ? moment->year == 0 : moment->year > 9999)) return kOutOfRange;
   if (target_.kind == Kind::kDate) {
@@ -219,7 +219,7 @@ std::string_view Fit::CheckMoment(Value& value, Sheet& sheet) const {
 }
 
 std::string_view Fit::CheckTime(std::string_view text) const {
-  const std::optional<Clock> clock = Clock::Take(text);
+  const std::optional<SpelledClock> clock = SpelledClock::Take(text);
   if (!clock || !text.empty()) return "it is not a time";
   if (clock->scale > target_.scale.value_or(0)) return kRounded;
   if (target_.name == "interval") return kFits;

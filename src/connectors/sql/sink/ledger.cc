@@ -125,9 +125,9 @@ Result<void> Ledger::CheckUnowned(const TableName& target) {
                                  ? fmt::format(" AND shard_hash IN ({}, {})", ShardHash(), HashLiteral(""))
                                  : "";
   const std::string table = tenure_.Own("levada_tables");
-  const std::optional<std::string> owner =
-      LEVADA_TRY(QueryValue(tenure_.reader(), fmt::format("SELECT pipeline FROM {} WHERE target_hash = {}{}",
-                                                          table, TargetHash(target), rivals)));
+  const std::optional<std::string> owner = LEVADA_TRY(
+      QueryValue(tenure_.reader(), fmt::format("SELECT pipeline FROM {} WHERE target_hash = {} AND NOT {}{}",
+                                               table, TargetHash(target), tenure_.IsPipeline(), rivals)));
   if (!owner) return {};
   return Fail(ErrorKind::kConfig, "{} is written by another pipeline: {}", target, *owner)
       .Hint(

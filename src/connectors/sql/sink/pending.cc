@@ -23,9 +23,8 @@ std::pair<Change&, bool> Pending::At(const Value* row) {
   return {changes_[place->second], is_first};
 }
 
-bool Pending::Put(Row row, bool is_new, Row before) {
+bool Pending::Put(Row row, bool is_new) {
   auto [change, is_first] = At(row);
-  if (is_first) change.before = before;
   if (is_first || change.is_gone) {
     change.is_new = is_new || change.is_gone;
   } else {

@@ -13,7 +13,6 @@ namespace levada::sql {
 /// All that has happened to one key since the table was last written.
 struct Change {
   Row row = nullptr;     ///< Its values, which are absent where they have not changed. If `is_gone`, its key.
-  Row before = nullptr;  ///< What the table should have now, if the source has said.
   bool removes = false;  ///< The row that the table has is deleted first.
   bool is_gone = false;
   bool is_new = false;  ///< The table is unlikely to have it.
@@ -26,7 +25,7 @@ class Pending {
   explicit Pending(const Binding& binding) : binding_(binding) {}
 
   /// Fails if there is nothing to give a partial row the rest of its values.
-  [[nodiscard]] bool Put(Row row, bool is_new, Row before);
+  [[nodiscard]] bool Put(Row row, bool is_new);
   void Remove(Row row);
   [[nodiscard]] bool Has(const Value* row) { return places_.contains(KeyOf(row)); }
 

@@ -54,7 +54,7 @@ Result<void> ForEachSpelling(Tenure& tenure, TableWriter& table, const Fields& f
   for (const Field* field : fields) {
     if (field->is_loose) clauses += "," + ExactlyOf(tenure.server(), *field);
   }
-  return ReadFields(tenure, table.binding(), fields, clauses, [&](const std::shared_ptr<Sheet>& sheet) {
+  return table.statements().Read(fields, clauses, [&](const std::shared_ptr<Sheet>& sheet) {
     for (std::size_t i = 0; i < sheet->size(); ++i) visit(ReferenceOf(fields, sheet->row(i)));
   });
 }
@@ -84,27 +84,6 @@ Reference ReferenceOf(const Fields& fields, const Value* row) {
     reference.push_back(value.has_text() ? std::optional<std::string>(value.text()) : std::nullopt);
   }
   return reference;
-}
-
-Result<void> ReadFields(Tenure& tenure, const Binding& binding, const Fields& fields,
-                        std::string_view clauses, const std::function<void(std::shared_ptr<Sheet>)>& visit) {
-  constexpr std::size_t kBytesAtOnce = 1 << 20;
-  Session& session = *LEVADA_TRY(tenure.Writer());
-  const auto columns = std::ranges::to<std::vector>(fields | std::views::transform(&Field::column));
-  const Relation narrow = LEVADA_TRY(session.Narrow(binding.target.relation, columns));
-  const std::unique_ptr<Scan> scan = LEVADA_TRY(session.Select(narrow, clauses));
-  while (std::optional<Fetched> fetched = LEVADA_TRY(scan->Next(kBytesAtOnce))) {
-    const std::shared_ptr<Sheet> read = Sheet::Of(LEVADA_TRY(fetched->decode()));
-    auto rows = std::make_shared<Sheet>(read->size(), binding.source->columns.size());
-    for (std::size_t row = 0; row < read->size(); ++row) {
-      for (std::size_t i = 0; i < fields.size(); ++i) {
-        if (const Value value = read->row(row)[i]; value.has_text())
-          rows->row(row)[*fields[i]->source] = rows->Keep(value.text());
-      }
-    }
-    visit(std::move(rows));
-  }
-  return {};
 }
 
 Result<std::vector<Reference>> OtherSpellings(Tenure& tenure, const Cascade& cascade, TableWriter& child,

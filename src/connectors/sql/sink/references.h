@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "connectors/sql/sink/cascades.h"
 
 namespace levada::sql {
@@ -10,10 +8,6 @@ namespace levada::sql {
 Fields FieldsOf(const Binding& binding, const std::vector<std::string>& columns);
 
 Reference ReferenceOf(const Fields& fields, const Value* row);
-
-/// Gives `visit` rows that hold only `fields`, a sheet at a time. Nothing else may use the session meanwhile.
-Result<void> ReadFields(Tenure& tenure, const Binding& binding, const Fields& fields,
-                        std::string_view clauses, const std::function<void(std::shared_ptr<Sheet>)>& visit);
 
 /// The references in `child` that spell one of the cascade's parents another way, as the source's collation
 /// may allow. `parent` is null if the target lacks that table. Fails if only that collation could tell.

@@ -23,6 +23,12 @@ void AddToGroup(const Binding& binding, Row row, Groups& groups) {
   groups[absent].push_back(row);
 }
 
+std::string Framed(const Fields& fields, const Value* row) {
+  std::string text;
+  for (const Field* field : fields) AppendFramed(field->In(row), text);
+  return text;
+}
+
 }  // namespace
 
 Error LacksColumns() {
@@ -62,18 +68,12 @@ Result<void> RowStore::WriteOrRefuse(std::span<const Change> changes, std::vecto
 
 Result<void> RowStore::Write(std::span<const Change> changes) {
   const bool inserts = settings_.apply == Apply::kUpsert;
-  // After a row has been turned away, the table may not have what the source's before image says.
-  const bool trusts_before =
-      tenure_.server().is_mysql() && !binding_.conflict_columns.empty() && !settings_.may_reject;
   Groups updated;
-  std::vector<Change> compared;
   std::vector<Row> known;
   std::vector<Row> fresh;
   for (const Change& change : changes) {
     if (change.is_partial || !inserts) {
       AddToGroup(binding_, change.row, updated);
-    } else if (change.before != nullptr && trusts_before) {
-      compared.push_back(change);
     } else {
       (change.is_new ? fresh : known).push_back(change.row);
     }
@@ -81,42 +81,43 @@ Result<void> RowStore::Write(std::span<const Change> changes) {
   for (const std::vector<Row>& rows : updated | std::views::values) {
     if (LEVADA_TRY(statements_.Update(rows)) < rows.size() && inserts) return LacksColumns();
   }
-  LEVADA_TRY(WriteDifferences(compared, known));
+  if (tenure_.server().is_mysql() && !binding_.conflict_columns.empty() && known.size() >= kFewestTried)
+    known = LEVADA_TRY(WriteDifferences(known));
   LEVADA_TRY(WriteWhole(known, /*are_new=*/false));
   return WriteWhole(fresh, /*are_new=*/true);
 }
 
-/// MySQL updates a few columns in half the time that it takes to upsert a row. Adds to `left` the rows that
-/// must be written whole.
-Result<void> RowStore::WriteDifferences(std::span<const Change> changes, std::vector<Row>& left) {
-  struct Group {
-    std::vector<Row> differences;
-    std::vector<Row> whole;
-  };
-  std::map<std::string, Group> groups;
-  Sheet sheet(changes.size(), binding_.source->columns.size());
+/// MySQL reads a row and updates a few of its columns in less time than it takes to upsert it. A before image
+/// would not do in place of that reading: the table may be ahead of it. Returns the rows to write whole.
+Result<std::vector<Row>> RowStore::WriteDifferences(Rows rows) {
+  std::unordered_map<std::string, std::size_t> places;
+  places.reserve(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) places.emplace(Framed(binding_.key, rows[i]), i);
+  std::vector<Row> left(std::from_range, rows);
+  std::map<std::string, std::vector<Row>> groups;  // By a digit for each updated field: whether it differs.
   std::string differs;
-  for (std::size_t i = 0; i < changes.size(); ++i) {
-    Row difference = sheet.row(i);
-    std::copy_n(changes[i].row, sheet.width(), difference);
-    differs.clear();
-    for (const Field* field : binding_.updated) {
-      if (!field->source) continue;
-      const bool is_same = field->In(difference) == field->In(changes[i].before);
-      if (is_same) difference[*field->source] = Value::Absent();
-      differs += is_same ? '0' : '1';
+  LEVADA_TRY(statements_.Fetch(rows, [&](const std::shared_ptr<Sheet>& held) {
+    for (std::size_t i = 0; i < held->size(); ++i) {
+      const auto place = places.extract(Framed(binding_.key, held->row(i)));
+      if (!place) continue;
+      Row row = std::exchange(left[place.mapped()], nullptr);
+      differs.clear();
+      for (const Field* field : binding_.updated)
+        differs += field->In(row) == field->In(held->row(i)) ? '0' : '1';
+      groups[differs].push_back(row);
     }
-    Group& group = groups[differs];
-    group.differences.push_back(difference);
-    group.whole.push_back(changes[i].row);
+  }));
+  std::erase(left, nullptr);
+
+  for (const auto& [digits, group] : groups) {
+    Fields fields;
+    for (std::size_t i = 0; i < digits.size(); ++i) {
+      if (digits[i] == '1' || binding_.updated[i]->is_import_time) fields.push_back(binding_.updated[i]);
+    }
+    const bool pays = fields.empty() || (group.size() >= kFewestTried && 3 * fields.size() <= digits.size());
+    if (!pays || LEVADA_TRY(statements_.Update(group, fields)) < group.size()) left.append_range(group);
   }
-  for (const auto& [columns, group] : groups) {
-    const auto changed = std::ranges::count(columns, '1');
-    const bool pays = group.whole.size() >= kFewestTried && changed > 0 && 3 * changed <= std::ssize(columns);
-    if (!pays || LEVADA_TRY(statements_.Update(group.differences)) < group.whole.size())
-      left.append_range(group.whole);
-  }
-  return {};
+  return left;
 }
 
 Result<void> RowStore::WriteWhole(Rows rows, bool are_new) {
@@ -184,23 +185,18 @@ Result<void> RowStore::Lift(std::span<const Change> changes) {
 
 Result<void> RowStore::Exchange(Rows removed, Rows added) {
   if (removed.empty()) return statements_.Insert(added);
-  const auto identity = [this](Row row) {
-    std::string text;
-    for (const Field* field : binding_.sourced) AppendFramed(field->In(row), text);
-    return text;
-  };
   std::unordered_map<std::string, std::size_t> places;
   std::vector<Row> distinct;
   std::vector<std::uint64_t> counts;
   for (Row row : removed) {
-    const auto [place, is_first] = places.try_emplace(identity(row), distinct.size());
+    const auto [place, is_first] = places.try_emplace(Framed(binding_.sourced, row), distinct.size());
     if (is_first) distinct.push_back(row);
     counts.resize(distinct.size());
     ++counts[place->second];
   }
   std::vector<Row> inserted;
   for (Row row : added) {
-    const auto place = places.find(identity(row));
+    const auto place = places.find(Framed(binding_.sourced, row));
     if (place != places.end() && counts[place->second] > 0) {
       --counts[place->second];
     } else {

@@ -29,7 +29,7 @@ class RowStore {
  private:
   Result<void> Write(std::span<const Change> changes);
   Result<void> WriteOrRefuse(std::span<const Change> changes, std::vector<Change>& refused);
-  Result<void> WriteDifferences(std::span<const Change> changes, std::vector<Row>& left);
+  Result<std::vector<Row>> WriteDifferences(Rows rows);
   Result<void> WriteWhole(Rows rows, bool are_new);
   Result<void> Lift(std::span<const Change> changes);
   Result<void> RemoveEqual(Rows rows, std::span<const std::uint64_t> counts);

@@ -41,7 +41,9 @@ class SqlSink final : public Sink {
 
   [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return 250ms; }
   [[nodiscard]] SinkTraits traits() const override { return {.keeps_tables = true}; }
-  [[nodiscard]] KeptTables* kept_tables() override { return kept_.get(); }
+  [[nodiscard]] KeptTables* kept_tables() override {
+    return settings_.apply == Apply::kUpsert ? kept_.get() : nullptr;
+  }
 
  private:
   /// After a failure nothing runs until Recover, and the transaction is undone at once.
@@ -51,6 +53,10 @@ class SqlSink final : public Sink {
     if (!failure_) return failure_.error();
     auto outcome = work();
     if (!outcome) {
+      if (writer_->MetForeignKey()) {
+        outcome = std::move(outcome).error().Hint(
+            "make that constraint DEFERRABLE, so that it is checked only at a commit, or drop it");
+      }
       failure_ = outcome.error();
       writer_.reset();
     }

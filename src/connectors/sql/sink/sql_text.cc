@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/numeral.h"
 #include "base/strings.h"
-#include "connectors/sql/sink/numeral.h"
 
 namespace levada::sql {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 #include "base/strings.h"
 
@@ -179,6 +180,10 @@ Result<std::uint64_t> Statements::Assign(const Fields& fields, const Value* row,
 Result<std::uint64_t> Statements::Update(Rows rows) {
   Fields fields = binding_.updated;
   std::erase_if(fields, [&](const Field* field) { return field->In(rows.front()).is_absent(); });
+  return Update(rows, fields);
+}
+
+Result<std::uint64_t> Statements::Update(Rows rows, const Fields& fields) {
   if (fields.empty()) return rows.size();
   std::uint64_t matched = 0;
   while (!rows.empty()) {
@@ -223,6 +228,32 @@ Result<std::uint64_t> Statements::DeleteSome(Row row, std::uint64_t count) {
   if (server_.is_mysql()) return tenure_.Execute("DELETE FROM " + some);
   return tenure_.Execute(fmt::format("DELETE FROM {0} WHERE ({1}) IN (SELECT {1} FROM {2})", table_,
                                      server_.is_sqlite() ? "_rowid_" : "tableoid, ctid", some));
+}
+
+Result<void> Statements::Read(const Fields& fields, std::string_view clauses, const SheetTaker& visit) {
+  constexpr std::size_t kBytesAtOnce = 1 << 20;
+  Session& session = *LEVADA_TRY(tenure_.Writer());
+  const auto columns = std::ranges::to<std::vector>(fields | std::views::transform(&Field::column));
+  const Relation narrow = LEVADA_TRY(session.Narrow(binding_.target.relation, columns));
+  const std::unique_ptr<Scan> scan = LEVADA_TRY(session.Select(narrow, clauses));
+  while (std::optional<Fetched> fetched = LEVADA_TRY(scan->Next(kBytesAtOnce))) {
+    const std::shared_ptr<Sheet> read = Sheet::Of(LEVADA_TRY(fetched->decode()));
+    auto rows = std::make_shared<Sheet>(read->size(), binding_.source->columns.size());
+    for (std::size_t row = 0; row < read->size(); ++row) {
+      for (std::size_t i = 0; i < fields.size(); ++i) {
+        if (const Value value = read->row(row)[i]; value.has_text())
+          rows->row(row)[*fields[i]->source] = rows->Keep(value.text());
+      }
+    }
+    visit(std::move(rows));
+  }
+  return {};
+}
+
+Result<void> Statements::Fetch(Rows rows, const SheetTaker& visit) {
+  while (!rows.empty())
+    LEVADA_TRY(Read(binding_.sourced, Naming(Take(rows, Portion(rows, MostListed(), identity()))), visit));
+  return {};
 }
 
 Result<std::vector<std::uint64_t>> Statements::Count(Rows rows) {

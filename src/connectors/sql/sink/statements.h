@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,8 @@
 #include "connectors/sql/sink/tenure.h"
 
 namespace levada::sql {
+
+using SheetTaker = std::function<void(std::shared_ptr<Sheet>)>;
 
 /// Reads and writes a table many rows at a time, in statements of a size that any server takes. All keep to
 /// the pipeline's shard, and those that return a number give the rows that they matched. Rows are known by
@@ -25,6 +28,7 @@ class Statements {
 
   /// Writes those of the updated fields that the rows have, which are the same for all.
   Result<std::uint64_t> Update(Rows rows);
+  Result<std::uint64_t> Update(Rows rows, const Fields& fields);
 
   /// Gives `fields` the values of `row` wherever `condition` holds.
   Result<std::uint64_t> Assign(const Fields& fields, const Value* row, std::string_view condition);
@@ -34,6 +38,13 @@ class Statements {
 
   /// Deletes up to `count` of the rows that equal `row`.
   Result<std::uint64_t> DeleteSome(Row row, std::uint64_t count);
+
+  /// Gives `visit` rows that hold only `fields`, a sheet at a time. Nothing else may use the session
+  /// meanwhile.
+  Result<void> Read(const Fields& fields, std::string_view clauses, const SheetTaker& visit);
+
+  /// Likewise, what the table has in place of `rows`.
+  Result<void> Fetch(Rows rows, const SheetTaker& visit);
 
   /// How many of the table's rows each of `rows` is.
   Result<std::vector<std::uint64_t>> Count(Rows rows);

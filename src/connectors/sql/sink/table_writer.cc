@@ -29,6 +29,12 @@ bool HasInvalidLabel(const Binding& binding, const std::ranges::range auto& rows
   });
 }
 
+/// Whether each of the row's values fits its field. A row that does not cannot be in the table.
+bool AdmitAll(const Fields& fields, Row row, Sheet& sheet) {
+  return std::ranges::all_of(
+      fields, [&](const Field* field) { return field->fit.Admit(row[*field->source], sheet).empty(); });
+}
+
 void FillAbsent(Row row, const Value* from, std::size_t width) {
   for (std::size_t i = 0; i < width; ++i) {
     if (row[i].is_absent()) row[i] = from[i];
@@ -40,11 +46,6 @@ void FillAbsent(Row row, const Value* from, std::size_t width) {
 Error Unfit(std::string_view fault) {
   return Fail(ErrorKind::kBadData, "{}", fault)
       .Hint("give the target's column a type that holds it, or set dead_letters to put such rows aside");
-}
-
-bool AdmitAll(const Fields& fields, Row row, Sheet& sheet) {
-  return std::ranges::all_of(
-      fields, [&](const Field* field) { return field->fit.Admit(row[*field->source], sheet).empty(); });
 }
 
 TableWriter::TableWriter(Tenure& tenure, const SinkSettings& settings, Binding binding)
@@ -128,13 +129,11 @@ Result<void> TableWriter::AddKeyed(const Edit& edit, const Edits& edits) {
   Row before = sheet.row(edit.image);
   const bool moves = HasKey(binding_, before) && AdmitAll(binding_.key, before, sheet) &&
                      !HaveSameKey(binding_, before, row);
-  if (moves) return Move(before, row, edits);
-  // Only a binlog's before image is sure to be true: others may have NULL or 0 for what they do not know.
-  return Put(row, /*is_new=*/false, edits.origin.table_id != 0 ? before : nullptr);
+  return moves ? Move(before, row, edits) : Put(row, /*is_new=*/false);
 }
 
-Result<void> TableWriter::Put(Row row, bool is_new, Row before) {
-  if (!pending_->Put(row, is_new, before)) return LacksColumns();
+Result<void> TableWriter::Put(Row row, bool is_new) {
+  if (!pending_->Put(row, is_new)) return LacksColumns();
   return {};
 }
 

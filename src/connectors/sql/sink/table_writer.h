@@ -42,7 +42,7 @@ class TableWriter {
   Result<void> AddKeyless(const Edit& edit, Sheet& sheet);
   Result<void> Admit(Row row, Sheet& sheet) const;
   Result<void> Move(Row before, Row after, const Edits& edits);
-  Result<void> Put(Row row, bool is_new, Row before = nullptr);
+  Result<void> Put(Row row, bool is_new);
   Result<void> KeepOrder(Op op, const Value* row, const Edits& edits);
   Result<std::vector<Change>> Write();
   [[nodiscard]] std::string Identify(const Edit& edit, const Edits& edits) const;
@@ -62,8 +62,5 @@ class TableWriter {
 
 /// The error of a value that does not fit, as Fit::Explain words it.
 Error Unfit(std::string_view fault);
-
-/// Whether each of the row's values fits its field. A row that does not cannot be in the table.
-bool AdmitAll(const Fields& fields, Row row, Sheet& sheet);
 
 }  // namespace levada::sql

@@ -28,6 +28,9 @@ class Writer {
 
   Result<Judge> JudgeOf(const Edits& edits) { return tables_.JudgeOf(edits); }
 
+  /// Whether the last error was a foreign key of PostgreSQL's.
+  [[nodiscard]] bool MetForeignKey() const { return tenure_->reader().error_code() == "23503"; }
+
  private:
   /// False if it must wait for a commit.
   Result<bool> Take(const Step& step);

@@ -1,4 +1,4 @@
-#include "connectors/sql/sink/numeral.h"
+#include "base/numeral.h"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 #include "base/number_text.h"
 #include "base/strings.h"
 
-namespace levada::sql {
+namespace levada {
 namespace {
 
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
@@ -84,4 +84,4 @@ bool HasOnlyMachineNumbers(std::string_view document) {
   return true;
 }
 
-}  // namespace levada::sql
+}  // namespace levada

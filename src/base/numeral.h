@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace levada::sql {
+namespace levada {
 
 /// The exact value of a number that is written in decimal: 0.DIGITS times ten to the power of `point`.
 struct Numeral {
@@ -38,4 +38,4 @@ std::string ShortestText(double number);
 /// Whether every number in a JSON document is a 64-bit integer or an exact double.
 bool HasOnlyMachineNumbers(std::string_view document);
 
-}  // namespace levada::sql
+}  // namespace levada

@@ -1,11 +1,11 @@
-#include "connectors/sql/sink/moment.h"
+#include "base/spelled_time.h"
 
 #include <algorithm>
 #include <chrono>
 
 #include "base/calendar_text.h"
 
-namespace levada::sql {
+namespace levada {
 namespace {
 
 bool TakeMark(std::string_view& text, char mark) {
@@ -31,14 +31,14 @@ int TakePart(std::string_view& text, char mark, int most) {
   return part > most ? -1 : part;
 }
 
-std::chrono::year_month_day DateOf(const Moment& moment) {
+std::chrono::year_month_day DateOf(const SpelledMoment& moment) {
   return std::chrono::year(moment.year) / moment.month / moment.day;
 }
 
 }  // namespace
 
-std::optional<Clock> Clock::Take(std::string_view& text) {
-  Clock clock{.is_negative = TakeMark(text, '-')};
+std::optional<SpelledClock> SpelledClock::Take(std::string_view& text) {
+  SpelledClock clock{.is_negative = TakeMark(text, '-')};
   const int hours = TakeDigits(text, 1, 9);
   const int minutes = TakePart(text, ':', 59);
   const int seconds = TakePart(text, ':', 59);
@@ -54,8 +54,8 @@ std::optional<Clock> Clock::Take(std::string_view& text) {
   return clock;
 }
 
-std::optional<Moment> Moment::Parse(std::string_view text) {
-  Moment moment;
+std::optional<SpelledMoment> SpelledMoment::Parse(std::string_view text) {
+  SpelledMoment moment;
   moment.year = TakeDigits(text, 4, 5);
   moment.month = TakePart(text, '-', 12);
   moment.day = TakePart(text, '-', 31);
@@ -64,7 +64,7 @@ std::optional<Moment> Moment::Parse(std::string_view text) {
 
   moment.is_iso = TakeMark(text, 'T');
   if (!moment.is_iso && !TakeMark(text, ' ')) return std::nullopt;
-  const std::optional<Clock> clock = Clock::Take(text);
+  const std::optional<SpelledClock> clock = SpelledClock::Take(text);
   if (!clock || clock->is_negative || clock->micros >= kMicrosPerDay) return std::nullopt;
   moment.clock = *clock;
   if (text.empty()) return moment;
@@ -80,11 +80,11 @@ std::optional<Moment> Moment::Parse(std::string_view text) {
   return moment;
 }
 
-bool Moment::is_in_calendar() const { return DateOf(*this).ok(); }
+bool SpelledMoment::is_in_calendar() const { return DateOf(*this).ok(); }
 
-std::int64_t Moment::micros() const {
+std::int64_t SpelledMoment::micros() const {
   const std::int64_t days = std::chrono::sys_days(DateOf(*this)).time_since_epoch().count();
   return (days * kMicrosPerDay) + clock.micros - zone_micros;
 }
 
-}  // namespace levada::sql
+}  // namespace levada

@@ -4,12 +4,12 @@
 #include <optional>
 #include <string_view>
 
-namespace levada::sql {
+namespace levada {
 
 /// A time of day or a duration: [-]h:mm:ss[.f].
-struct Clock {
+struct SpelledClock {
   /// Takes it from the start of `text`.
-  static std::optional<Clock> Take(std::string_view& text);
+  static std::optional<SpelledClock> Take(std::string_view& text);
 
   bool is_negative = false;
   std::int64_t micros = 0;
@@ -18,8 +18,8 @@ struct Clock {
 
 /// A date, which need not be in the calendar, with or without a time and a zone, as SQL or ISO 8601 writes
 /// it.
-struct Moment {
-  static std::optional<Moment> Parse(std::string_view text);
+struct SpelledMoment {
+  static std::optional<SpelledMoment> Parse(std::string_view text);
 
   [[nodiscard]] bool is_in_calendar() const;
 
@@ -29,9 +29,9 @@ struct Moment {
   int year = 0;
   int month = 0;
   int day = 0;
-  Clock clock;
+  SpelledClock clock;
   std::int64_t zone_micros = 0;
   bool is_iso = false;  ///< It has a T or a zone.
 };
 
-}  // namespace levada::sql
+}  // namespace levada
