@@ -76,7 +76,7 @@ def test_the_recorded_answers_are_sparks(tmp_path):
 @pytest.mark.parametrize(
     ("query", "named"),
     [
-        ("SELECT hash(id) h FROM <SRC>", "the function hash"),
+        ("SELECT hash(d) h FROM <SRC>", "hash: levada does not run it on double"),
         ("SELECT percentile(id, 0.5) h FROM <SRC>", "the function percentile"),
         ("SELECT date_format(ts, 'YYYY-ww') w FROM <SRC>", "'YYYY' in the pattern"),
         ("SELECT get_json_object(j, '$.a[*]') v FROM <SRC>", "the JSON path '$.a[*]'"),

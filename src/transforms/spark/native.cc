@@ -10,6 +10,7 @@ void RegisterNatives(duckdb::Connection* connection) {
   native::RegisterNumbers(connection);
   native::RegisterTexts(connection);
   native::RegisterPatterns(connection);
+  native::RegisterJson(connection);
   native::RegisterTimes(connection);
 }
 

@@ -61,6 +61,7 @@ using duckdb::TypeId;
 void RegisterNumbers(duckdb::Connection* connection);
 void RegisterTexts(duckdb::Connection* connection);
 void RegisterPatterns(duckdb::Connection* connection);
+void RegisterJson(duckdb::Connection* connection);
 void RegisterTimes(duckdb::Connection* connection);
 
 /// A result of kList is one of texts.

@@ -1,10 +1,7 @@
-// Regular expressions and JSON paths.
+// Regular expressions.
 
 #include <algorithm>
-#include <cstdlib>
-#include <variant>
 
-#include "base/json_reader.h"
 #include "base/strings.h"
 #include "transforms/lines/replacement.h"
 #include "transforms/spark/native.h"
@@ -98,92 +95,7 @@ Result<Texts> Split(string_view text, string_view pattern, int64_t limit) {
   return parts;
 }
 
-using JsonPath = std::vector<std::variant<std::string, std::size_t>>;
-
-Result<JsonPath> ParseJsonPath(string_view path) {
-  const auto refusal = [&] { return Unsupported(fmt::format("the JSON path '{}'", path)); };
-  if (!path.starts_with('$') || path.contains('*')) return refusal();
-  JsonPath steps;
-  for (string_view rest = path.substr(1); !rest.empty();) {
-    const bool is_quoted = rest.starts_with("['");
-    const std::size_t end = rest[0] == '.' ? std::min(rest.find_first_of(".[", 1), rest.size())
-                                           : rest.find(is_quoted ? "']" : "]");
-    if (end == string_view::npos || end <= (is_quoted ? 2U : 1U)) return refusal();
-    if (rest[0] == '.' || is_quoted) {
-      steps.emplace_back(std::string(rest.substr(0, end).substr(is_quoted ? 2 : 1)));
-    } else if (const auto index = ParseNumber<std::size_t>(rest.substr(1, end - 1));
-               index && rest[0] == '[') {
-      steps.emplace_back(*index);
-    } else {
-      return refusal();
-    }
-    rest.remove_prefix(end + (is_quoted ? 2 : rest[0] == '[' ? 1 : 0));
-  }
-  return steps;
-}
-
-/// Copies one valid value as Jackson does, which prints fractions and escapes anew.
-Result<void> Reprint(JsonReader& in, ByteBuffer& out) {
-  const char first = in.Peek();
-  std::string scratch;
-  string_view text;
-  if (first == '{' || first == '[') {
-    out.AppendValue(first);
-    const auto part = [&, start = out.size()](string_view name = "") {
-      if (out.size() > start) out.Append(",");
-      if (first == '{') AppendJsonString(name, out);
-      if (first == '{') out.Append(":");
-      return Reprint(in, out);
-    };
-    LEVADA_TRY(first == '{' ? in.TakeObject(part) : in.TakeArray(part));
-    out.Append(first == '{' ? "}" : "]");
-  } else if (first == '"' && in.TakeString(text, scratch)) {
-    AppendJsonString(text, out);
-  } else if (in.TakeWord(text)) {
-    const bool is_fraction = first <= '9' && text.find_first_of(".eE") != string_view::npos;
-    out.Append(is_fraction ? JavaText(std::strtod(std::string(text).c_str(), nullptr)) : std::string(text));
-  }
-  return {};
-}
-
-/// The JSON of the part of a valid `value` that `step` names. Empty if there is none, or a member is null.
-string_view Descend(string_view value, const JsonPath::value_type& step) {
-  JsonReader in(value);
-  string_view found;
-  std::size_t index = 0;
-  const auto take = [&](string_view name = "") -> Result<void> {
-    const string_view part = LEVADA_TRY(in.TakeValue());
-    const auto* member = std::get_if<std::string>(&step);
-    const bool is_it = member != nullptr ? name == *member && part != "null" : index++ == std::get<1>(step);
-    if (is_it && found.empty()) found = part;
-    return {};
-  };
-  std::ignore = step.index() == 0 ? in.TakeObject(take) : in.TakeArray(take);
-  return found;
-}
-
-Result<std::optional<std::string>> GetJsonObject(string_view json, string_view path) {
-  JsonReader in(json);
-  string_view value = in.TakeValue().value_or("");
-  if (value.empty() && json.starts_with("{'")) {
-    return Fail(ErrorKind::kBadData, "get_json_object was given JSON in single quotes");
-  }
-  if (in.met_non_finite()) return std::nullopt;
-  for (const auto& step : *Remembered<ParseJsonPath>(path)) value = Descend(value, step);
-  if (value.empty()) return std::nullopt;
-  if (value.starts_with('"')) return JsonText(value);
-  ByteBuffer out;
-  JsonReader part(value);
-  LEVADA_TRY(Reprint(part, out));
-  return std::string(out.view());
-}
-
 }  // namespace
-
-Result<void> CheckJsonPath(string_view path) {
-  LEVADA_TRY(ParseJsonPath(path));
-  return {};
-}
 
 void native::RegisterPatterns(duckdb::Connection* connection) {
   Add<Matches>(connection, "rlike");
@@ -191,7 +103,6 @@ void native::RegisterPatterns(duckdb::Connection* connection) {
   Add<ExtractAll>(connection, "regexp_extract_all");
   Add<Replace>(connection, "regexp_replace");
   Add<Split>(connection, "split");
-  Add<GetJsonObject>(connection, "get_json_object");
 }
 
 }  // namespace levada::transforms::spark

@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "base/strings.h"
 #include "transforms/spark/native.h"
@@ -152,6 +153,27 @@ int64_t Crc32(Bytes<> data) {
       crc32_z(0, reinterpret_cast<const Bytef*>(data.bytes.data()), data.bytes.size()));
 }
 
+/// MurmurHash3 of 32 bits, but Spark takes each byte of the tail as a signed word of its own.
+int64_t HashBytes(Bytes<> data, bool is_null, int64_t seed) {
+  if (is_null) return seed;
+  auto hash = static_cast<std::uint32_t>(seed);
+  for (string_view rest = data.bytes; !rest.empty(); rest.remove_prefix(rest.size() < 4 ? 1 : 4)) {
+    const std::int32_t word =
+        rest.size() < 4 ? Load<std::int8_t>(rest.data()) : Load<std::int32_t>(rest.data());
+    hash ^= std::rotl(static_cast<std::uint32_t>(word) * 0xCC9E2D51U, 15) * 0x1B873593U;
+    hash = (std::rotl(hash, 13) * 5) + 0xE6546B64U;
+  }
+  hash ^= static_cast<std::uint32_t>(data.bytes.size());
+  hash = (hash ^ (hash >> 16)) * 0x85EBCA6BU;
+  hash = (hash ^ (hash >> 13)) * 0xC2B2AE35U;
+  return static_cast<std::int32_t>(hash ^ (hash >> 16));
+}
+
+int64_t HashNumber(int64_t number, int64_t bytes, bool is_null, int64_t seed) {
+  const auto stored = std::bit_cast<std::array<char, sizeof number>>(number);
+  return HashBytes({string_view(stored.data(), bytes)}, is_null, seed);
+}
+
 /// In lines, as MIME has it.
 std::string Base64(Bytes<> data) {
   constexpr std::size_t kBytesPerLine = 57;
@@ -193,6 +215,8 @@ void native::RegisterTexts(duckdb::Connection* connection) {
   Add<InitCap>(connection, "initcap");
   Add<Sha2>(connection, "sha2");
   Add<Crc32>(connection, "crc32");
+  Add<HashBytes>(connection, "hash_bytes");
+  Add<HashNumber>(connection, "hash_number");
   Add<Base64>(connection, "base64");
   Add<FromBase64>(connection, "unbase64");
   Add<Unhex>(connection, "unhex");

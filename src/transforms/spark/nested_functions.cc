@@ -4,7 +4,7 @@
 #include <array>
 
 #include "transforms/spark/functions.h"
-#include "transforms/spark/syntax.h"
+#include "transforms/spark/parser.h"
 
 namespace levada::transforms::spark {
 namespace {
@@ -190,6 +190,55 @@ Result<Value> ToJson(const Call& call) {
   return JsonOf(call, call[0]);
 }
 
+/// The value of `type` that the valid JSON `json` is. Where one of another kind is `within` an array or a
+/// map, Spark keeps some parts around it and not others, so there it is an error. Elsewhere it is NULL.
+Result<Value> ValueOfJson(const Call& call, const Value& json, const Type& type, bool within) {
+  const auto only = [&](std::string_view kinds) {
+    return Typed(kString, fmt::format("spark_json_only({}, '{}', {})", json.sql, kinds, within));
+  };
+  const auto parts = [&](const Value& whole, const Type& part) -> Result<Value> {
+    const Value list = Make(Type::Array(kString), "spark_json_parts({0})", {whole});
+    return MapItems(list, LEVADA_TRY(ValueOfJson(call, ItemOf(list), part, true)));
+  };
+  const auto leaf = [&](std::string_view kinds) {
+    return call.casts.Cast(Make(kString, "spark_json_text({0})", {only(kinds)}), type);
+  };
+  if (type.kind == kArray) return parts(only("["), type.parts[0]);
+  if (type.kind == kMap && type.parts[0].kind == kString) {
+    return Make(type, "map(spark_json_names({0}), {1})",
+                {only("{"), LEVADA_TRY(parts(only("{"), type.parts[1]))});
+  }
+  if (type.kind == kStruct) {
+    Values fields;
+    for (std::size_t i = 0; i < type.parts.size(); ++i) {
+      const Value member = Make(kString, "spark_json_member({0}, {1})", {json, Value::Text(type.names[i])});
+      fields.push_back(LEVADA_TRY(ValueOfJson(call, member, type.parts[i], within)));
+    }
+    return Make(type, "CASE WHEN {0} IS NOT NULL THEN {1} END", {only("{"), StructOf(type.names, fields)});
+  }
+  if (type.kind == kTimestamp) {
+    const Value seconds = LEVADA_TRY(call.casts.Cast(LEVADA_TRY(call.casts.Cast(only("is"), kLong)), type));
+    return Make(type, "coalesce({0}, {1})", {seconds, LEVADA_TRY(leaf("is"))});
+  }
+  if (type.kind == kString) return leaf("{[sifb");
+  if (type.kind == kBoolean) return leaf("b");
+  if (type.kind == kDecimal) return leaf("ifs");
+  if (type.is_number()) return leaf(type.is_real() ? "if" : "i");
+  if (type.is_moment()) return leaf("s");
+  return Unsupported(fmt::format("it for {}", type));
+}
+
+Result<Value> FromJson(const Call& call) {
+  const Type type = LEVADA_TRY(Parser::ParseSchema(LEVADA_TRY(call.Literal(1))));
+  if (!type.is_nested())
+    return Fail(ErrorKind::kConfig, "it makes a struct, an array or a map, not {}", type);
+  const bool has_structs = type.kind == kArray && type.parts[0].kind == kStruct;
+  const Value root =
+      Typed(kString, fmt::format("spark_json_root({}, {}, {})", LEVADA_TRY(call.As(0, kString)).sql,
+                                 type.kind == kStruct, has_structs));
+  return ValueOfJson(call, root, type, false);
+}
+
 constexpr auto kFunctions = std::to_array<Function>({
     {"array", 0, Function::kMany, MakeArray},
     {"map", 2, Function::kMany, MakeMap},
@@ -205,6 +254,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"concat_ws", 2, Function::kMany, Join},
     {"array_join", 2, 2, Join},
     {"to_json", 1, 1, ToJson},
+    {"from_json", 2, 2, FromJson},
 });
 
 Value Named(Value value, std::string name) {

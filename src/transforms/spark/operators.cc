@@ -193,6 +193,27 @@ Result<Value> Hex(const Call& call) {
   return Make(kString, "hex({0})", {LEVADA_TRY(call.As(0, taken))});
 }
 
+/// Each argument's hash is the seed of the next.
+Result<Value> Hash(const Call& call) {
+  Value hash = Typed(kInt, "42");
+  for (Value value : call.arguments) {
+    const Kind kind = value.type.kind;
+    std::string_view sql = kind == kLong || kind == kTimestamp
+                               ? "spark_hash_number(coalesce({0}::BIGINT, 0), 8, {0} IS NULL, {1})"
+                               : "spark_hash_number(coalesce({0}::BIGINT, 0), 4, {0} IS NULL, {1})";
+    if (kind == kString || kind == kBinary) {
+      value = LEVADA_TRY(call.casts.Cast(value, kBinary));
+      sql = "spark_hash_bytes(coalesce({0}, ''::BLOB), {0} IS NULL, {1})";
+    } else if (kind == kDate || kind == kTimestamp) {
+      value = LEVADA_TRY(call.Other(kind == kDate ? "unix_date" : "unix_micros", {value}));
+    } else if (kind > kLong) {
+      return Unsupported(fmt::format("it on {}", value.type));
+    }
+    hash = Make(kInt, sql, {value, hash});
+  }
+  return hash;
+}
+
 Result<Value> NamedCast(const Call& call) {
   for (int kind = 0; kind <= static_cast<int>(kTimestamp); ++kind) {
     if (const Type type(static_cast<Kind>(kind)); format_as(type) == call.name)
@@ -226,6 +247,7 @@ constexpr auto kOperators = std::to_array<Function>({
     {"coalesce greatest least", 1, Function::kMany, OneOf},
     {"length len char_length character_length octet_length", 1, 1, Length},
     {"hex", 1, 1, Hex},
+    {"hash", 1, Function::kMany, Hash},
     {"boolean tinyint smallint int bigint float double decimal string binary date timestamp", 1, 1,
      NamedCast},
     {"typeof", 1, 1, NameOfType},

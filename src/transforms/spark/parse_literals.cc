@@ -113,6 +113,17 @@ Result<Expression> Parser::ParseInterval() {
   return IntervalOf(words);
 }
 
+Result<Type> Parser::ParseSchema(std::string_view text) {
+  const auto whole = [](std::string_view written) -> Result<Type> {
+    Parser parser(LEVADA_TRY(Tokens::Of(written)));
+    Type type = LEVADA_TRY(parser.ParseType());
+    if (parser.in_.Peek().form != Token::Form::kEnd) return parser.in_.Unexpected("the schema's end");
+    return type;
+  };
+  Result<Type> type = whole(text);
+  return type ? type : whole(fmt::format("struct<{} >", text));
+}
+
 Result<Type> Parser::ParseType() {
   const Level level(depth_);
   LEVADA_TRY(CheckDepth(depth_));

@@ -17,6 +17,9 @@ class Parser {
 
   Result<Script> ParseScript();
 
+  /// The type that `text` is, or the struct of the fields that it lists.
+  static Result<Type> ParseSchema(std::string_view text);
+
  private:
   /// How deep a script may nest, so that no recursion runs out of stack.
   static constexpr int kDeepest = 100;

@@ -93,7 +93,7 @@ class QueryConnector final : public SourceConnector {
 
   void Declare(OptionSet& options) override {
     job_.Declare(options);
-    for (const char* name : {"endpoint", "region"}) {
+    for (const char* name : {"endpoint", "region", "access_key", "secret_key", "session_token"}) {
       const auto store = [this](const Setting& written) {
         s3_options_.push_back(written);
         return Result<void>();
