@@ -107,9 +107,9 @@ def test_properties_as_people_save_them_give_the_same_pipeline(job, tmp_path):
         "hoodie.clustering.async.enabled=TRUE",
         "hoodie.write.concurrency.mode=optimistic_concurrency_control",
         "hoodie.populate.meta.fields=false",
-        "hoodie.deltastreamer.source.sanitize.invalid.schema.field.names=true",
+        "levada.drop_index_tables=true",
         "hoodie.datasource.write.keygenerator.class=com.example.Keys",
-        "hoodie.datasource.write.recordkey.fields=id",
+        "hoodie.datasource.write.partitionpath.fields=id",
         "hoodie.index.type=HBASE",
         "spark.sql.ansi.enabled=true",
         "--base-file-format ORC",
@@ -117,7 +117,6 @@ def test_properties_as_people_save_them_give_the_same_pipeline(job, tmp_path):
         "--merge-impl-classes com.example.Merger",
         "--transformer-class com.example.Transformer",
         "--schemaprovider-class com.example.Provider",
-        "--initial-checkpoint-provider com.example.Provider",
         "--source-limit 0",
         "--op MERGE",
         "--filter-dupes",
@@ -138,6 +137,42 @@ def test_a_feature_that_is_switched_off_or_not_in_use_is_only_noted(job):
     job.conf |= unused
     said = job.run("--print").stderr
     assert all(key in said for key in unused)
+
+
+def test_what_teams_have_beside_the_settings_that_matter_is_only_noted(job):
+    job.flags[1] = "org.apache.hudi.utilities.sources.JsonKafkaSource"
+    job.conf |= {".source.kafka.topic": "t", "bootstrap.servers": "127.0.0.1:9"}
+    plain = job.run("--print").stdout
+    harmless = {
+        "hoodie.write.concurrency.mode": "optimistic_concurrency_control",
+        "hoodie.write.lock.provider": "org.apache.hudi.client.transaction.lock.InProcessLockProvider",
+        "hoodie.parquet.compression.codec": "lz4",
+        "hoodie.datasource.write.storage.type": "COPY_ON_WRITE",
+        "hoodie.meta_sync.spark.version": "3.3.0",
+        "hoodie.onetable.target.metadata.retention.hr": 168,
+        ".source.kafka.group.id": "lake",
+        "interceptor.classes": "io.confluent.monitoring.clients.interceptor.MonitoringConsumerInterceptor",
+    }
+    job.conf |= harmless
+    outcome = job.run("--print")
+    assert outcome.stdout == plain
+    assert all(key in outcome.stderr for key in harmless)
+
+
+def test_a_clusters_own_files_say_where_bare_paths_and_the_metastore_are(job, tmp_path):
+    sites = {
+        "core": ("fs.defaultFS", "hdfs://127.0.0.1:9/"),
+        "hive": ("hive.metastore.uris", "thrift://127.0.0.1:9"),
+    }
+    for name, (key, value) in sites.items():
+        (tmp_path / f"{name}-site.xml").write_text(
+            f"<configuration><property><name>{key}</name><value> {value} </value></property></configuration>"
+        )
+    job.conf[".source.dfs.root"] = "file:///in"
+    job.conf["hoodie.datasource.hive_sync.jdbcurl"] = "jdbc:hive2://127.0.0.1:9"
+    printed = job.attempt("--enable-sync", "--print", env={"HADOOP_CONF_DIR": str(tmp_path)}).check().stdout
+    wanted = (f"hudi:hdfs://127.0.0.1:9{job.table}", "url: file:/in", "metastore: thrift://127.0.0.1:9")
+    assert all(text in printed for text in wanted), printed
 
 
 def test_no_secret_is_repeated(job, levada, tmp_path):

@@ -12,7 +12,7 @@ import pyarrow.orc
 import pyarrow.parquet
 import pytest
 
-from harness import lake, minio_server
+from harness import lake, minio_server, spark
 from harness.avro_peers import fastavro
 from harness.processes import wait_until
 from harness.streamer import Streamer, record_schema
@@ -108,8 +108,16 @@ def test_each_kind_of_file_is_read_from_s3_as_are_properties_and_schemas_and_a_t
                     "fs.s3a.access.key": minio_server.ACCESS_KEY,
                     "fs.s3a.secret.key": minio_server.SECRET_KEY,
                 }
-                job.run()
+                job.run_through_kills() if kind == "Parquet" else job.run()
             assert job.rows() == rows_of(range(5))
+
+        query = Streamer(levada, tmp_path / "query", "SqlSource", "--op", "INSERT")
+        query.conf |= {key: value for key, value in job.conf.items() if key.startswith("fs.")}
+        query.conf[".source.sql.sql.query"] = " UNION ALL ".join(
+            f"SELECT id FROM {kind}.`s3a://{bucket}/{kind}` WHERE id = 1" for kind in ("Avro", "ORC")
+        )
+        query.run()
+        assert query.ids() == [1, 1]
 
         command = job.command()
         command[command.index("--target-base-path") + 1] = f"s3a://{bucket}/lake/t"
@@ -130,6 +138,42 @@ def test_it_goes_on_from_hoodiestreamers_time_and_then_misses_no_late_file(job):
     job.put("tied", rows_of([5]), ms=2001)
     job.run()
     assert (job.ids(), job.checkpoint()) == ([1, 3, 4, 5], "2001")
+
+
+@pytest.mark.slow
+def test_it_goes_on_from_a_checkpoint_in_a_commit_of_sparks(levada, tmp_path):
+    with spark.running("1.2.0", tmp_path) as session:
+        for version, key in {6: "deltastreamer.checkpoint.key", 9: "streamer.checkpoint.key.v2"}.items():
+            (tmp_path / f"v{version}").mkdir()
+            job = Files(levada, tmp_path / f"v{version}")
+            session.sql(
+                "DROP TABLE IF EXISTS t",
+                f"CREATE TABLE t (id long, city string) USING hudi LOCATION '{job.table}' TBLPROPERTIES ("
+                f"primaryKey='id', 'hoodie.table.version'='{version}', 'hoodie.write.table.version'='{version}', "
+                "'hoodie.write.auto.upgrade'='false', 'hoodie.metadata.enable'='false', "
+                f"'hoodie.datasource.write.commitmeta.key.prefix'='{key}', '{key}'='2000')",
+                "INSERT INTO t VALUES (1, 'c1')",
+            )
+            job.put("read by spark", rows_of([1]), ms=2000)
+            job.put("new", rows_of([2]), ms=2001)
+            job.run()
+            assert session.sql("REFRESH TABLE t", "SELECT id, city FROM t ORDER BY id") == rows_of([1, 2])
+            newest = max(job.table.glob(".hoodie/**/[0-9]*.commit")).read_bytes()
+            assert key.encode() in newest
+
+
+def test_another_tables_checkpoint_is_only_the_first(job, tmp_path):
+    (tmp_path / "other").mkdir()
+    other = Files(job.levada, tmp_path / "other")
+    job.conf[".checkpoint.provider.path"] = other.table
+    provider = ("--initial-checkpoint-provider", "a.InitialCheckpointFromAnotherHoodieTimelineProvider")
+    assert "nothing in" in job.attempt(*provider).stderr
+    for number in (1, 2, 3):
+        job.put(str(number), rows_of([number]), ms=number)
+        other.put(str(number), rows_of([number]), ms=number)
+        other.run()
+        job.run(*provider)
+    assert job.ids() == [2, 3]
 
 
 def test_a_round_is_bounded_and_its_checkpoint_covers_no_file_that_waits(job):
@@ -192,17 +236,33 @@ def test_a_bad_record_undoes_its_round_unless_errors_are_committed(job):
     assert "three" in "".join(letters)
 
 
-def test_continuous_rounds_follow_a_schema_that_grows(job):
-    job.provide_files(source=ROW).put("a", [{"id": 1, "tip": 1}])
+@pytest.mark.parametrize("late", ["source", "target"])
+def test_continuous_rounds_follow_a_schema_that_grows(job, late):
+    grown = record_schema(id="long", city="string", tip="int")
+    job.provide_files(**{"source": grown, "target": grown, late: ROW}).put("a", [{"id": 1, "tip": 1}])
     live = job.start("--min-sync-interval-seconds", 1)
     wait_until(job.ids, "the first round")
-    job.table.with_name("source.avsc").write_text(
-        json.dumps(record_schema(id="long", city="string", tip="int"))
-    )
+    job.table.with_name(f"{late}.avsc").write_text(json.dumps(grown))
     job.put("b", [{"id": 2, "tip": 7}])
     wait_until(lambda: len(job.ids()) == 2, "the second round")
     live.terminate().check()
-    assert [row["tip"] for row in job.rows()] == [None, 7]
+    assert [row.get("tip") for row in job.rows()] == [None, 7]
+
+
+@pytest.mark.parametrize("has_schemas", [False, True])
+def test_names_are_masked_as_hudi_does_before_a_query_sees_them(job, has_schemas):
+    job.conf[".source.sanitize.invalid.schema.field.names"] = "true"
+    if has_schemas:
+        item = record_schema("item", **{"né-e": "long"})
+        schema = record_schema(id="long", **{"1st tag": "string", "a.b": {"type": "array", "items": item}})
+        job.provide_files(source=schema, target=schema)
+    job.transform(SQL).conf[".transformer.sql"] = "SELECT * FROM <SRC> WHERE __st__tag = 'x'"
+    job.put("a", [{"id": 1, "1st tag": "x", "a.b": [{"né-e": 2}]}, {"id": 2, "1st tag": "x"}, {"id": 3}])
+    job.run()
+    assert job.rows() == [
+        {"id": 1, "__st__tag": "x", "a__b": [{"n____e": 2}]},
+        {"id": 2, "__st__tag": "x", "a__b": None},
+    ]
 
 
 def test_a_hive_pull_takes_one_folder_a_round(levada, tmp_path):
@@ -226,8 +286,17 @@ def test_sqoops_text_imports(levada, tmp_path):
     job.put("orders/_temporary/0/part-m-00001", b"3\tnot yet\n")
     job.put("orders/.part-m-00000.crc", b"crc")
     job.put("orders/_SUCCESS", b"")
-    job.run()
+    job.run_through_kills()
     assert job.rows() == [{"id": 1, "city": None}, {"id": 2, "city": "\\N"}]
+
+
+def test_a_csv_header_need_not_have_the_schemas_names_but_may_give_another_order(levada, tmp_path):
+    job = Files(levada, tmp_path, "Csv").provide_files(source=ROW)
+    job.conf[".csv.header"] = "true"
+    job.put("a", b"Trip No.,CITY\n1,c1\n")
+    job.put("b", b"city,id\nc0,2\n")
+    job.run()
+    assert job.rows() == rows_of([1, 2])
 
 
 def test_csv_columns_with_no_names_have_sparks(levada, tmp_path):

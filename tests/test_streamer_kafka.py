@@ -97,6 +97,18 @@ def test_it_goes_on_from_hoodiestreamers_offsets(job):
         assert reason in job.attempt("--checkpoint", wrong).stderr
 
 
+def test_a_new_table_starts_after_the_files_of_kafka_connect(job, tmp_path):
+    job.send(range(5))
+    for name in ("day=1/{}+0+0000000000+0000000001", "day=2/{}+0+0000000002+0000000002", "+tmp/{}+0+3+4"):
+        file = tmp_path / "connect" / f"{name.format(job.topic)}.parquet"
+        file.parent.mkdir(parents=True)
+        file.touch()
+    job.conf[".checkpoint.provider.path"] = tmp_path / "connect"
+    for _ in range(2):
+        job.run("--initial-checkpoint-provider", "a.KafkaConnectHdfsProvider")
+        assert job.ids() == [3, 4]
+
+
 def test_a_new_table_starts_at_the_end_unless_told_and_remembers_where(job):
     del job.conf["auto.offset.reset"]
     job.send([1])

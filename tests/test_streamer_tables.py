@@ -95,6 +95,24 @@ def test_another_tables_commits_are_read_once(levada, tmp_path):
     assert job.ids() == [1, 2, 3, 5]
 
 
+def test_another_tables_snapshot_is_one_round_and_then_so_many_commits_are(levada, tmp_path):
+    first = lake.Feed(levada, tmp_path / "in", tmp_path / "first", key="id", partition="id", table_version=9)
+    job = Streamer(levada, tmp_path / "t", "HoodieIncrSource", "--op", "INSERT_OVERWRITE_TABLE")
+    job.conf |= {".source.hoodieincr.path": first.sink, ".source.hoodieincr.num_instants": 2}
+    job.conf["max.rounds.without.new.data.to.shutdown"] = 1
+    first.write({"id": 1}, {"id": 2}, {"id": 3})
+    strategy = ("--post-write-termination-strategy-class", "NoNewDataTerminationStrategy")
+    job.run("--continuous", "--min-sync-interval-seconds", 1, *strategy)
+    assert job.ids() == [1, 2, 3]
+    for number in (4, 5, 6):
+        first.write({"id": number})
+    job.run()
+    assert job.ids() == [4, 5]
+    job.disown(job.checkpoint())  # A completion time.
+    job.run()
+    assert job.ids() == [6]
+
+
 def test_a_query_is_written_once(levada, tmp_path):
     pyarrow.parquet.write_table(pyarrow.table({"n": [1, 2, 3]}), tmp_path / "old.parquet")
     (tmp_path / "more.json").write_text(json.dumps({"id": 7}))

@@ -1,12 +1,14 @@
-// `conform`, which gives rows the fields and types of an Avro schema.
+// `conform`, which gives rows the fields and types of an Avro schema, or only names that Avro allows.
 
 #include <algorithm>
+#include <cctype>
 #include <utility>
 
 #include "formats/avro/columns.h"
 #include "formats/avro/row_reader.h"
 #include "formats/avro/row_writer.h"
 #include "formats/decode/schema_provider.h"
+#include "model/source_types.h"
 #include "transforms/columns.h"
 #include "transforms/step.h"
 
@@ -22,6 +24,28 @@ bool IsSameType(const Column& have, const Column& want) {
     return type ? avro::PrintSchema(*type) : "";
   };
   return printed(have) == printed(want);
+}
+
+/// `name` with `mask` for each character that Avro's specification does not allow there.
+std::string Masked(std::string_view name, std::string_view mask) {
+  if (mask.empty()) return std::string(name);
+  std::string masked;
+  for (const unsigned char c : name) {
+    if ((c & 0xC0) == 0x80) continue;  // The rest of a character.
+    const bool is_allowed =
+        c == '_' || (c < 0x80 && (masked.empty() ? std::isalpha(c) : std::isalnum(c)) != 0);
+    masked += is_allowed ? std::string(1, static_cast<char>(c)) : mask;
+  }
+  return masked;
+}
+
+avro::TypePtr Masked(avro::Type type, std::string_view mask) {
+  for (avro::Field& field : type.fields) {
+    field.name = Masked(field.name, mask);
+    field.type = Masked(*field.type, mask);
+  }
+  for (avro::TypePtr& child : type.children) child = Masked(*child, mask);
+  return avro::Make(std::move(type));
 }
 
 /// Makes the fields that no column is already, by writing them as Avro and reading that.
@@ -62,18 +86,60 @@ class Conform final : public Step {
         options, false,
         "An .avsc file, a registry's URL of one version, or a table of a database or a metastore.");
     options.Add("keep", &kept_, "Columns to keep although the schema lacks them. Wildcards work.");
+    options.Add("name_mask", &mask_,
+                "Put this for each character that Avro does not allow in a name: in the schema's, or with no "
+                "`schema`, in the rows' own.");
   }
 
-  Result<void> Prepare() override { return schema_.is_given() ? schema_.Check() : MissingOption("schema"); }
+  Result<void> Prepare() override {
+    if (Masked(mask_, "_") != mask_) return Fail(ErrorKind::kConfig, "name_mask must itself be a name");
+    if (schema_.is_given()) return schema_.Check();
+    return mask_.empty() ? MissingOption("schema") : Result<void>();
+  }
 
-  [[nodiscard]] Fate FateOf(const std::string& column) const override { return {column}; }
+  [[nodiscard]] Fate FateOf(const std::string& column) const override { return {Masked(column, mask_)}; }
 
   Result<TablePlan> Compile(const TableSchema& schema) const override {
-    const avro::TypePtr wanted = LEVADA_TRY(schema_.Load());
+    Outline outline = LEVADA_TRY(schema_.is_given() ? OutlineBySchema(schema) : OutlineByMask(schema));
+    if (outline.made.fields.empty()) return TablePlan::Carrying(std::move(outline.layout));
+
+    // A datum holds no names, so it can be read with others.
+    const avro::TypePtr read = Masked(outline.made, mask_);
+    Conversion conversion{
+        .inputs = std::move(outline.inputs),
+        .writer = LEVADA_TRY(avro::RowWriter::Make(outline.converted, avro::Make(std::move(outline.made)))),
+        .reader = LEVADA_TRY(avro::RowReader::Make(read, read)),
+        .schema = TableSchema::Make(schema.name, avro::ColumnsOf(*read))};
+    return TablePlan{
+        std::move(outline.layout.columns),
+        [conversion = std::make_shared<const Conversion>(std::move(conversion)),
+         sources = outline.layout.sources](const TableRows& rows, Runs runs,
+                                           const SchemaPtr& output) -> Result<Transformed> {
+          return Transformed{Combine(rows, LEVADA_TRY(conversion->Apply(rows, runs)), sources, output)};
+        }};
+  }
+
+ private:
+  /// Which columns are carried, and which are converted to which fields.
+  struct Outline {
+    void Convert(std::size_t index, Column column) {
+      inputs.push_back(index);
+      converted.columns.push_back(std::move(column));
+    }
+    void Make(Column column, avro::Field field) {
+      layout.Add(std::move(column), {.made = true, .index = made.fields.size()});
+      made.fields.push_back(std::move(field));
+    }
+
     Layout layout;
-    Conversion conversion;
+    std::vector<std::size_t> inputs;
     TableSchema converted;
-    avro::Type made{.kind = avro::Kind::kRecord, .name = wanted->name};
+    avro::Type made{.kind = avro::Kind::kRecord, .name = "conformed"};
+  };
+
+  Result<Outline> OutlineBySchema(const TableSchema& schema) const {
+    const avro::TypePtr wanted = Masked(*LEVADA_TRY(schema_.Load()), mask_);
+    Outline outline;
     for (const avro::Field& field : wanted->fields) {
       const Column want = avro::ColumnOf(field.name, *field.type);
       if (const std::optional<std::size_t> index = FindColumn(schema.columns, field.name)) {
@@ -81,36 +147,41 @@ class Conform final : public Step {
         have.name = field.name;
         if (IsSameType(have, want) && (want.nullable || !have.nullable)) {
           have.nullable = want.nullable;
-          layout.Add(std::move(have), {.index = *index});
+          outline.layout.Add(std::move(have), {.index = *index});
           continue;
         }
-        conversion.inputs.push_back(*index);
-        converted.columns.push_back(std::move(have));
+        outline.Convert(*index, std::move(have));
       }
-      layout.Add(want, {.made = true, .index = made.fields.size()});
-      made.fields.push_back(field);
+      outline.Make(want, field);
     }
     for (const std::size_t index : LEVADA_TRY(MatchColumns(schema.columns, kept_, true))) {
       const Column& column = schema.columns[index];
-      if (!FindColumn(layout.columns, column.name)) layout.Add(column, {.index = index});
+      if (!FindColumn(outline.layout.columns, column.name)) outline.layout.Add(column, {.index = index});
     }
-    if (made.fields.empty()) return TablePlan::Carrying(std::move(layout));
-
-    const avro::TypePtr record = avro::Make(std::move(made));
-    conversion.writer = LEVADA_TRY(avro::RowWriter::Make(converted, record));
-    conversion.reader = LEVADA_TRY(avro::RowReader::Make(record, record));
-    conversion.schema = TableSchema::Make(schema.name, avro::ColumnsOf(*record));
-    return TablePlan{
-        std::move(layout.columns),
-        [conversion = std::make_shared<const Conversion>(std::move(conversion)), sources = layout.sources](
-            const TableRows& rows, Runs runs, const SchemaPtr& output) -> Result<Transformed> {
-          return Transformed{Combine(rows, LEVADA_TRY(conversion->Apply(rows, runs)), sources, output)};
-        }};
+    return outline;
   }
 
- private:
+  Result<Outline> OutlineByMask(const TableSchema& schema) const {
+    Outline outline;
+    for (std::size_t index = 0; index < schema.columns.size(); ++index) {
+      Column column = schema.columns[index];
+      column.name = Masked(column.name, mask_);
+      avro::TypePtr type =
+          source_types::IsNested(column) ? LEVADA_TRY(avro::ParseSchema(column.source_type)) : nullptr;
+      if (!type || avro::PrintSchema(*Masked(*type, mask_)) == avro::PrintSchema(*type)) {
+        outline.layout.Add(std::move(column), {.index = index});
+        continue;
+      }
+      if (column.nullable) type = avro::Nullable(type);
+      outline.Make(avro::ColumnOf(column.name, *Masked(*type, mask_)), {column.name, type});
+      outline.Convert(index, std::move(column));
+    }
+    return outline;
+  }
+
   decode::SchemaProvider schema_;
   std::vector<std::string> kept_;
+  std::string mask_;
 };
 
 }  // namespace

@@ -25,10 +25,8 @@ void TranslateCsv(Job& job, Options& options) {
     const bool is_hives = separator->text == "\\u0001" || separator->text == "\\001";
     options.Add("delimiter", is_hives ? "\x01" : separator->text, separator->place);
   }
-  if (!job.TakeFlag({".csv.header"})) {
-    options.Add("header", "false");
-    options.Add("spark_names", "true");
-  }
+  if (!job.TakeFlag({".csv.header"})) options.Add("header", "false");
+  options.Add("spark_names", "true");
   options.Add("skip_lines", "0");
   options.Add("units_row", "keep");
   options.Add("totals", "keep");
@@ -84,7 +82,6 @@ TranslatedSource TranslateBootstrap(Job& job, const std::vector<std::string>& pa
     options.list.push_back(MakeList("folder_names", {"command line"}, partition_columns));
   options.Add("rounds", "true");
   options.Add("streamer_position", "fixed");
-  options.Copy("streamer_text", job.flags.Take("--checkpoint"));
 
   const Setting* selector = job.Take({"hoodie.bootstrap.mode.selector"});
   if (selector == nullptr || ShortName(selector->text) != "FullRecordBootstrapModeSelector") {

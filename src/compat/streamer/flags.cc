@@ -20,8 +20,6 @@ struct Flag {
   [[nodiscard]] std::string_view name() const { return names.substr(0, names.find(',')); }
 };
 
-constexpr std::string_view kRefused = "Refused";
-
 constexpr auto kFlags = std::to_array<Flag>({
     {"--target-base-path", "PATH", "Where the table is: a path, or an s3a:// or hdfs:// URL"},
     {"--target-table", "NAME", "Its name"},
@@ -44,6 +42,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"--base-file-format", "FORMAT", "Only PARQUET"},
     {"--checkpoint", "TEXT", "Start here, once"},
     {"--ignore-checkpoint", "TOKEN", "Start afresh, once for each token"},
+    {"--initial-checkpoint-provider", "CLASS", "Finds the start for a table that has no checkpoint"},
     {"--continuous", "", "Run round after round, and not just one"},
     {"--min-sync-interval-seconds", "SECONDS", "From one round's start to the next"},
     {"--post-write-termination-strategy-class", "CLASS", "Only NoNewDataTerminationStrategy"},
@@ -54,8 +53,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"--bootstrap-overwrite", "", "In place of the rows that it has"},
     {"--base-path-prefix", "PATH", "For several tables: each is in PATH/DATABASE/TABLE"},
     {"--config-folder", "DIR", "For several tables: holds DATABASE_TABLE_config.properties"},
-    {"--initial-checkpoint-provider", "CLASS", kRefused},
-    {"--config-hot-update-strategy-class", "CLASS", kRefused},
+    {"--config-hot-update-strategy-class", "CLASS", "Refused: settings are read once"},
     {"--allow-commit-on-no-checkpoint-change"},
     {"--bootstrap-index-class", "CLASS"},
     {"--cluster-scheduling-minshare", "NUMBER"},

@@ -40,13 +40,14 @@ void TranslateHiveSync(Job& job, Options& sink) {
   RefuseOtherTools(job);
   const bool is_thrift = job.props.TakeChoice(Key("mode"), {"jdbc", "hms", "hiveql"}) == "hms";
   if (const Setting* uris =
-          job.Take({Key("metastore.uris"), "hive.metastore.uris", "spark.hadoop.hive.metastore.uris"})) {
+          job.Take({Key("metastore.uris"), "spark.hadoop.hive.metastore.uris", "hive.metastore.uris"})) {
     sink.Copy("metastore", uris);
   } else if (is_thrift) {
     sink.Add("metastore", "thrift://localhost:9083");
   } else {
-    job.flags.Refuse("--enable-sync", "levada talks to the metastore itself, and not through HiveServer2",
-                     fmt::format("add --hoodie-conf {}=thrift://HOST:9083", Key("metastore.uris")));
+    job.flags.Refuse(
+        "--enable-sync", "levada talks to the metastore itself, and not through HiveServer2",
+        fmt::format("set HIVE_CONF_DIR, or add --hoodie-conf {}=thrift://HOST:9083", Key("metastore.uris")));
   }
   sink.Copy("metastore_database", job.Take({Key("database"), "hoodie.database.name"}));
   sink.Copy("metastore_table", job.Take({Key("table")}));

@@ -93,7 +93,7 @@ Jdbc TranslateJdbcUrl(const Setting& url, const Setting* user, const Setting* pa
 }
 
 TranslatedSource TranslateJdbc(Job& job, const SourceRequest& request) {
-  job.Use(".jdbc.");
+  job.Use(".jdbc.extra.options.");
   TranslatedSource source;
   Options& options = source.options;
   const Setting* url = job.Require({".jdbc.url"});
@@ -105,12 +105,12 @@ TranslatedSource TranslateJdbc(Job& job, const SourceRequest& request) {
     options.Add("url", jdbc.url, url->place);
     options.list.append_range(jdbc.options.list);
     if (password == nullptr && !jdbc.url.starts_with("sqlite:")) {
-      if (const auto path = job.PathIn(password_file))
-        options.Add("password_file", *path, password_file->place);
+      job.AddFile(password_file, "password_file", "password", options);
     }
   }
-  for (const char* name : {"fetchsize", "fetchSize", "numPartitions", "partitionColumn", "lowerBound",
-                           "upperBound", "queryTimeout", "pushDownPredicate", "isolationLevel"}) {
+  for (const char* name :
+       {"fetchsize", "fetchSize", "numPartitions", "partitionColumn", "lowerBound", "upperBound",
+        "queryTimeout", "pushDownPredicate", "isolationLevel", "batchsize"}) {
     job.props.Ignore({job.Key({fmt::format(".jdbc.extra.options.{}", name)})});
   }
 
@@ -132,7 +132,6 @@ TranslatedSource TranslateJdbc(Job& job, const SourceRequest& request) {
     if (url != nullptr && !url->text.starts_with("jdbc:sqlite:")) options.Add("overlap", "5s");
   } else {
     source.load = "pull";
-    job.props.Ignore({job.Key({".jdbc.table.incr.column.name"})});
   }
   options.Add("records", "true");
   AddInterval(job, "interval", options);

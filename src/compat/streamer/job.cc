@@ -1,11 +1,13 @@
 #include "compat/streamer/job.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "base/strings.h"
+#include "compat/properties.h"
 #include "compat/streamer/leftovers.h"
-#include "compat/streamer/paths.h"
+#include "storage/small_file.h"
 
 namespace levada::compat::streamer {
 namespace {
@@ -39,7 +41,9 @@ std::string Job::Key(Keys spellings) {
       props.Take(found->key);
     }
   }
-  return first == nullptr ? InFull(*spellings.begin()) : first->key;
+  if (first != nullptr) return first->key;
+  for (const std::string_view spelling : spellings) absent_.push_back(InFull(spelling));
+  return InFull(*spellings.begin());
 }
 
 void Job::CopyFlag(std::string option, Keys spellings, Options& options, bool is_opposite) {
@@ -58,7 +62,7 @@ std::optional<std::int64_t> Job::NumberIn(const Setting* said, std::int64_t leas
 
 std::optional<std::string> Job::PathIn(const Setting* said) {
   if (said == nullptr) return std::nullopt;
-  Result<std::string> path = PathOf(said->text);
+  Result<std::string> path = properties_.Locate(said->text);
   if (path) return *std::move(path);
   findings.Refuse(*said, std::move(path).error());
   return std::nullopt;
@@ -67,7 +71,7 @@ std::optional<std::string> Job::PathIn(const Setting* said) {
 void Job::AddStoreOptions(std::string_view path, Options& options) {
   if (!path.starts_with("s3://")) return;
   const auto take = [&](std::string_view name) {
-    return Take({fmt::format("fs.s3a.{}", name), fmt::format("spark.hadoop.fs.s3a.{}", name)});
+    return Take({fmt::format("spark.hadoop.fs.s3a.{}", name), fmt::format("fs.s3a.{}", name)});
   };
   if (const Setting* endpoint = take("endpoint")) {
     const Setting* tls = take("connection.ssl.enabled");
@@ -81,6 +85,22 @@ void Job::AddStoreOptions(std::string_view path, Options& options) {
   options.Copy("session_token", take("session.token"));
 }
 
+void Job::AddFile(const Setting* said, std::string path_option, std::string text_option, Options& options) {
+  const std::optional<std::string> path = PathIn(said);
+  if (!path) return;
+  if (!storage::IsRemote(*path)) {
+    options.Add(std::move(path_option), *path, said->place);
+    return;
+  }
+  Options store;
+  AddStoreOptions(*path, store);
+  if (Result<std::string> text = storage::ReadSmallFile(*path, kMostPropertiesBytes, store.list)) {
+    options.Add(std::move(text_option), std::string(TrimSpace(*text)), said->place);
+  } else {
+    findings.Refuse(*said, std::move(text).error());
+  }
+}
+
 void Job::Use(std::string_view prefix) { used_prefixes_.push_back(InFull(prefix)); }
 
 void Job::Finish() {
@@ -88,14 +108,17 @@ void Job::Finish() {
   for (const Setting& flag : flag_map_.children) {
     if (!flags.knows(flag.key)) findings.needless.insert(flag.key);
   }
+  for (const std::string_view key : kSiteKeys) props.Take(key);
   for (const Setting& property : property_map_.children) {
     if (props.knows(property.key)) continue;
     const std::string key = PresentKey(property.key);
-    const bool is_used = std::ranges::any_of(
-        used_prefixes_, [&](const std::string& prefix) { return key.starts_with(prefix); });
+    const auto is_under = [&](const std::string& prefix) { return key.starts_with(prefix); };
+    const auto meant = std::ranges::find_if(absent_, std::bind_front(IsSlipFor, key));
     if (const std::optional<std::string_view> reason = WhyRefused(key, property.text)) {
       props.Refuse(property.key, *reason);
-    } else if (IsTuning(key) || (!is_used && IsOfAnotherPart(key))) {
+    } else if (meant != absent_.end()) {
+      props.Refuse(property.key, "there is no such key", fmt::format("did you mean '{}'?", *meant));
+    } else if (std::ranges::none_of(used_prefixes_, is_under)) {
       props.Ignore({property.key});
     }
   }

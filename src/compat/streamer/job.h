@@ -57,8 +57,11 @@ class Job {
   /// Adds the options by which to reach `path`, if it is in S3.
   void AddStoreOptions(std::string_view path, Options& options);
 
-  /// Says that the properties which start with `prefix`, written as for Key, are in use: one of them that is
-  /// not taken is a mistake. Those of a source or a provider that is not in use are ignored.
+  /// Sets `path_option` to the local file that `said` names, or `text_option` to what a remote one holds.
+  void AddFile(const Setting* said, std::string path_option, std::string text_option, Options& options);
+
+  /// Says that any property which starts with `prefix`, written as for Key, may change the result, so that
+  /// one that is not taken is refused.
   void Use(std::string_view prefix);
 
   /// Ignores or refuses all that was not taken.
@@ -68,7 +71,8 @@ class Job {
   Setting flag_map_;
   Properties properties_;
   Setting property_map_;
-  std::vector<std::string> used_prefixes_;
+  std::vector<std::string> used_prefixes_{"levada."};
+  std::vector<std::string> absent_;  ///< Keys that were looked for in vain.
 
  public:
   const Invocation& invocation;

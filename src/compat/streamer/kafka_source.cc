@@ -89,12 +89,8 @@ void TranslateValues(Job& job, const SourceRequest& request, Options& options) {
 }  // namespace
 
 TranslatedSource TranslateKafka(Job& job, const SourceRequest& request) {
-  for (const char* prefix : {".source.kafka.", ".kafka.", "auto.offset", "security.", "interceptor."})
-    job.Use(prefix);
-  if (const Setting* protocol = job.Take({"security.protocol"})) {
-    if (AsciiLower(protocol->text).contains("sasl")) job.Use("sasl.");
-    if (AsciiLower(protocol->text).contains("ssl")) job.Use("ssl.");
-  }
+  const Setting* protocol = job.Take({"security.protocol"});
+  if (protocol != nullptr && AsciiLower(protocol->text).contains("ssl")) job.Use("ssl.");
   TranslatedSource source{.takes_schema = true};
   Options& options = source.options;
   const Setting* servers = job.Require({"bootstrap.servers", "metadata.broker.list"});
@@ -106,7 +102,8 @@ TranslatedSource TranslateKafka(Job& job, const SourceRequest& request) {
     if (topic->text.contains(',')) job.findings.Refuse(*topic, "must be one topic");
   }
   options.list.append_range(JavaKafka{job.props, "", job.invocation, job.findings}.ConsumerOptions());
-  job.props.Ignore({"ssl.protocol", "ssl.enabled.protocols"});
+  job.props.Ignore({"ssl.protocol", "ssl.enabled.protocols", "ssl.provider", "ssl.keymanager.algorithm",
+                    "ssl.trustmanager.algorithm"});
   options.Copy("isolation.level", job.Take({"isolation.level"}));
   TranslateStart(job, options);
   TranslateValues(job, request, options);

@@ -48,8 +48,6 @@ std::string_view TimeUnit(Job& job) {
 
 /// Adds how times are read, and returns the pattern of their folders.
 std::string TranslateTimes(Job& job, Options& sink) {
-  job.Use("hoodie.keygen.timebased.");
-  job.Use(".keygen.timebased.");
   const auto take = [&](std::string_view name) { return job.props.Take(TimeKey(job, name)); };
   sink.Add("time_unit", std::string(TimeUnit(job)));
 

@@ -1,6 +1,9 @@
 #include "compat/streamer/properties.h"
 
+#include <pugixml.hpp>
+
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <ranges>
 #include <utility>
@@ -17,11 +20,56 @@ namespace {
 
 constexpr int kMostFiles = 100;
 
+/// A variable of the environment, and the way from its folder to that of the settings.
+constexpr auto kSiteFolders = std::to_array<std::pair<const char*, std::string_view>>({
+    {"SPARK_CONF_DIR", ""},
+    {"SPARK_HOME", "/conf"},
+    {"HADOOP_CONF_DIR", ""},
+    {"HADOOP_HOME", "/etc/hadoop"},
+    {"HIVE_CONF_DIR", ""},
+    {"HIVE_HOME", "/conf"},
+});
+
+std::optional<std::string> FindSiteFile(std::string_view name) {
+  for (const auto& [variable, way] : kSiteFolders) {
+    const char* folder = std::getenv(variable);
+    if (folder == nullptr || *folder == '\0') continue;
+    std::string path = fmt::format("{}{}/{}", folder, way, name);
+    if (std::error_code unknown; std::filesystem::exists(path, unknown)) return path;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string PresentKey(std::string_view key) {
   if (!key.starts_with(kOldPrefix)) return std::string(key);
   return fmt::format("{}{}", kPrefix, key.substr(kOldPrefix.size()));
+}
+
+void Properties::AddSiteFiles(Problems& problems) {
+  for (const std::string_view name : {"core-site.xml", "hive-site.xml"}) {
+    const std::optional<std::string> path = FindSiteFile(name);
+    if (!path) continue;
+    pugi::xml_document document;
+    if (const pugi::xml_parse_result parsed = document.load_file(path->c_str()); !parsed) {
+      problems.Add({*path}, Fail(ErrorKind::kConfig, "cannot read it: {}", parsed.description()));
+    }
+    for (const pugi::xml_node property : document.child("configuration").children("property")) {
+      std::string key(TrimSpace(property.child_value("name")));
+      if (key == "fs.default.name") key = "fs.defaultFS";
+      if (!std::ranges::contains(kSiteKeys, key)) continue;
+      Set({std::move(key), std::string(TrimSpace(property.child_value("value"))), {*path}});
+    }
+  }
+}
+
+Result<std::string> Properties::Locate(std::string_view hadoop_path) const {
+  const Setting* system = Find("fs.defaultFS");
+  if (system == nullptr || !hadoop_path.starts_with('/')) return PathOf(hadoop_path);
+  const std::string_view root = system->text;
+  return PathOf(fmt::format("{}{}", root.substr(0, root.find_last_not_of('/') + 1), hadoop_path))
+      .While("by fs.defaultFS in {}", system->place);
 }
 
 void Properties::AddFile(const Setting& path, Problems& problems) {
@@ -31,7 +79,7 @@ void Properties::AddFile(const Setting& path, Problems& problems) {
 }
 
 Result<void> Properties::Read(std::string_view written, Problems& problems) {
-  std::string path = LEVADA_TRY(PathOf(written));
+  std::string path = LEVADA_TRY(open_files_.empty() ? Locate(written) : PathOf(written));
   if (!open_files_.empty() && !storage::IsRemote(path) && !written.starts_with("file:")) {
     const std::string& parent = open_files_.back();
     const std::size_t root = storage::IsRemote(parent) ? parent.find('/', parent.find("//") + 2) : 0;

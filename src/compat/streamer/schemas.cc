@@ -61,7 +61,6 @@ Options FromJdbc(Job& job) {
   const auto key = [](std::string_view name) {
     return fmt::format(".schemaprovider.source.schema.jdbc.{}", name);
   };
-  for (const char* name : {"driver.type", "timeout", "nullable"}) job.props.Ignore({job.Key({key(name)})});
   const Setting* url = job.Require({key("connection.url")});
   const Setting* table = job.Require({key("dbtable")});
   const Setting* user = job.Take({key("username")});
@@ -79,11 +78,11 @@ Options FromHive(Job& job, std::string_view side) {
   const Setting* table = side == "source" ? job.Require({key("table")}) : job.Take({key("table")});
   const Setting* database = job.Take({key("database")});
   if (table == nullptr) return {};
-  const Setting* metastore = job.Take({"hive.metastore.uris", "spark.hadoop.hive.metastore.uris",
+  const Setting* metastore = job.Take({"spark.hadoop.hive.metastore.uris", "hive.metastore.uris",
                                        "hoodie.datasource.hive_sync.metastore.uris"});
   if (metastore == nullptr) {
-    job.findings.Refuse(*table, "levada reads no hive-site.xml, so it does not know where the metastore is",
-                        "add --hoodie-conf hive.metastore.uris=thrift://HOST:9083");
+    job.findings.Refuse(*table, "nothing says where the metastore is",
+                        "set HIVE_CONF_DIR, or add --hoodie-conf hive.metastore.uris=thrift://HOST:9083");
     return {};
   }
   Options options;
@@ -115,8 +114,6 @@ Schemas TranslateSchemas(Job& job) {
   if (provider == nullptr) return {};
   const std::string_view name = ShortName(provider->text);
   if (name == "FilebasedSchemaProvider") {
-    job.Use(".schemaprovider.source.schema.f");
-    job.Use(".schemaprovider.target.schema.f");
     return {FromFile(job, job.Require({".schemaprovider.source.schema.file"})),
             FromFile(job, job.Take({".schemaprovider.target.schema.file"}))};
   }
@@ -127,10 +124,7 @@ Schemas TranslateSchemas(Job& job) {
     }
     return schemas;
   }
-  if (name == "JdbcbasedSchemaProvider") {
-    job.Use(".schemaprovider.source.schema.jdbc.");
-    return {FromJdbc(job)};
-  }
+  if (name == "JdbcbasedSchemaProvider") return {FromJdbc(job)};
   if (name == "HiveSchemaProvider") return {FromHive(job, "source"), FromHive(job, "target")};
   if (name != "RowBasedSchemaProvider") {
     job.findings.Refuse(*provider, fmt::format("levada has no schema provider {}", name),

@@ -21,8 +21,7 @@ bool MentionsMetaColumn(const Setting& setting) {
 }
 
 TranslatedSource TranslateHudi(Job& job, const SourceRequest& request) {
-  job.Use(".source.hoodieincr.");
-  TranslatedSource source{.has_rounds = false};
+  TranslatedSource source;
   Options& options = source.options;
   const Setting* said = job.Require({".source.hoodieincr.path"});
   if (const std::optional<std::string> path = job.PathIn(said)) {
@@ -38,10 +37,7 @@ TranslatedSource TranslateHudi(Job& job, const SourceRequest& request) {
   source.has_meta_columns = !job.TakeFlag({".source.hoodieincr.drop.all.meta.fields.from.source"}) &&
                             std::ranges::any_of(request.transforms, MentionsMetaColumn);
   if (source.has_meta_columns) options.Add("meta_columns", "true");
-  for (const char* name : {"num_instants", "file.format", "partition.fields", "partition.extractor.class"}) {
-    job.props.Ignore({job.Key({fmt::format(".source.hoodieincr.{}", name)})});
-  }
-  AddInterval(job, "interval", options);
+  AddRounds(job, job.NumberIn(job.Take({".source.hoodieincr.num_instants"}), 1), options);
   return source;
 }
 
@@ -52,6 +48,7 @@ TranslatedSource TranslateSql(Job& job, const SourceRequest& request) {
                             ? QueryOptions(job, job.Require({".source.sql.sql.query"}), nullptr)
                             : QueryOptions(job, nullptr, job.Require({".source.sql.file"}));
   source.options.list.append_range(query.list);
+  job.AddStoreOptions("s3://", source.options);
   return source;
 }
 

@@ -35,6 +35,10 @@ TranslatedSource TranslateSource(Job& job, const SourceRequest& request);
 /// The Parquet files that --run-bootstrap reads, whose folders give `partition_columns`.
 TranslatedSource TranslateBootstrap(Job& job, const std::vector<std::string>& partition_columns);
 
+/// Sets `option` to --checkpoint, or if the table at `target` has none yet, to what
+/// --initial-checkpoint-provider finds.
+void AddCheckpoint(Job& job, const std::string& target, std::string option, Options& options);
+
 // For each family of classes.
 TranslatedSource TranslateKafka(Job& job, const SourceRequest& request);
 TranslatedSource TranslateFiles(Job& job, const SourceRequest& request);
@@ -46,7 +50,7 @@ std::optional<std::int64_t> SourceLimit(Job& job);
 /// Sets `option` to the time between rounds, if the run has several and says.
 void AddInterval(Job& job, std::string option, Options& source);
 
-/// Has Kafka or a folder read in rounds of `size`.
+/// Has Kafka, a folder or a Hudi table read in rounds of `size`.
 void AddRounds(Job& job, std::optional<std::int64_t> size, Options& source);
 
 }  // namespace levada::compat::streamer

@@ -34,7 +34,8 @@ bool IsSameSchema(const Options& a, const Options& b) {
 
 /// Adds what makes the rows fit the table. With a transformer and no schema of the target's own, the table
 /// gets the transformer's columns, where HoodieStreamer would drop those that the source's schema lacks.
-void FitToTarget(const TranslatedSource& source, const Schemas& schemas, std::vector<Setting>& transforms) {
+void FitToTarget(const TranslatedSource& source, const Schemas& schemas, const Options& masking,
+                 std::vector<Setting>& transforms) {
   const bool is_as_read = transforms.empty();
   if (source.has_meta_columns) {
     Options drop;
@@ -52,11 +53,12 @@ void FitToTarget(const TranslatedSource& source, const Schemas& schemas, std::ve
   if (std::ranges::contains(source.options.list, "append_offsets", &Setting::key)) {
     wanted.Add("keep", "_hoodie_kafka_source_*");
   }
+  wanted.list.append_range(masking.list);
   transforms.push_back(MakeTransform("conform", std::move(wanted)));
 }
 
 /// Adds the sink's options for a bootstrap, which is one commit into a table that has none.
-TranslatedSource Bootstrap(Job& job, Options& sink) {
+TranslatedSource Bootstrap(Job& job, const Target& target, Options& sink) {
   if (job.flags.TakeFlag("--bootstrap-overwrite", false)) {
     sink.Add("operation", "overwrite_table");
     sink.Add("ignore_checkpoint",
@@ -65,30 +67,41 @@ TranslatedSource Bootstrap(Job& job, Options& sink) {
     sink.Add("operation", "bulk_insert");
     sink.Add("create_only", "true");
   }
-  return TranslateBootstrap(job, PartitionColumns(sink));
+  TranslatedSource source = TranslateBootstrap(job, PartitionColumns(sink));
+  AddCheckpoint(job, target.path, "streamer_text", source.options);
+  return source;
 }
 
 TranslatedSource Stream(Job& job, const Target& target, std::vector<Setting>& transforms, Options& sink) {
   TranslateOperation(job, sink);
-  sink.Copy("checkpoint", job.flags.Take("--checkpoint"));
+  AddCheckpoint(job, target.path, "checkpoint", sink);
   sink.Copy("ignore_checkpoint", job.flags.Take("--ignore-checkpoint"));
   const Schemas schemas = TranslateSchemas(job);
   transforms = TranslateTransformers(job);
   const Setting* source_class = job.flags.Take("--source-class");
-  TranslatedSource source =
-      TranslateSource(job, {source_class == nullptr ? "JsonDFSSource" : ShortName(source_class->text),
-                            target.table, schemas.source, transforms});
-  FitToTarget(source, schemas, transforms);
+  const std::string_view name = source_class == nullptr ? "JsonDFSSource" : ShortName(source_class->text);
+  TranslatedSource source = TranslateSource(job, {name, target.table, schemas.source, transforms});
+
+  Options masking;
+  if (job.TakeFlag({".source.sanitize.invalid.schema.field.names"})) {
+    const Setting* mask = job.Take({".source.sanitize.invalid.char.mask"});
+    masking.Add("name_mask", mask == nullptr ? "__" : mask->text);
+    // A schema that has the masked names would find none of those fields.
+    if (name.starts_with("Json")) {
+      std::erase_if(source.options.list, [](const Setting& option) { return option.key == "extra_fields"; });
+    }
+  }
+  FitToTarget(source, schemas, masking, transforms);
+  if (!masking.list.empty()) transforms.insert(transforms.begin(), MakeTransform("conform", masking));
   return source;
 }
 
 void RefuseClasses(Job& job) {
-  job.flags.Refuse("--initial-checkpoint-provider", "levada runs no Java class",
-                   "give the place with --checkpoint");
   job.flags.Refuse("--config-hot-update-strategy-class", "levada reads its settings once, at its start");
   if (constexpr const char* kStrategy = "--post-write-termination-strategy-class";
       !job.invocation.once && !job.flags.knows(kStrategy)) {
-    job.flags.Refuse(kStrategy, "levada has it only for Kafka and files", "run without --continuous");
+    job.flags.Refuse(kStrategy, "levada has it only for Kafka, files and Hudi tables",
+                     "run without --continuous");
   }
 }
 
@@ -102,7 +115,7 @@ Setting TranslateJob(Job& job, const Target& target) {
   TranslateKeys(job, sink);
   const bool bootstraps = job.flags.TakeFlag("--run-bootstrap", false);
   std::vector<Setting> transforms;
-  TranslatedSource source = bootstraps ? Bootstrap(job, sink) : Stream(job, target, transforms, sink);
+  TranslatedSource source = bootstraps ? Bootstrap(job, target, sink) : Stream(job, target, transforms, sink);
   TranslateMerging(job, source.usual_payload, sink);
   sink.Add("require_checkpoint", source.load.empty() ? "true" : "false");
   TranslateHiveSync(job, sink);
@@ -138,6 +151,7 @@ class Translator {
 
   Translation Run() && {
     Properties common;
+    common.AddSiteFiles(findings_.problems);
     if (const Setting* file = Flag("--props")) common.AddFile(*file, findings_.problems);
     const Properties overridden = Overridden(common);
     if (!findings_.problems.empty()) return {};

@@ -3,8 +3,6 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "compat/properties.h"
-#include "storage/small_file.h"
 
 namespace levada::compat::streamer {
 namespace {
@@ -41,17 +39,7 @@ Setting MakeTransform(std::string name, Options options) {
 Options QueryOptions(Job& job, const Setting* text, const Setting* file) {
   Options options;
   options.Copy("query", text);
-  if (const std::optional<std::string> path = job.PathIn(file); path && !storage::IsRemote(*path)) {
-    options.Add("file", *path, file->place);
-  } else if (path) {
-    Options store;
-    job.AddStoreOptions(*path, store);
-    if (Result<std::string> query = storage::ReadSmallFile(*path, kMostPropertiesBytes, store.list)) {
-      options.Add("query", *std::move(query), file->place);
-    } else {
-      job.findings.Refuse(*file, std::move(query).error());
-    }
-  }
+  job.AddFile(file, "file", "query", options);
   options.Copy("time_zone", job.Take({"spark.sql.session.timeZone"}));
   return options;
 }

@@ -98,7 +98,7 @@ void TranslateMerging(Job& job, std::string_view usual_payload, Options& sink) {
   const Setting* flag = job.flags.Take("--source-ordering-fields");
   const Setting* property =
       job.Take({"hoodie.table.ordering.fields", "hoodie.datasource.write.precombine.field",
-                "hoodie.table.precombine.field"});
+                "hoodie.table.precombine.field", "hoodie.payload.ordering.field"});
   if (!payload.starts_with("debezium")) sink.Copy("ordering", flag != nullptr ? flag : property);
 
   if (const Setting* field = job.Take({"hoodie.payload.delete.field"})) {
@@ -135,12 +135,23 @@ void TranslateTable(Job& job, Options& sink) {
   sink.Copy("table_version", job.Take({"hoodie.write.table.version", "hoodie.table.version"}));
   job.CopyFlag("drop_indexes", {"levada.drop_indexes"}, sink);
 
+  // This lock is only between the job's own writer and its table services.
+  const Setting* lock = job.Take({"hoodie.write.lock.provider"});
+  if (lock != nullptr && ShortName(lock->text) == "InProcessLockProvider") {
+    job.props.Ignore({"hoodie.write.concurrency.mode"});
+  }
+  if (lock != nullptr) job.props.Ignore({lock->key});
+
   job.flags.TakeChoice("--base-file-format", {"PARQUET"});
   sink.Copy("file_size", job.Take({"hoodie.parquet.max.file.size"}));
   if (const Setting* said = job.Take({"hoodie.parquet.compression.codec"})) {
-    const std::string_view codec =
-        job.props.TakeChoice(said->key, {"snappy", "zstd", "gzip", "none", "uncompressed"});
-    sink.Add("compression", codec == "uncompressed" ? "none" : std::string(codec), said->place);
+    const std::string codec =
+        EqualsIgnoringCase(said->text, "uncompressed") ? "none" : AsciiLower(said->text);
+    if (codec == "snappy" || codec == "zstd" || codec == "gzip" || codec == "none") {
+      sink.Add("compression", codec, said->place);
+    } else {
+      job.props.Ignore({said->key});
+    }
   }
   if (job.flags.TakeFlag("--disable-compaction", false)) {
     sink.Add("compact_after", "0");

@@ -38,7 +38,8 @@ class FolderConnector final : public SourceConnector {
     options.Add("null_text", &settings_.text.null_text,
                 "For CSV: a cell that is this text, with no quotes, is null, as an empty one is.");
     options.Add("spark_names", &settings_.text.has_spark_names,
-                "For CSV with no header and no schema: call the columns _c0, _c1 and so on, as Spark does.");
+                "For CSV, as in Spark: columns with no names are _c0, _c1 and so on, and a header's names "
+                "need not be those of `schema`.");
     options.AddParsed(
         "skip_lines", "INTEGER", "",
         [this](std::string_view text) -> Result<void> {

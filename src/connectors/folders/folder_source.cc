@@ -118,7 +118,9 @@ class Reading {
       }
       if (first == nullptr) {
         first = &file;
-        context_.settings = LEVADA_TRY(settings_.decoding.Load());  // The schema may have grown.
+        // The schema may have grown, and so may that of a later step.
+        context_.settings = LEVADA_TRY(settings_.decoding.Load());
+        context_.shapes.Forget();
       }
       LEVADA_TRY(ReadFile(file, 0));
       bytes += file.size;

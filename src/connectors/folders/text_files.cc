@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/strings.h"
 #include "connectors/folders/file_readers.h"
 #include "connectors/folders/text_splitter.h"
 #include "formats/decode/csv.h"
@@ -85,6 +86,20 @@ Result<void> SurveyCsv(const FileJob& job, std::uint64_t header, char delimiter,
       .Hint("set totals=skip, or totals=keep if it is one");
 }
 
+/// Spark takes cells by their places. A header that shows another order than the schema's still decides.
+void NameAsSpark(bool has_header, const avro::Type* schema, std::vector<std::string>& names) {
+  if (schema == nullptr) {
+    for (std::size_t i = 0; !has_header && i < names.size(); ++i) names[i] = fmt::format("_c{}", i);
+    return;
+  }
+  if (names.size() != schema->fields.size()) return;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const auto is_named = [&](const avro::Field& field) { return EqualsIgnoringCase(field.name, names[i]); };
+    if (!is_named(schema->fields[i]) && std::ranges::any_of(schema->fields, is_named)) return;
+  }
+  std::ranges::transform(schema->fields, names.begin(), &avro::Field::name);
+}
+
 }  // namespace
 
 Result<void> ReadJson(const FileJob& job) {
@@ -121,9 +136,7 @@ Result<void> ReadCsv(const FileJob& job) {
           .While("line {}", first.place));
   layout.has_decimal_comma = context.text.has_decimal_comma;
   layout.null_text = context.text.null_text;
-  if (context.text.has_spark_names && !context.text.has_header && !type) {
-    for (std::size_t i = 0; i < layout.names.size(); ++i) layout.names[i] = fmt::format("_c{}", i);
-  }
+  if (context.text.has_spark_names) NameAsSpark(context.text.has_header, type.get(), layout.names);
   const std::uint64_t header =
       (context.text.has_header ? 1 : 0) + (context.text.units_row == Aside::kSkip ? 1 : 0);
   if (!type) {

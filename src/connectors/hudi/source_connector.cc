@@ -21,6 +21,9 @@ class HudiSourceConnector final : public SourceConnector {
     options.Add("table", &settings_.table,
                 "The name of the rows' table. By default, that of the Hudi table.");
     options.Add("interval", &settings_.interval, "How often to look for new commits.");
+    settings_.rounds.Declare(options);
+    options.AddInteger("round_size", &settings_.rounds.size, 0, INT64_MAX,
+                       "The most commits that a round reads. 0 for no limit.");
     store_.Declare(options);
   }
 

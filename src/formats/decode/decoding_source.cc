@@ -59,13 +59,11 @@ class DecodingSource final : public Source {
     SourceRun inner = run;
     bool reloads = reads_rounds_ && settings.schema;
     inner.emit = [&](Parcel parcel) -> Result<void> {
-      // A round's end is fixed by now, so no record of it is newer than the schema.
+      // A round's end is fixed by now, so no record of it is newer than the schema. A new decoder's rows have
+      // a new TableSchema, for which later steps read their own schemas anew too.
       if (parcel.decode && std::exchange(reloads, false)) {
-        Settings now = LEVADA_TRY(options_.Load());
-        if (avro::PrintSchema(*now.schema) != avro::PrintSchema(*settings.schema)) {
-          settings = std::move(now);
-          decoder = LEVADA_TRY(MakeDecoder(*options_.format(), settings, run.resume_from));
-        }
+        settings = LEVADA_TRY(options_.Load());
+        decoder = LEVADA_TRY(MakeDecoder(*options_.format(), settings, run.resume_from));
       }
       if (parcel.checkpoint) reloads = reads_rounds_ && settings.schema;
       auto decode = [decoder, keeps_rejects = settings.keeps_rejects, appends = settings.appends_offsets,

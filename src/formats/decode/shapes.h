@@ -26,6 +26,12 @@ class Shapes {
     return shape.schema;
   }
 
+  /// Has later records get a new TableSchema, for which steps plan anew.
+  void Forget() {
+    const std::scoped_lock lock(mutex_);
+    latest_.clear();
+  }
+
  private:
   struct Shape {
     avro::TypePtr record;

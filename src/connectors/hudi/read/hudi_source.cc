@@ -28,45 +28,59 @@ class Reading {
 
   Result<void> Run() {
     if (run_.resume_from) position_ = LEVADA_TRY(Position::From(*run_.resume_from));
+    RoundPacer pacer(settings_.rounds, settings_.interval);
     for (bool is_first = true;; is_first = false) {
       const Timeline timeline = LEVADA_TRY(Table::ReadTimeline(storage_, settings_.path));
       const bool has_news = position_ ? !position_->Unread(timeline).empty() || !position_->IsOn(timeline)
                                       : !timeline.Commits().empty();
-      if (is_first || has_news) LEVADA_TRY(CatchUp(OrderFromEnd(timeline, 0)));
+      const Haul haul =
+          is_first || has_news ? LEVADA_TRY(CatchUp(OrderFromEnd(timeline, 0))) : Haul::kNothing;
+      if (settings_.rounds.is_on() && haul != Haul::kNothing) LEVADA_TRY(Reach());
       if (run_.once) return {};
       if (is_first) log::Info("following the commits of {}", settings_.path);
-      LEVADA_TRY(Pause(settings_.interval, run_.stop));
+      if (!settings_.rounds.is_on()) {
+        LEVADA_TRY(Pause(settings_.interval, run_.stop));
+      } else if (!pacer.AwaitNext(haul, run_.stop)) {
+        return {};
+      }
     }
   }
 
  private:
+  using Haul = RoundPacer::Haul;
+
   /// Reads the commits up to the Event::order `last`. A listing may miss a file that is made while it runs
   /// and show a later one, so only those count that an earlier listing has vouched for.
-  Result<void> CatchUp(const std::string& last) {
+  Result<Haul> CatchUp(const std::string& last) {
     const std::unique_ptr<Table> table = LEVADA_TRY(Table::OpenToRead(storage_, settings_.path));
     was_empty_ = was_empty_ || last.empty();
-    if (!position_ && last.empty()) return {};
+    if (!position_ && last.empty()) return Haul::kNothing;
     const bool is_new = !position_;
     if (is_new) position_ = LEVADA_TRY(Start(table->timeline, last));
     LEVADA_TRY(position_->Check(*table));
-    if (!table->fields) return {};
+    if (!table->fields) return Haul::kNothing;
 
     const TableName name{.table = settings_.table.empty() ? table->layout.name : settings_.table};
     const auto shape = LEVADA_TRY(RowShape::Of(*table, name, settings_.meta_columns));
     if (!shape_ || shape_->schema()->columns != shape->schema()->columns) shape_ = shape;
     const ChangeReader reader(*table, std::bind_front(&Reading::Emit, this));
+    const auto pass = [this] { return settings_.rounds.is_on() ? Result<void>() : Reach(); };
+    const bool has_begun = is_new || position_->copied;
     if (position_->copied) {
-      LEVADA_TRY(reader.Copy(*position_, [this] { return Reach(); }));
+      LEVADA_TRY(reader.Copy(*position_, pass));
     } else if (is_new) {
-      LEVADA_TRY(Reach());
+      LEVADA_TRY(pass());
     }
+    std::int64_t commits = 0;
     for (const Event& commit : position_->Unread(table->timeline)) {
       if (commit.order() > last) break;
+      if (commits > 0 && commits == settings_.rounds.size) return Haul::kPart;
       LEVADA_TRY(reader.ReadCommit(*position_, commit, settings_.deletes == OnDelete::kFollow));
       position_->Add(commit, table->timeline);
-      LEVADA_TRY(Reach());
+      LEVADA_TRY(pass());
+      ++commits;
     }
-    return {};
+    return has_begun || commits > 0 ? Haul::kAll : Haul::kNothing;
   }
 
   Result<Position> Start(const Timeline& timeline, const std::string& last) const {

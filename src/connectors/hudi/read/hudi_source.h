@@ -6,6 +6,7 @@
 #include <string>
 
 #include "connectors/hudi/format/storage.h"
+#include "engine/round_pacer.h"
 #include "engine/source.h"
 
 namespace levada::hudi {
@@ -19,6 +20,7 @@ struct SourceSettings {
   OnDelete deletes = OnDelete::kFollow;
   bool meta_columns = false;
   std::chrono::milliseconds interval{1000};
+  RoundOptions rounds;  ///< Their size is in commits.
 };
 
 /// Takes no lock and writes nothing. Reaches no filesystem until Read.
