@@ -255,6 +255,26 @@ def test_keys_and_partitions_are_spelled_as_hudi_does(feed, table, options, part
     assert key.encode() in file.read_bytes()
 
 
+def test_a_pattern_gives_columns_of_text_that_follow_the_row(feed, table):
+    feed.options = {"key": "id", "global_keys": "true", "partition": "city,at:yyyy/MM"}
+    feed.write(trip(1, 1, "a", at="2024-02-29"), trip(2, 1, "a", at="2024-02-01"))
+    feed.write(trip(1, 0.5, "a", at="2025-03-01"))  # The wider `ts` rewrites the table.
+    found = {row["id"]: (row["at"], row["at__year"], row["at__month"]) for row in read(table)}
+    assert found == {1: ("2025-03-01", "2025", "03"), 2: ("2024-02-01", "2024", "02")}
+    assert lake.properties(table)["table.partition.fields"] == "city,at__year,at__month"
+    feed.add([trip(3, 1, "a", at="2024-02-01", at__year="mine")])
+    assert "rename or drop it" in feed.run().stderr
+
+
+@pytest.mark.parametrize("kind", ["cow", "mor"])
+def test_a_key_that_was_inserted_several_times_is_upserted_and_deleted_everywhere(feed, table, kind):
+    feed.options = {"type": kind, "key": "id", "ordering": "ts"}
+    for ts in (5, 9, 7):
+        feed.write(*(trip(number, ts, "a") for number in range(3)), operation="bulk_insert")
+    feed.write(trip(0, 8, "a"), trip(1, 10, "a"), trip(2, 10, "a", _hoodie_is_deleted=True))
+    assert sorted((row["id"], row["ts"]) for row in read(table)) == [(0, 5), (0, 7), (0, 9), (1, 10)]
+
+
 def test_keys_that_hudi_would_spell_alike_stay_apart(feed, table):
     pairs = [("x,b:y", "z"), ("x", "y,b:z"), ("", "z"), ("__empty__", "z"), (None, "z"), ("__null__", "z")]
     rows = [{"a": a, "b": b} for a, b in pairs]

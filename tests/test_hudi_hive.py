@@ -130,6 +130,11 @@ def test_merge_on_read_has_views(synced, options, formats):
         ),
         (
             {"partition": "zone,at:yyyy/MM", "hive_style": "true"},
+            {"zone": "bigint", "at__year": "string", "at__month": "string"},
+            ("7", "2026", "01"),
+        ),
+        (
+            {"partition": "zone,at:yyyy/MM", "hive_style": "true", "key_generator": "custom"},
             {"zone": "bigint", "at": "string"},
             ("7", "2026-01"),
         ),
@@ -321,14 +326,12 @@ def test_spark_finds_and_queries_the_tables_through_the_metastore(levada, tmp_pa
     base = [{"id": 0, "City": "a", "note": None}, {"id": 1, "City": "b/c", "note": None}]
     merged = [base[0] | {"note": "changed"}, base[1]]
     answers = {
+        f"SELECT id, City, note FROM {dated}": merged,  # Before a merge turns off the vectorized reader.
         f"SELECT id, City, note FROM {cow}": merged,
         f"SELECT id, at FROM {cow} WHERE City = 'b/c'": [{"id": 1, "at": "2026-01-31 01:00:00.000000"}],
         f"SELECT id, City, note FROM {mor}": merged,
         f"SELECT id, City, note FROM {mor}_rt": merged,
         f"SELECT id, City, note FROM {mor}_ro": base,
-        # Hudi 1.2.0 reads a column that has a pattern as text, which its vectorized reader cannot.
-        "SET spark.sql.parquet.enableVectorizedReader=false": [],
-        f"SELECT id, City, note FROM {dated}": merged,
         f"CREATE TABLE {cow}_json (tripId bigint, Stops array<struct<Lat: decimal(4,1)>>) USING json": [],
     }
     script = tmp_path / "script.sql"

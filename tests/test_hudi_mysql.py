@@ -67,6 +67,27 @@ def test_rows_are_copied_and_then_followed(mirror, kind):
     mirror.check("TRUNCATE visits")
 
 
+def test_a_time_that_names_directories_may_change_and_be_renamed(mirror):
+    mirror.options = {"type": "mor", "partition": "born:yyyy/MM"}
+    mirror.sync("CREATE TABLE t (id INT PRIMARY KEY, born DATE)", "INSERT INTO t VALUES (1, '2024-02-29')")
+    mirror.sync("ALTER TABLE t RENAME COLUMN born TO day", "UPDATE t SET day = '2025-03-01'")
+    assert read(mirror.root / "t") == [{"id": 1, "day": datetime.date(2025, 3, 1), "born__month": "2025/03"}]
+
+
+def test_a_shard_that_is_truncated_leaves_the_merged_table(levada, mysql, database, tmp_path):
+    route = {"tables": "t*", "to": "t", "merge": True, "origin_column": "shard", "key": ["shard", "id"]}
+    ends = {"source": {"url": mysql.url(database)}, "sink": {"url": lake.url(tmp_path / "t")}}
+    pipeline = tmp_path / "shards.yaml"
+    pipeline.write_text(json.dumps(ends | {"transforms": [{"route": route}]}))
+    for shard in ("t_1", "t1"):
+        mysql.execute(f"CREATE TABLE {shard} (id INT PRIMARY KEY)", f"INSERT INTO {shard} VALUES (1)")
+    levada.run("run", pipeline, "--once").check()
+    mysql.execute("TRUNCATE t1", "INSERT INTO t1 VALUES (2)")
+    levada.run("run", pipeline, "--once").check()
+    rows = [{"id": 1, "shard": f"{database}.t_1"}, {"id": 2, "shard": f"{database}.t1"}]
+    assert bag(read(tmp_path / "t")) == bag(rows)
+
+
 @both_types
 def test_schema_changes_are_followed(mirror, kind):
     mirror.options = {"type": kind}

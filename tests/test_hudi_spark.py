@@ -118,14 +118,17 @@ def bucket_table(exam):
     exam.ask("buckets", "SELECT id, ts, city FROM buckets", rows)
 
 
-def dated_table(exam):
-    feed = exam.feed("dated", key="id", partition="at:yyyy/MM/dd")
-    feed.use_schema(id="long", at={"type": "long", "logicalType": "timestamp-micros"})
-    rows = [{"id": 1, "at": "2024-02-29 01:02:03.000004"}, {"id": 2, "at": "1000-01-01 00:00:00.000000"}]
+def dated_table(exam, name, leap_day, **options):
+    feed = exam.feed(name, key="id", **options)
+    feed.use_schema(id="long", city="string", at={"type": "long", "logicalType": "timestamp-micros"})
+    times = ["2024-02-29 01:02:03.000004", "2024-02-29 02:00:00.000000", "1000-01-01 00:00:00.000000"]
+    rows = [{"id": number, "city": "a/b", "at": time} for number, time in enumerate(times)]
     feed.write(*rows)
-    exam.attach("dated")
-    places = [{"id": 1, "place": "2024/02/29"}, {"id": 2, "place": "1000/01/01"}]
-    exam.ask("dated", "SELECT id, _hoodie_partition_path AS place FROM dated", places)
+    exam.attach(name)
+    query = f"SELECT id, city, at FROM {name}"
+    exam.ask(name, query, rows)
+    exam.ask(name, f"{query} WHERE at > TIMESTAMP '2024-02-29 01:30:00Z'", rows[1:2])
+    exam.ask(name, f"{query} WHERE {leap_day}", rows[:2])
 
 
 def mirror_table(exam):
@@ -152,10 +155,13 @@ def marked(request, tmp_path_factory):
             "write.table.version=6",
         ]
         exam.tell("settings", *(f"SET hoodie.{setting}" for setting in settings))
+        # Before a merge turns off the vectorized reader.
+        dated_table(exam, "dated", "at__day = '2024/02/29'", partition="at:yyyy/MM/dd")
+        dated_table(exam, "placed", "city = 'a/b' AND at__month = '02'", partition="city,at:yyyy/MM/dd")
         for kind in ("cow", "mor"):
             young_table(exam, kind)
             old_table(exam, kind)
-        for prepare in (dated_table, mirror_table, bucket_table):
+        for prepare in (mirror_table, bucket_table):
             prepare(exam)
 
         script = root / "exam.sql"
@@ -166,7 +172,7 @@ def marked(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "topic", ["young_cow", "young_mor", "old_cow", "old_mor", "buckets", "dated", "mirror"]
+    "topic", ["young_cow", "young_mor", "old_cow", "old_mor", "buckets", "dated", "placed", "mirror"]
 )
 def test_spark_gives_the_right_rows(marked, topic):
     exam, answers = marked

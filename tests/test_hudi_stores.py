@@ -12,11 +12,13 @@ import time
 import pytest
 
 from harness import lake
+from harness.foreign_table import ForeignTable
 from harness.hdfs_cluster import HdfsCluster
 from harness.http_gate import Answer, HttpGate, Request
 from harness.lake import Feed, bag, read
 from harness.minio_server import ACCESS_KEY, SECRET_KEY, MinioServer
 from harness.processes import wait_until
+from harness.streamer import Streamer
 
 CITIES = ["Porto", "a+b c", "São/Paulo?", "50%&<x>"]
 TABLE_LOCK = ".hoodie/.locks/table_lock.json"
@@ -181,6 +183,29 @@ def test_the_commands_work_in_s3(levada, tmp_path, minio):
     assert trips.state() == saved
     trips.feed.run().check()
     trips.check()
+
+
+def test_another_writers_table_in_s3_is_taken_over(levada, tmp_path, minio):
+    trips = S3Trips(levada, tmp_path, minio, ignore_checkpoint="once")
+    theirs = ForeignTable(tmp_path / "theirs", "mor", {"table.metadata.partitions": "files"})
+    rows = [{"id": n, "ts": 5, "city": "a"} for n in range(3)]
+    theirs.write_base(*rows)
+    theirs.commit()
+    theirs.append(theirs.records(rows[0] | {"ts": 7}))
+    theirs.commit()
+    theirs.append(theirs.records(rows[1] | {"ts": 9}))
+    theirs.leave("deltacommit")
+    (theirs.meta / "metadata").mkdir()
+    (theirs.meta / "metadata/files").touch()
+    for file, data in lake.contents(theirs.path).items():
+        if data is not None:
+            with minio.files.open_output_stream(f"{trips.path}/{file.relative_to(theirs.path)}") as out:
+                out.write(data)
+
+    trips.feed.write(rows[0] | {"ts": 6}, rows[1] | {"ts": 6})
+    trips.hudi("compact").check()
+    assert {row["id"]: row["ts"] for row in read(trips.download(), base_only=True)} == {0: 7, 1: 6, 2: 5}
+    assert not (trips.copy / ".hoodie/metadata").exists()
 
 
 class Stall:
@@ -441,3 +466,10 @@ def test_a_table_in_hdfs_outlasts_a_kill_and_a_stalled_writer(levada, tmp_path):
         trips.check()
         assert bag(read(trips.copy, base_only=True)) == bag(trips.rows.values())
         assert len(list(trips.copy.glob(".hoodie/.levada/pipelines/*/intent.json.*"))) == 1
+
+        job = Streamer(levada, tmp_path / "streamed", "JsonDFSSource", "--source-ordering-field", "round")
+        job.conf[".source.dfs.root"] = trips.feed.folder
+        command = [hdfs.url("/streamed") if word == str(job.table) else word for word in job.command()]
+        levada.run(*command, env=trips.variables).check()
+        hdfs.download("/streamed", job.table)
+        assert bag(job.rows()) == bag(trips.rows.values())

@@ -131,6 +131,43 @@ def test_an_unfinished_clustering_and_rollback_go(feed, table):
     assert bag(read(table)) == bag([trip(1), trip(2)])
 
 
+def test_a_service_that_ran_beside_the_writer_has_an_old_schema_and_checkpoint(feed, table):
+    theirs = ForeignTable(table)
+    theirs.write_base(trip(1, note="kept"))
+    theirs.commit({V1: "2000"})
+    del theirs.types["note"]
+    theirs.commit({V1: "1000"}, operation="CLUSTER")
+    feed.write(trip(2))
+    assert bag(read(table)) == bag([trip(1, note="kept"), trip(2)])
+    assert newest_extra(table)[V1] == "2000"
+
+
+def test_what_only_its_job_was_told_is_asked_for_and_can_be_put_right(feed, table):
+    with_one_trip(table, {"compaction.payload.class": ""})
+    assert_refused_untouched(feed, table, "set payload=event_time")
+    feed.run(payload="overwrite").check()
+    late, gone, moved = trip(1, 0), trip(9, 2, note="gone"), trip(1, 2, city="b")
+    feed.write(late, gone, payload="event_time", delete_marker="note=gone")
+    assert bag(read(table)) == bag([trip(1)])
+    feed.write(moved, global_keys="true")
+    assert bag(read(table)) == bag([moved])
+
+
+def test_going_back_undoes_no_commit_of_anothers_unless_told_to(levada, feed, table):
+    theirs = with_one_trip(table)
+    feed.write(trip(2))
+    theirs.skip()
+    theirs.write_base(trip(3), group="group-1")
+    theirs.commit()
+    feed.write(trip(4))
+    _, ours, sparks, _ = lake.instants(table)
+    for verb, *instant in (["rollback"], ["restore", sparks], ["savepoint", sparks]):
+        assert f"another writer made the commit {sparks}" in levada.run("hudi", verb, table, *instant).stderr
+    assert len(read(table)) == 4
+    levada.run("hudi", "restore", table, ours).check()
+    assert bag(read(table)) == bag([trip(1), trip(2)])
+
+
 def test_create_only_leaves_it_alone(feed, table):
     with_one_trip(table)
     assert_refused_untouched(feed, table, "already", create_only="true")

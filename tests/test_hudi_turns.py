@@ -230,9 +230,14 @@ TIMES = {
 @pytest.mark.parametrize(
     ("version", "partition", "hoodie", "options"),
     [
-        (6, "city", {"datasource.write.drop.partition.columns": "true"}, {}),
+        (6, "city", {"datasource.write.drop.partition.columns": "true"}, {"payload": "event_time"}),
         (9, "city", {"datasource.write.drop.partition.columns": "true"}, {}),
-        (6, "city", {"index.type": "BUCKET", "bucket.index.num.buckets": 3}, {"buckets": 3}),
+        (
+            6,
+            "city",
+            {"index.type": "BUCKET", "bucket.index.num.buckets": 3},
+            {"buckets": 3, "payload": "event_time"},
+        ),
         (
             9,
             "city",

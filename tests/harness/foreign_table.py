@@ -114,8 +114,9 @@ class ForeignTable:
     def rollback(self, undone: str) -> bytes:
         return _block(0, {0: self.time, 1: undone, 3: "0"}, b"")
 
-    def commit(self, extra: Mapping[str, str] | None = None) -> None:
+    def commit(self, extra: Mapping[str, str] | None = None, operation: str = "UPSERT") -> None:
         metadata = {
+            "operationType": operation,
             "partitionToWriteStats": {},
             "extraMetadata": {"schema": _schema(self.types), **(extra or {})},
         }

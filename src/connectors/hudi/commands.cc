@@ -62,6 +62,25 @@ std::string Count(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+/// Fails if anything but the pipeline changed rows after its commit at `time`, up to `last` or else until
+/// now.
+Result<void> CheckNoOtherWrote(const Lake& lake, const Lake::Checkpoints& history, const std::string& time,
+                               const std::string& last) {
+  for (const auto& [path, table] : lake.tables()) {
+    for (const Event& commit : table->timeline.Commits()) {
+      if (commit.time <= time || (!last.empty() && commit.time > last) || history.contains(commit.time))
+        continue;
+      if (LEVADA_TRY(table->ReadCommit(commit)).is_service()) continue;
+      return Fail(ErrorKind::kConfig,
+                  "another writer made the commit {} of {}, which going back to {} would undo", commit.time,
+                  path, time)
+          .Hint("if that is meant, name the pipeline's own commit, as in `levada hudi restore TABLE {}`",
+                time);
+    }
+  }
+  return {};
+}
+
 /// The pipeline's commit whose rows the table had at `instant`, which must be one of its own commits.
 Result<std::string> PipelineCommitAt(const Opened& opened, const Lake::Checkpoints& history,
                                      const std::string& instant) {
@@ -73,6 +92,7 @@ Result<std::string> PipelineCommitAt(const Opened& opened, const Lake::Checkpoin
                 instant.empty() ? "of levada's" : instant)
         .Hint("`levada hudi timeline` lists its commits");
   }
+  LEVADA_TRY(CheckNoOtherWrote(*opened.lake, history, std::prev(after)->first, instant));
   return std::prev(after)->first;
 }
 
@@ -193,6 +213,7 @@ Result<std::string> Rollback(const std::string& table, const std::string& instan
   if (undone == history.begin()) {
     return Fail(ErrorKind::kFailed, "the timeline has no commit before {} to go back to", time);
   }
+  LEVADA_TRY(CheckNoOtherWrote(*opened.lake, history, std::prev(undone)->first, instant));
   return GoBack(opened, history, std::prev(undone)->first);
 }
 

@@ -158,6 +158,9 @@ class HudiConnector final : public SinkConnector {
                       "How much an overwrite puts in place of the old rows.");
     options.Add("ordering", &settings_.ordering,
                 "The columns whose highest values win among the records of one key.");
+    options.Add("usual_ordering", &settings_.usual_ordering,
+                "For a new table with no `ordering`: a column that decides among one commit's records of a "
+                "key, if they have it.");
     AddOpenChoice(options, "payload", &settings_.payload,
                   {"overwrite", "event_time", "partial_update", "non_defaults", "debezium_mysql",
                    "debezium_postgres", "dms"},

@@ -35,6 +35,7 @@ struct Settings {
   KeyGenerator key_generator = KeyGenerator::kAuto;
   std::optional<bool> key_names;
   bool prints_timestamps = false;
+  std::string usual_ordering;
 
   // What a new table is given, and an old one must agree with where they are set.
   std::optional<TableType> type;

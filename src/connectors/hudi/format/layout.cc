@@ -36,7 +36,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(KeyGenerator, {{KeyGenerator::kAuto, "auto"},
                                             {KeyGenerator::kTimestamp, "timestamp"},
                                             {KeyGenerator::kCustom, "custom"},
                                             {KeyGenerator::kNonpartitioned, "nonpartitioned"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PartitionField, column, time_pattern)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PartitionField, column, time_pattern, origin)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimeRules, unit, formats, input_zone, zone)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KeySpelling, names_one_field, hashes_name, prints_timestamps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, name, database, type, key, generator, spelling, global, buckets,
@@ -47,20 +47,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, name, database, type, key, generator,
 
 namespace {
 
-constexpr int kVersion = 2;
-
-/// Version 1 had one ordering column or none, and lacked what `Layout` has a default for.
-nlohmann::json FromVersion1(const nlohmann::json& old) {
-  Layout changed{.times = {.unit = old.at("time_unit").get<TimeUnit>()}};
-  if (const auto column = old.at("ordering").get<std::string>(); !column.empty()) {
-    changed.ordering = {column};
-    changed.payload = Payload::kEventTime;
-  }
-  nlohmann::json json = changed;
-  json.update(old);
-  json["ordering"] = changed.ordering;
-  return json;
-}
+constexpr int kVersion = 1;
 
 }  // namespace
 
@@ -73,7 +60,7 @@ KeyGenerator GeneratorOf(const Layout& layout) {
   if (layout.generator != KeyGenerator::kAuto) return layout.generator;
   if (layout.partition.empty()) return KeyGenerator::kNonpartitioned;
   const bool simple = layout.key.size() <= 1 && layout.partition.size() == 1;
-  if (std::ranges::any_of(layout.partition, [](const auto& field) { return !field.time_pattern.empty(); })) {
+  if (std::ranges::any_of(layout.partition, &PartitionField::needs_time_generator)) {
     return simple ? KeyGenerator::kTimestamp : KeyGenerator::kCustom;
   }
   return simple ? KeyGenerator::kSimple : KeyGenerator::kComplex;
@@ -95,9 +82,8 @@ std::string EncodeLayout(const Layout& layout) {
 
 Result<Layout> DecodeLayout(std::string_view text) {
   try {
-    auto json = nlohmann::json::parse(text);
+    const auto json = nlohmann::json::parse(text);
     if (json.at("version") > kVersion) return Fail(ErrorKind::kConfig, "a newer levada wrote the table");
-    if (json.at("version") == 1) json = FromVersion1(json);
     auto layout = json.get<Layout>();
     layout.version = json.value("table_version", layout.version);
     return layout;

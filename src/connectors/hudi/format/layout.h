@@ -55,6 +55,13 @@ inline constexpr std::string_view kDefaultPartition = "__HIVE_DEFAULT_PARTITION_
 struct PartitionField {
   std::string column;
   std::string time_pattern;  ///< Such as `yyyy/MM/dd`. Empty if the value is used as it is.
+  std::string origin;        ///< If set, the column with the time, which `column` holds as text.
+
+  /// The column that a row must bring.
+  [[nodiscard]] const std::string& input() const { return origin.empty() ? column : origin; }
+
+  /// Whether Hudi is told of the pattern, and does not just see a column of text.
+  [[nodiscard]] bool needs_time_generator() const { return !time_pattern.empty() && origin.empty(); }
 
   bool operator==(const PartitionField&) const = default;
 };

@@ -38,6 +38,11 @@ struct CommitMetadata {
   std::vector<WriteStat> files;
   NamesByPartition replaced;  ///< File ids.
   Extra extra;
+
+  /// Whether it only moves rows between files.
+  [[nodiscard]] bool is_service() const {
+    return operation == "COMPACT" || operation == "LOG_COMPACT" || operation == "CLUSTER";
+  }
 };
 
 Result<std::string> EncodeCommit(const CommitMetadata& commit, Action action, int table_version);

@@ -99,7 +99,7 @@ void DescribeKeys(const Layout& layout, Properties& properties) {
   std::string_view pattern;
   for (const PartitionField& field : layout.partition) {
     columns.push_back(field.column);
-    if (pattern.empty()) pattern = field.time_pattern;
+    if (pattern.empty() && field.needs_time_generator()) pattern = field.time_pattern;
     if (generator == KeyGenerator::kCustom && layout.version > 6) {
       columns.back() += field.time_pattern.empty() ? ":SIMPLE" : ":TIMESTAMP";
     }
@@ -108,8 +108,9 @@ void DescribeKeys(const Layout& layout, Properties& properties) {
   Set(properties, "datasource.write.hive_style_partitioning", Word(layout.hive_style));
   Set(properties, "datasource.write.drop.partition.columns", Word(layout.drops_partition_columns));
   // Hudi would escape a pattern's own slashes too.
+  const auto has_slash = [](const PartitionField& field) { return field.time_pattern.contains('/'); };
   Set(properties, "datasource.write.partitionpath.urlencode",
-      Word(layout.url_encode && !pattern.contains('/')));
+      Word(layout.url_encode && std::ranges::none_of(layout.partition, has_slash)));
   if (!pattern.empty()) DescribeTimes(layout.times, pattern, properties);
   if (layout.spelling.prints_timestamps) {
     Set(properties, "datasource.write.keygenerator.consistent.logical.timestamp.enabled", "true");

@@ -1,28 +1,19 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/strings.h"
 #include "connectors/hudi/table/merge.h"
+#include "formats/hive/metastore.h"
 
 namespace levada::hudi {
 namespace {
-
-std::string Unescaped(std::string_view text) {
-  std::string value;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const std::optional<std::string> byte = text[at] == '%' ? FromHex(text.substr(at + 1, 2)) : std::nullopt;
-    value += byte && !byte->empty() ? byte->front() : text[at];
-    if (byte) at += 2;
-  }
-  return value;
-}
 
 void AddPartitionValues(const Layout& layout, std::string_view path, Layers& layers) {
   for (const PartitionField& field : layout.partition) {
     std::string_view value = &field == &layout.partition.back() ? path : path.substr(0, path.find('/'));
     path.remove_prefix(std::min(path.size(), value.size() + 1));
     if (layout.hive_style) value.remove_prefix(std::min(value.size(), field.column.size() + 1));
-    layers.constants.emplace_back(field.column, layout.url_encode ? Unescaped(value) : std::string(value));
+    layers.constants.emplace_back(field.column,
+                                  layout.url_encode ? hive::Unescaped(value) : std::string(value));
     if (value == kDefaultPartition) layers.constants.back().second.reset();
   }
 }

@@ -84,11 +84,20 @@ Result<void> Table::LoadCommits() {
   carried.clear();
   mark.reset();
   std::string schema;
+  const auto learn = [&](Extra& extra) {
+    if (schema.empty() && IsSchema(extra["schema"])) schema = extra["schema"];
+    if (!mark) mark = StreamerMark::In(extra);
+  };
+  std::vector<Extra> services;
   for (const Event& commit : timeline.Commits() | std::views::reverse) {
     CommitMetadata metadata = LEVADA_TRY(ReadCommit(commit));
     if (bytes_per_row == 0) bytes_per_row = BytesPerRow(metadata.files, 0);
-    if (schema.empty() && IsSchema(metadata.extra["schema"])) schema = metadata.extra["schema"];
-    if (!mark) mark = StreamerMark::In(metadata.extra);
+    // Spark runs those beside its writer, so what they repeat of its commits may be out of date.
+    if (metadata.is_service() && !metadata.extra.contains(kLayoutKey)) {
+      services.push_back(std::move(metadata.extra));
+      continue;
+    }
+    learn(metadata.extra);
     if (!metadata.extra.contains(kLayoutKey)) continue;
     layout = LEVADA_TRY(DecodeLayout(metadata.extra[kLayoutKey]));
     LEVADA_TRY(FollowProperties(properties_, layout));
@@ -97,6 +106,7 @@ Result<void> Table::LoadCommits() {
     }
     break;
   }
+  std::ranges::for_each(services, learn);
   if (schema.empty() && !groups.empty()) {
     return Fail(ErrorKind::kConfig, "none of the commits on its timeline has a schema")
         .Hint("write a row with Spark");

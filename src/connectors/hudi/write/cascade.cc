@@ -58,7 +58,7 @@ Result<void> Cascade::Add(const BatchPtr& before, const BatchPtr& after,
                           const std::vector<std::string>& columns) {
   const Reference old_values(*before, columns);
   const Reference new_values(op_ == Op::kCascadeUpdate ? *after : *before, columns);
-  is_on_text_ = old_values.has_text();
+  is_on_text_ = old_values.has_text() && key_.parent != TableName();
   for (std::uint32_t row = 0; row < before->num_rows(); ++row) {
     std::string exact = old_values.Exact(row);
     if (exact.empty()) continue;
@@ -93,7 +93,8 @@ Result<void> Cascade::Add(const BatchPtr& before, const BatchPtr& after,
 bool Cascade::MayMatch(const Reference& reference, std::size_t row) const {
   const std::string vague = reference.Vague(row);
   if (vague.empty()) return false;
-  return vaguely_made_.contains(vague) || (is_on_text_ ? families_.contains(vague) : exact_.contains(vague));
+  return vaguely_made_.contains(vague) ||
+         (is_on_text_ ? families_.contains(vague) : exact_.contains(reference.Exact(row)));
 }
 
 Result<Cascade::Matches> Cascade::Match(const arrow::RecordBatch& rows) {

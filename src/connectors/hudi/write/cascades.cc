@@ -67,11 +67,9 @@ Result<void> Cascades::Add(const Edits& cascades) {
   const auto found = mirrors_.find(cascades.source->name);
   if (found == mirrors_.end()) return {};  // It has never had a row.
   TableWriter& child = *found->second;
-  if (cascades.source->foreign_keys.size() != 1) {
-    return Fail(ErrorKind::kFailed, "a cascade to {} does not say which foreign key it follows",
-                found->first);
-  }
-  ForeignKey key = cascades.source->foreign_keys.front();
+  // One that follows no foreign key is about the rows that hold its very values.
+  ForeignKey key =
+      cascades.source->foreign_keys.empty() ? ForeignKey() : cascades.source->foreign_keys.front();
   key.columns.clear();  // A transform may have renamed them.
   for (const Column& column : cascades.source->columns) key.columns.push_back(column.name);
 

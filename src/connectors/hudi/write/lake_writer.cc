@@ -68,6 +68,7 @@ Result<std::optional<Checkpoint>> LakeWriter::Position() const {
 LakeWriter::Destination& LakeWriter::Track(Table& table) {
   Destination& destination = by_path_[table.path()];
   if (!destination.writer) {
+    FollowChoices(table, settings_);
     destination.writer = std::make_unique<TableWriter>(table, settings_, lake_->Overwritten(table));
     if (table.fields && table.layout.mirrors && !table.layout.source_dropped) {
       mirrors_[table.layout.source] = destination.writer.get();

@@ -1,6 +1,8 @@
 #include "connectors/hudi/write/row_keys.h"
 
+#include <arrow/array/array_binary.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 #include <fmt/ranges.h>
 #include <simdutf.h>
 
@@ -8,6 +10,8 @@
 #include <climits>
 
 #include "base/strings.h"
+#include "connectors/hudi/format/fields.h"
+#include "connectors/hudi/format/rows.h"
 #include "connectors/hudi/table/key_table.h"
 #include "connectors/hudi/write/wanted_layout.h"
 
@@ -67,7 +71,7 @@ std::uint32_t JavaHash(std::string_view text) {
 RowKeys::RowKeys(const Layout& layout, const arrow::RecordBatch& rows)
     : layout_(layout),
       key_(Bind(rows, layout.key.empty() ? layout.source_columns : layout.key, std::identity(), layout)),
-      partition_(Bind(rows, layout.partition, &PartitionField::column, layout)),
+      partition_(Bind(rows, layout.partition, &PartitionField::input, layout)),
       clock_(layout.times),
       names_fields_(layout.key.size() > 1 || layout.spelling.names_one_field) {}
 
@@ -126,6 +130,32 @@ Result<void> RowKeys::Partition(std::size_t row, std::string& path) const {
   return {};
 }
 
+std::optional<std::int64_t> RowKeys::ClockOf(std::size_t part, std::size_t row) const {
+  const ValueText& column = partition_[part];
+  const std::optional<std::int64_t> clock = column.TimeAt(row, layout_.times.unit, clock_);
+  // Hudi takes null for the start of 1970, and a date that is not in the calendar is null here.
+  return !clock && (column.IsNull(row) || column.holds_times()) ? clock_.At(std::int64_t{0}) : clock;
+}
+
+BatchPtr RowKeys::WithTimeColumns(BatchPtr rows) const {
+  std::string text;
+  for (std::size_t part = 0; part < partition_.size(); ++part) {
+    const PartitionField& field = layout_.partition[part];
+    if (field.origin.empty()) continue;
+    TextColumn texts;
+    for (std::int64_t row = 0; row < rows->num_rows(); ++row) {
+      text.clear();
+      if (const std::optional<std::int64_t> clock = ClockOf(part, row))
+        AppendTime(field.time_pattern, *clock, text);
+      texts.Add(text);
+    }
+    arrow::ArrayVector columns = rows->columns();
+    columns.at(FindField(rows->schema()->fields(), field.column)) = texts.Finish();
+    rows = arrow::RecordBatch::Make(rows->schema(), rows->num_rows(), std::move(columns));
+  }
+  return rows;
+}
+
 std::string RowKeys::AppendDirectory(std::size_t part, std::size_t row, std::string& path) const {
   const PartitionField& field = layout_.partition[part];
   const ValueText& column = partition_[part];
@@ -133,12 +163,9 @@ std::string RowKeys::AppendDirectory(std::size_t part, std::size_t row, std::str
   if (layout_.hive_style) path.append(field.column).push_back('=');
   const std::size_t value = path.size();
   if (!field.time_pattern.empty()) {
-    const std::optional<std::int64_t> time = column.TimeAt(row, layout_.times.unit, clock_);
-    // Hudi takes null for the start of 1970, and a date that is not in the calendar is null here.
-    if (!time && !column.IsNull(row) && !column.holds_times()) {
-      return fmt::format("its '{}' is not a time", field.column);
-    }
-    AppendTime(field.time_pattern, time ? *time : clock_.At(std::int64_t{0}), path);
+    const std::optional<std::int64_t> clock = ClockOf(part, row);
+    if (!clock) return fmt::format("its '{}' is not a time", field.input());
+    AppendTime(field.time_pattern, *clock, path);
   } else if (!column.IsNull(row)) {
     column.Append(row, path);
   }

@@ -29,12 +29,18 @@ class RowKeys {
 
   [[nodiscard]] std::uint32_t Bucket(std::size_t row) const;
 
+  /// `rows`, which are this one's and have the table's fields, with the text of their directories' times.
+  [[nodiscard]] BatchPtr WithTimeColumns(BatchPtr rows) const;
+
   /// Why Key or Partition would fail. Empty if neither would.
   [[nodiscard]] std::string Fault(std::size_t row) const;
 
  private:
   void AppendKeyPart(std::size_t part, std::size_t row, std::string& key) const;
   void HashValues(std::size_t row, std::string& key) const;
+
+  /// What a field's pattern is to show. Nothing if its value is no time.
+  [[nodiscard]] std::optional<std::int64_t> ClockOf(std::size_t part, std::size_t row) const;
 
   /// Appends one field's directory, or returns why there is none.
   std::string AppendDirectory(std::size_t part, std::size_t row, std::string& path) const;

@@ -41,7 +41,8 @@ void Rename(Shape& shape, const std::vector<std::pair<std::string, std::string>>
     if (const auto found = new_names.find(name); found != new_names.end()) name = found->second;
   };
   for (std::string& name : shape.layout.key) follow(name);
-  for (PartitionField& field : shape.layout.partition) follow(field.column);
+  for (PartitionField& field : shape.layout.partition)
+    follow(field.origin.empty() ? field.column : field.origin);
 
   arrow::FieldVector fields;
   std::vector<int> origins;
@@ -87,7 +88,7 @@ Error Clash(const arrow::Field& incoming, const arrow::DataType& old) {
 /// The columns that readers look for in a table's schema.
 std::vector<std::string> NeededColumns(const Layout& layout) {
   std::vector<std::string> names = layout.key;
-  for (const PartitionField& field : layout.partition) names.push_back(field.column);
+  for (const PartitionField& field : layout.partition) names.push_back(field.input());
   return names;
 }
 
@@ -100,6 +101,22 @@ void AddStandIns(Shape& shape, const TableSchema& source) {
     shape.fields.push_back(arrow::field(name, arrow::utf8()));
     shape.origins.push_back(-1);
   }
+}
+
+Result<void> AddTimeColumns(Shape& shape, const arrow::Schema& incoming) {
+  for (const PartitionField& field : shape.layout.partition) {
+    if (field.origin.empty()) continue;
+    if (FindField(incoming.fields(), field.column) >= 0) {
+      return Fail(ErrorKind::kConfig,
+                  "the source has a column '{}', which is the name for the directories of '{}'", field.column,
+                  field.origin)
+          .Hint("rename or drop it with a transform");
+    }
+    if (FindField(shape.fields, field.column) >= 0) continue;
+    shape.fields.push_back(arrow::field(field.column, arrow::utf8()));
+    shape.origins.push_back(-1);
+  }
+  return {};
 }
 
 /// If `takes_types`, the incoming types replace the table's. Otherwise they can only widen them.
@@ -181,6 +198,7 @@ Result<void> FitShape(TableWriter& writer, const Settings& settings, const Edits
   shape.layout =
       LEVADA_TRY(WantedLayout(writer.table(), shape.layout, settings, *edits.source, edits.are_records));
   AddStandIns(shape, *edits.source);
+  LEVADA_TRY(AddTimeColumns(shape, incoming));
   // Inferred columns come and go, so only a schema change says that one was dropped.
   for (const std::string& name : writer.table().layout.source_columns) {
     if (!std::ranges::contains(shape.layout.source_columns, name))
@@ -222,8 +240,10 @@ Result<void> FitShape(TableWriter& writer, const Settings& settings, const Schem
   Shape shape(writer.table());
   if (!change.renamed_columns.empty()) Rename(shape, change.renamed_columns);
   if (change.before) EmptyRevived(shape, change);
-  LEVADA_TRY(AddFields(shape, *LEVADA_TRY(StoredFields(*change.after)), /*takes_types=*/true));
+  const FieldsPtr incoming = LEVADA_TRY(StoredFields(*change.after));
+  LEVADA_TRY(AddFields(shape, *incoming, /*takes_types=*/true));
   shape.layout = LEVADA_TRY(WantedLayout(writer.table(), shape.layout, settings, *change.after, false));
+  LEVADA_TRY(AddTimeColumns(shape, *incoming));
   return Take(writer, std::move(shape));
 }
 

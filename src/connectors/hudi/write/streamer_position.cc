@@ -18,10 +18,10 @@ std::string Extract(Checkpoint& checkpoint, const char* split) {
 
 /// Whether the table's mark, and not `own`, says where the source stands.
 bool Prevails(const StreamerMark& mark, const std::optional<Checkpoint>& own, const Settings& settings) {
-  if (!mark.checkpoint) return false;
-  if (!own) return mark.maker.empty() || settings.require_checkpoint.value_or(false);
+  if (!mark.checkpoint || !(mark.maker.empty() || settings.require_checkpoint.value_or(false))) return false;
+  if (!own) return true;
   const auto text = own->splits.find(kStreamerSplit);
-  return mark.maker.empty() && text != own->splits.end() && text->second != *mark.checkpoint;
+  return text != own->splits.end() && text->second != *mark.checkpoint;
 }
 
 }  // namespace

@@ -21,6 +21,11 @@ const std::string kWholeTable = "/";
 
 constexpr std::size_t kRowsAhead = 16;
 
+/// Where the index has a key's further rows, from 1 on.
+KeyHash TwinOf(KeyHash hash, std::uint64_t number) {
+  return KeyHash::Of({reinterpret_cast<const char*>(&hash), sizeof hash}, number);
+}
+
 bool Appends(const Settings& settings) { return settings.inserts() && !settings.combine_inserts; }
 
 /// In a table whose keys could be spelled either way, all must be spelled alike, or an upsert would add a
@@ -55,7 +60,7 @@ bool TableWriter::appends() const {
   return Appends(settings_) || (table_.layout.key.empty() && !table_.layout.mirrors);
 }
 
-Result<void> TableWriter::Stage(const BatchPtr& images) {
+Result<void> TableWriter::Stage(const BatchPtr& images, const RowKeys& keys) {
   if (pending_.bytes() > settings_.pending_bytes()) LEVADA_TRY(pending_.Spill());
   if (index_.bytes() > settings_.index_bytes()) LEVADA_TRY(index_.Spill());
   if (fresh_ && fresh_->bytes() > settings_.index_bytes() / 2) LEVADA_TRY(fresh_->Spill());
@@ -70,13 +75,13 @@ Result<void> TableWriter::Stage(const BatchPtr& images) {
   row_bytes_ = table_.bytes_per_row;
   if (row_bytes_ == 0)
     row_bytes_ = static_cast<double>(BytesOf(*images)) / static_cast<double>(images->num_rows());
-  return pending_.Stage(images);
+  return pending_.Stage(keys.WithTimeColumns(images));
 }
 
 Result<void> TableWriter::PutBack(const BatchPtr& rows) {
-  LEVADA_TRY(Stage(rows));
   const Layout& layout = table_.layout;
   const RowKeys keys(layout, *rows);
+  LEVADA_TRY(Stage(rows, keys));
   const RowMerits merits(rule_, *rows);
   for (Row row{keys, merits}; row.image < rows->num_rows(); ++row.image) {
     if (layout.mirrors && layout.key.empty()) {
@@ -98,9 +103,9 @@ Result<void> TableWriter::PutBack(const BatchPtr& rows) {
 Result<void> TableWriter::Apply(const BatchPtr& images, std::span<const Edit> edits) {
   if (settings_.operation == Operation::kOverwriteTable && overwritten_.insert(kWholeTable).second)
     Truncate();
-  LEVADA_TRY(Stage(images));
   const Layout& layout = table_.layout;
   const RowKeys keys(layout, *images);
+  LEVADA_TRY(Stage(images, keys));
   const RowMerits merits(rule_, *images);
   Row row{keys, merits};
   if (!layout.mirrors) return ApplyRecords(row, edits);
@@ -271,6 +276,7 @@ bool TableWriter::MisleadsReaders(const Row& row, const Stored& stored) const {
 Result<void> TableWriter::Upsert(Row& row) {
   Stored stored = LEVADA_TRY(Look(row.key, row.partition));
   if (stored.is_live() && LEVADA_TRY(Yields(row, stored, /*deletes=*/false))) return {};
+  if (has_twins_) LEVADA_TRY(RemoveTwins(row, stored.hash));
 
   const bool stays = stored.target != nullptr && stored.target->partition == row.partition;
   Target* target = stored.target;
@@ -295,6 +301,7 @@ Result<void> TableWriter::Upsert(Row& row) {
 Result<void> TableWriter::Delete(const Row& row) {
   Stored stored = LEVADA_TRY(Look(row.key, row.partition));
   if (!stored.is_live() || LEVADA_TRY(Yields(row, stored, /*deletes=*/true))) return {};
+  if (has_twins_) LEVADA_TRY(RemoveTwins(row, stored.hash));
   Remove(row, *stored.target);
   stored.whereabouts.deleted_from = stored.target->base;
   index_.Put(stored.hash, stored.whereabouts);
@@ -317,20 +324,50 @@ TableWriter::Target& TableWriter::Insert(const Row& row) {
   return target;
 }
 
-Result<void> TableWriter::IndexPartition(Partition& partition) {
-  if (std::exchange(partition.is_indexed, true) || settings_.combines_inserts()) return {};
-  for (const GroupId id : partition.groups) LEVADA_TRY(IndexGroup(*placement_.Find(id)));
+Result<void> TableWriter::RemoveTwins(const Row& row, KeyHash hash) {
+  const std::optional<Whereabouts> first = LEVADA_TRY(index_.Find(hash));
+  for (std::uint64_t number = 1; first; ++number) {
+    const std::optional<Whereabouts> twin = LEVADA_TRY(index_.Find(TwinOf(hash, number)));
+    if (!twin) break;
+    Target* target = placement_.Find(twin->group);
+    if (target != nullptr && twin->group != first->group) Remove(row, *target);
+    index_.Put(TwinOf(hash, number), {});
+  }
   return {};
 }
 
-Result<void> TableWriter::IndexGroup(const Target& target) {
+/// If the key has a row already, notes the lower as a twin, and leaves the higher in `whereabouts`.
+Result<void> TableWriter::NoteTwin(KeyHash hash, Whereabouts& whereabouts) {
+  std::optional<Whereabouts> twin = LEVADA_TRY(index_.Find(hash));
+  if (!twin || twin->deleted_from != 0 || placement_.Find(twin->group) == nullptr) return {};
+  if (IsBelow(whereabouts.rank, twin->rank)) std::swap(whereabouts, *twin);
+  if (twin->group == whereabouts.group) return {};
+  for (std::uint64_t number = 1;; ++number) {
+    const std::optional<Whereabouts> known = LEVADA_TRY(index_.Find(TwinOf(hash, number)));
+    if (known && known->group != twin->group) continue;
+    index_.Put(TwinOf(hash, number), *twin);
+    has_twins_ = true;
+    return {};
+  }
+}
+
+Result<void> TableWriter::IndexPartition(Partition& partition) {
+  if (std::exchange(partition.is_indexed, true) || settings_.combines_inserts()) return {};
+  for (const GroupId id : partition.groups)
+    LEVADA_TRY(IndexGroup(*placement_.Find(id), !table_.layout.mirrors));
+  return {};
+}
+
+Result<void> TableWriter::IndexGroup(const Target& target, bool may_have_twins) {
   const auto add_rows = [&](const Rows& rows) -> Result<void> {
     LEVADA_TRY(CheckSpelling(table_.layout, rows));
     const RowMerits merits(rule_, *rows.values);
-    Whereabouts whereabouts{target.id};
     for (std::size_t row = 0; row < rows.size(); ++row) {
+      const KeyHash hash = HashOf(rows.keys->GetView(row), target.partition);
+      Whereabouts whereabouts{target.id};
       merits.RankOf(row, whereabouts.rank);
-      index_.Put(HashOf(rows.keys->GetView(row), target.partition), whereabouts);
+      if (may_have_twins) LEVADA_TRY(NoteTwin(hash, whereabouts));
+      index_.Put(hash, whereabouts);
     }
     return index_.bytes() > settings_.index_bytes() ? index_.Spill() : Result<void>();
   };
@@ -430,7 +467,7 @@ Result<void> TableWriter::AfterCommit() {
   }
   for (const GroupId id : joined) {
     const Target& target = *placement_.Find(id);
-    if (is_all_indexed_ || target.partition->is_indexed) LEVADA_TRY(IndexGroup(target));
+    if (is_all_indexed_ || target.partition->is_indexed) LEVADA_TRY(IndexGroup(target, has_twins_));
   }
   return {};
 }

@@ -79,7 +79,7 @@ class TableWriter {
     [[nodiscard]] bool is_live() const { return target != nullptr && whereabouts.deleted_from == 0; }
   };
 
-  Result<void> Stage(const BatchPtr& images);
+  Result<void> Stage(const BatchPtr& images, const RowKeys& keys);
   Result<void> ApplyRecords(const Row& blank, std::span<const Edit> edits);
   Result<void> ApplyRecord(Op op, Row& row);
   Result<void> ApplyChange(Op op, Row& row);
@@ -99,8 +99,11 @@ class TableWriter {
   Target& Insert(const Row& row);
   void Remove(const Row& row, Target& target);
 
+  /// Takes out the rows that other groups hold of the key in hand, which is about to be written or deleted.
+  Result<void> RemoveTwins(const Row& row, KeyHash hash);
+  Result<void> NoteTwin(KeyHash hash, Whereabouts& whereabouts);
   Result<void> IndexPartition(Partition& partition);
-  Result<void> IndexGroup(const Target& target);
+  Result<void> IndexGroup(const Target& target, bool may_have_twins);
   [[nodiscard]] KeyHash HashOf(std::string_view key, const Partition* partition) const;
   void ResetIndex();
   void ResetFresh();
@@ -118,6 +121,7 @@ class TableWriter {
   std::optional<KeyIndex> fresh_;  ///< The keys written since the last commit, where that matters.
   std::vector<bool> has_gaps_;     ///< Of the staged rows, where that matters.
   bool is_all_indexed_ = false;
+  bool has_twins_ = false;  ///< Whether inserts have left some key in several groups.
   bool must_commit_ = false;
   bool has_missed_row_ = false;
   double row_bytes_ = 0;  ///< What a new row is expected to add to its file.

@@ -23,6 +23,33 @@ struct Sample {
   Rows rows;
 };
 
+/// What says how the next records are written, and nothing of how the stored rows are read.
+void AddChoices(const Settings& asked, Layout& layout) {
+  layout.global = layout.global || asked.global_keys;
+  // Until version 8 only a writer merges the rows of a copy-on-write table.
+  if (asked.payload && layout.version == 6 && layout.type == TableType::kCopyOnWrite)
+    layout.payload = *asked.payload;
+  if (auto implied = ImpliedOrdering(layout.payload, layout.version); !implied.empty())
+    layout.ordering = std::move(implied);
+  if (layout.ordering.empty()) layout.ordering = asked.ordering;
+  if (layout.delete_column.empty()) {
+    layout.delete_column = asked.delete_column;
+    layout.delete_value = asked.delete_value;
+  }
+}
+
+/// Hudi 0.x stores no payload in a copy-on-write table. HoodieStreamer's own default is known.
+Result<void> CheckPayloadIsKnown(const Table& table, const Settings& asked, const Layout& layout) {
+  if (asked.payload || layout.ordering.empty() || layout.version > 6 ||
+      layout.type != TableType::kCopyOnWrite ||
+      !Stated(table.properties(), "compaction.payload.class").empty() || table.mark) {
+    return {};
+  }
+  return Fail(ErrorKind::kConfig, "it does not say whether a record with a lower '{}' replaces a row",
+              layout.ordering.front())
+      .Hint("set payload=event_time if not, or payload=overwrite if so");
+}
+
 /// Fills in what the properties leave to each job's configuration.
 void AddSettings(const Table& table, const Settings& asked, Layout& layout) {
   const auto is_open = [&](std::string_view key) { return Stated(table.properties(), key).empty(); };
@@ -32,21 +59,12 @@ void AddSettings(const Table& table, const Settings& asked, Layout& layout) {
   const Settings unset;
   if (layout.key.empty()) layout.key = asked.key;
   if (layout.generator == KeyGenerator::kAuto) layout.generator = asked.key_generator;
-  layout.global = asked.global_keys;
   take(layout.buckets, asked.buckets, unset.buckets);
   take(layout.bucket_key, asked.bucket_key, unset.bucket_key);
 
-  // Until version 8 only a writer merges the rows of a copy-on-write table.
-  const bool is_writers_choice =
-      layout.version == 6 && (layout.type == TableType::kCopyOnWrite || is_open("compaction.payload.class"));
-  if (asked.payload && is_writers_choice) layout.payload = *asked.payload;
-  if (auto implied = ImpliedOrdering(layout.payload, layout.version); !implied.empty())
-    layout.ordering = std::move(implied);
-  if (layout.ordering.empty()) layout.ordering = asked.ordering;
-  if (layout.delete_column.empty()) {
-    layout.delete_column = asked.delete_column;
-    layout.delete_value = asked.delete_value;
-  }
+  if (asked.payload && layout.version == 6 && is_open("compaction.payload.class"))
+    layout.payload = *asked.payload;
+  AddChoices(asked, layout);
 
   if (is_open("table.partition.fields") && layout.generator != KeyGenerator::kNonpartitioned)
     layout.partition = asked.partition;
@@ -172,6 +190,11 @@ bool HasBuckets(const Table& table) {
 
 }  // namespace
 
+void FollowChoices(Table& table, const Settings& settings) {
+  if (!table.layout.is_foreign || !table.fields) return;
+  AddChoices(Respelled(settings, table.fields->field_names()), table.layout);
+}
+
 Result<Layout> LayoutForTakeover(const Table& table, const Settings& settings) {
   const Settings asked = table.fields ? Respelled(settings, table.fields->field_names()) : settings;
   Layout layout = table.layout;
@@ -179,6 +202,7 @@ Result<Layout> LayoutForTakeover(const Table& table, const Settings& settings) {
   LEVADA_TRY(CheckAgreement(layout, asked));
   LEVADA_TRY(CheckForRecords(layout, asked));
   LEVADA_TRY(CheckTimes(layout));
+  LEVADA_TRY(CheckPayloadIsKnown(table, asked, layout));
   if (layout.buckets == 0 && HasBuckets(table)) {
     return Fail(ErrorKind::kConfig, "it has the bucket index, and does not say with how many buckets")
         .Hint("set `buckets` to its writer's hoodie.bucket.index.num.buckets");

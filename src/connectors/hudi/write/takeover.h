@@ -11,4 +11,7 @@ namespace levada::hudi {
 /// keys, directories and buckets that they have, since an upsert would otherwise miss them.
 Result<Layout> LayoutForTakeover(const Table& table, const Settings& settings);
 
+/// In a table that was taken over, adds the settings that each of Hudi's jobs may choose anew.
+void FollowChoices(Table& table, const Settings& settings);
+
 }  // namespace levada::hudi

@@ -223,6 +223,31 @@ Result<void> CheckTimeRules(const TimeRules& rules) {
   return {};
 }
 
+std::vector<std::string> SplitTimePattern(std::string_view pattern) {
+  std::vector<std::string> parts(1);
+  while (!pattern.empty()) {
+    const std::string_view before = pattern;
+    if (TakeToken(pattern).text == "/") {
+      parts.emplace_back();
+    } else {
+      parts.back() += before.substr(0, before.size() - pattern.size());
+    }
+  }
+  return parts;
+}
+
+std::string_view FinestUnit(std::string_view pattern) {
+  constexpr std::string_view kLetters = "yYMdDaHhms";
+  constexpr std::array<std::string_view, kLetters.size()> kUnits = {
+      "year", "year", "month", "day", "day", "hour", "hour", "hour", "minute", "second"};
+  std::size_t finest = 0;
+  while (!pattern.empty()) {
+    if (const char letter = TakeToken(pattern).letter; letter != 0)
+      finest = std::max(finest, kLetters.find(letter));
+  }
+  return kUnits[finest];
+}
+
 void AppendTime(std::string_view pattern, std::int64_t clock, std::string& out) {
   namespace chrono = std::chrono;
   const chrono::sys_time moment{chrono::microseconds(clock)};

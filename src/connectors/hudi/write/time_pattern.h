@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
 #include "connectors/hudi/format/layout.h"
@@ -21,6 +22,12 @@ namespace levada::hudi {
 Result<std::string> ParseTimePattern(std::string_view text);
 
 Result<void> CheckTimeRules(const TimeRules& rules);
+
+/// The pattern of each of its directories. A slash within quoted text does not part them.
+std::vector<std::string> SplitTimePattern(std::string_view pattern);
+
+/// The shortest span that the pattern shows, such as `day`.
+std::string_view FinestUnit(std::string_view pattern);
 
 /// Appends what a clock reads.
 void AppendTime(std::string_view pattern, std::int64_t clock, std::string& out);

@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "connectors/hudi/format/fields.h"
 #include "connectors/hudi/format/merge_rule.h"
+#include "connectors/hudi/write/time_pattern.h"
 
 namespace levada::hudi {
 namespace {
@@ -32,6 +33,28 @@ bool Respell(std::string& name, const Names& names) {
   return true;
 }
 
+/// Gives each pattern a column of text, since Spark misreads a column that Hudi's timestamp generator uses.
+/// Among several fields it can tell the values apart only if each has one directory.
+std::vector<PartitionField> WithTimeColumns(const std::vector<PartitionField>& asked) {
+  std::vector<PartitionField> fields;
+  for (const PartitionField& field : asked) {
+    if (field.time_pattern.empty()) {
+      fields.push_back(field);
+      continue;
+    }
+    std::string stem = field.column;
+    std::ranges::replace(stem, '.', '_');
+    const Names patterns =
+        asked.size() == 1 ? Names{field.time_pattern} : SplitTimePattern(field.time_pattern);
+    for (const std::string& pattern : patterns) {
+      std::string name = fmt::format("{}__{}", stem, FinestUnit(pattern));
+      if (std::ranges::contains(fields, name, &PartitionField::column)) name += std::to_string(fields.size());
+      fields.emplace_back(std::move(name), pattern, field.column);
+    }
+  }
+  return fields;
+}
+
 Layout NewLayout(const Table& table, Settings settings, bool are_records) {
   if (!are_records) {
     settings.ordering.clear();
@@ -45,6 +68,7 @@ Layout NewLayout(const Table& table, Settings settings, bool are_records) {
 
 /// A partition may leave its pattern to another writer's table.
 bool Agree(const std::vector<PartitionField>& asked, const Layout& layout) {
+  if (WithTimeColumns(asked) == layout.partition) return true;
   return std::ranges::equal(
       asked, layout.partition, [&](const PartitionField& field, const PartitionField& own) {
         return field == own ||
@@ -119,25 +143,27 @@ std::string NameOfTableAt(const std::string& path) {
 }
 
 Layout AskedLayout(const Settings& settings) {
-  Layout layout{.name = settings.table_name,
-                .database = settings.database_name,
-                .version = settings.table_version,
-                .type = settings.type.value_or(TableType::kCopyOnWrite),
-                .key = settings.key,
-                .generator = settings.key_generator,
-                .spelling = {.prints_timestamps = settings.prints_timestamps},
-                .global = settings.global_keys,
-                .buckets = settings.buckets,
-                .bucket_key = settings.bucket_key,
-                .payload = settings.payload.value_or(settings.ordering.empty() ? Payload::kOverwrite
-                                                                               : Payload::kEventTime),
-                .delete_column = settings.delete_column,
-                .delete_value = settings.delete_value,
-                .partition = settings.partition,
-                .times = settings.times,
-                .hive_style = settings.hive_style,
-                .url_encode = settings.url_encode.value_or(true),
-                .drops_partition_columns = settings.drop_partition_columns};
+  Layout layout{
+      .name = settings.table_name,
+      .database = settings.database_name,
+      .version = settings.table_version,
+      .type = settings.type.value_or(TableType::kCopyOnWrite),
+      .key = settings.key,
+      .generator = settings.key_generator,
+      .spelling = {.prints_timestamps = settings.prints_timestamps},
+      .global = settings.global_keys,
+      .buckets = settings.buckets,
+      .bucket_key = settings.bucket_key,
+      .payload =
+          settings.payload.value_or(settings.ordering.empty() ? Payload::kOverwrite : Payload::kEventTime),
+      .delete_column = settings.delete_column,
+      .delete_value = settings.delete_value,
+      .partition = settings.key_generator == KeyGenerator::kAuto ? WithTimeColumns(settings.partition)
+                                                                 : settings.partition,
+      .times = settings.times,
+      .hive_style = settings.hive_style,
+      .url_encode = settings.url_encode.value_or(true),
+      .drops_partition_columns = settings.drop_partition_columns};
   layout.ordering = ImpliedOrdering(layout.payload, layout.version);
   if (layout.ordering.empty()) layout.ordering = settings.ordering;
   // Hudi 0.15, which reads version 6, leaves the name out.
@@ -206,6 +232,9 @@ Result<Layout> WantedLayout(const Table& table, Layout current, const Settings& 
 
   if (!table.fields && !current.is_foreign) {
     current = NewLayout(table, asked, are_records);
+    std::string usual = asked.usual_ordering;
+    if (are_records && current.ordering.empty() && !current.key.empty() && Respell(usual, columns))
+      current.ordering = {usual};
     if (asked.partition.size() < settings.partition.size()) {
       log::Warn("{} lacks a column that `partition` names, so its table has no partitions", source.name);
     }
@@ -231,7 +260,7 @@ Result<void> CheckColumns(const Layout& layout, const arrow::FieldVector& fields
   };
   const auto is_flat = [](const arrow::DataType& type) { return !arrow::is_nested(type.id()); };
   for (const std::string& name : layout.key) LEVADA_TRY(check("key", name, is_flat));
-  for (const PartitionField& field : layout.partition) LEVADA_TRY(check("partition", field.column, is_flat));
+  for (const PartitionField& field : layout.partition) LEVADA_TRY(check("partition", field.input(), is_flat));
   for (const std::string& name : layout.ordering) LEVADA_TRY(check("ordering", name, RankBytes));
   return {};
 }
