@@ -171,7 +171,8 @@ def test_random_tables_cross_between_servers_of_one_flavour(levada: Levada, any_
     source.execute("SET sql_mode = 'ALLOW_INVALID_DATES'")
     for table in range(6):
         made = [columns.any() for _ in range(12)]
-        made = [column for column in made if not re.search("JSON|VECTOR", column.definition)]
+        # A lax MariaDB lets a compressed VARCHAR hold more than its length.
+        made = [column for column in made if not re.search("JSON|VECTOR|VAR.*COMPRESSED", column.definition)]
         definitions = ", ".join(f"c{i} {column.definition}" for i, column in enumerate(made))
         source.execute(f"CREATE TABLE t{table} (id int PRIMARY KEY, {definitions})")
         for row in range(15):
@@ -223,11 +224,18 @@ UNFIT = [
     ("timestamp(0) NULL", "2024-01-01T00:00:00.5Z", "rounded"),
     ("time(0)", "01:02:03.4", "rounded"),
 ]
+UNFIT_IN_POSTGRES = [
+    ("money", 1.005, "rounded"),
+    ("name", "n" * 64, "too long"),
+    ('"char"', "ab", "too long"),
+]
 
 
 @on("mysql", "postgres")
 def test_a_value_that_does_not_fit_stops_the_run(levada: Levada, db: Database, tmp_path: Path) -> None:
-    for number, (kind, value, reason) in enumerate(UNFIT):
+    for number, (kind, value, reason) in enumerate(
+        UNFIT + (UNFIT_IN_POSTGRES if db.engine == "postgres" else [])
+    ):
         db.execute(f"CREATE TABLE t{number} (id int PRIMARY KEY, v {kind})")
         (tmp_path / f"{number}.json").write_text(json.dumps({"id": 7, "v": value}))
         outcome = levada.run(

@@ -10,6 +10,7 @@
 #include "base/numeral.h"
 #include "base/spelled_time.h"
 #include "base/strings.h"
+#include "connectors/sql/sink/design.h"
 #include "formats/sql_facts.h"
 
 namespace levada::sql {
@@ -29,6 +30,14 @@ bool IsNotFinite(std::string_view text) { return text == "NaN" || text == "Infin
 bool HasNeedlessStart(std::string_view text) {
   if (text.starts_with('-')) text.remove_prefix(1);
   return text.starts_with('+') || (text.size() > 1 && text[0] == '0' && text[1] != '.');
+}
+
+/// For the types of PostgreSQL's own that cut or round without a word.
+std::string_view CheckOther(const Type& target, std::string_view text) {
+  if (target.name == "name") return text.size() > kLongestPostgresName ? kTooLong : kFits;
+  if (target.name == "\"char\"") return text.size() > 1 && text[0] != '\\' ? kTooLong : kFits;
+  const std::optional<Numeral> amount = target.name == "money" ? Numeral::Parse(text) : std::nullopt;
+  return amount && amount->fraction_digits() > 2 ? kRounded : kFits;
 }
 
 bool HoldsAllIntegers(const Type& target, const Column& source) {
@@ -112,8 +121,10 @@ std::string_view Fit::Check(Value& value, Sheet& sheet) const {
       if (target_.length != 0 && text.size() > target_.length) return kTooLong;
       return target_.is_padded && text.size() < target_.length ? "it would be padded" : kFits;
     case Kind::kText:
-    case Kind::kOther:
       return CheckText(value);
+    case Kind::kOther:
+      if (const std::string_view reason = CheckText(value); !reason.empty()) return reason;
+      return CheckOther(target_, text);
   }
   std::unreachable();
 }
