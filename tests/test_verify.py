@@ -194,7 +194,11 @@ def test_a_shard_of_the_sink_keeps_to_its_own_rows(levada, db, new_db):
 
 @pytest.mark.parametrize(
     ("source", "capture", "sink"),
-    [("mysql", "log", "postgres"), ("postgres", "trigger", "mysql"), ("sqlite", "diff", "sqlite")],
+    [
+        ("mysql", "log", "postgres"),
+        pytest.param("postgres", "trigger", "mysql", marks=pytest.mark.slow),
+        pytest.param("sqlite", "diff", "sqlite", marks=pytest.mark.slow),
+    ],
 )
 def test_beside_writers_and_a_running_pipeline_only_real_damage_is_found_and_mended(
     levada, new_db, source, capture, sink
