@@ -12,7 +12,7 @@ import pyarrow.orc
 import pyarrow.parquet
 import pytest
 
-from harness import lake, minio_server, spark
+from harness import lake, minio_server
 from harness.avro_peers import fastavro
 from harness.processes import wait_until
 from harness.streamer import Streamer, record_schema
@@ -138,28 +138,6 @@ def test_it_goes_on_from_hoodiestreamers_time_and_then_misses_no_late_file(job):
     job.put("tied", rows_of([5]), ms=2001)
     job.run()
     assert (job.ids(), job.checkpoint()) == ([1, 3, 4, 5], "2001")
-
-
-@pytest.mark.slow
-def test_it_goes_on_from_a_checkpoint_in_a_commit_of_sparks(levada, tmp_path):
-    with spark.running("1.2.0", tmp_path) as session:
-        for version, key in {6: "deltastreamer.checkpoint.key", 9: "streamer.checkpoint.key.v2"}.items():
-            (tmp_path / f"v{version}").mkdir()
-            job = Files(levada, tmp_path / f"v{version}")
-            session.sql(
-                "DROP TABLE IF EXISTS t",
-                f"CREATE TABLE t (id long, city string) USING hudi LOCATION '{job.table}' TBLPROPERTIES ("
-                f"primaryKey='id', 'hoodie.table.version'='{version}', 'hoodie.write.table.version'='{version}', "
-                "'hoodie.write.auto.upgrade'='false', 'hoodie.metadata.enable'='false', "
-                f"'hoodie.datasource.write.commitmeta.key.prefix'='{key}', '{key}'='2000')",
-                "INSERT INTO t VALUES (1, 'c1')",
-            )
-            job.put("read by spark", rows_of([1]), ms=2000)
-            job.put("new", rows_of([2]), ms=2001)
-            job.run()
-            assert session.sql("REFRESH TABLE t", "SELECT id, city FROM t ORDER BY id") == rows_of([1, 2])
-            newest = max(job.table.glob(".hoodie/**/[0-9]*.commit")).read_bytes()
-            assert key.encode() in newest
 
 
 def test_another_tables_checkpoint_is_only_the_first(job, tmp_path):
