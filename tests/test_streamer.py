@@ -281,6 +281,14 @@ def test_a_second_round_meets_the_stored_rows_as_the_flags_say(job, tmp_path, fl
     assert [tuple(row.values()) for row in job.rows()] == rows
 
 
+@pytest.mark.parametrize(("version", "winner"), [(6, 5), (9, 1)])
+def test_ts_orders_a_round_as_it_does_in_the_releases_of_that_version(job, tmp_path, version, winner):
+    job.conf["hoodie.write.table.version"] = version
+    (tmp_path / "in/a.json").write_text(json.dumps([{"id": 1, "ts": 5}, {"id": 1, "ts": 1}]))
+    job.run()
+    assert lake.read(job.table) == [{"id": 1, "ts": winner}]
+
+
 def test_several_tables_each_have_a_file_over_the_common_one(levada, tmp_path):
     for name in ("orders", "users"):
         (tmp_path / name).mkdir()

@@ -140,6 +140,14 @@ def test_it_goes_on_from_hoodiestreamers_time_and_then_misses_no_late_file(job):
     assert (job.ids(), job.checkpoint()) == ([1, 3, 4, 5], "2001")
 
 
+def test_a_job_goes_on_from_what_it_wrote_meanwhile_under_another_name(job):
+    """Another host is another name too."""
+    for number, name in enumerate(("here", "there", "here")):
+        job.put(str(number), rows_of([number]), ms=number + 1)
+        job.run("--set", f"name={name}")
+    assert job.ids() == [0, 1, 2]
+
+
 def test_another_tables_checkpoint_is_only_the_first(job, tmp_path):
     (tmp_path / "other").mkdir()
     other = Files(job.levada, tmp_path / "other")

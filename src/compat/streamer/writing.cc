@@ -101,6 +101,17 @@ void TranslateMerging(Job& job, std::string_view usual_payload, Options& sink) {
                 "hoodie.table.precombine.field", "hoodie.payload.ordering.field"});
   if (!payload.starts_with("debezium")) sink.Copy("ordering", flag != nullptr ? flag : property);
 
+  // Until 1.1 the flag had a default. Version 9 and merge modes show a later job.
+  const Setting* version = job.Take({"hoodie.write.table.version", "hoodie.table.version"});
+  const bool is_later = (version != nullptr && version->text == "9") ||
+                        job.flags.Take("--merge-mode") != nullptr ||
+                        job.Take({"hoodie.write.record.merge.mode", "hoodie.record.merge.mode"}) != nullptr;
+  const bool combines = std::ranges::any_of(sink.list, [](const Setting& option) {
+    return (option.key == "operation" && option.text == "upsert") || option.key == "combine_inserts" ||
+           option.key == "drop_duplicates";
+  });
+  if (flag == nullptr && property == nullptr && combines && !is_later) sink.Add("usual_ordering", "ts");
+
   if (const Setting* field = job.Take({"hoodie.payload.delete.field"})) {
     const Setting* marker = job.Require({"hoodie.payload.delete.marker"});
     if (marker != nullptr) sink.Add("delete_marker", field->text + "=" + marker->text, field->place);
