@@ -226,6 +226,10 @@ UNFIT = [
 ]
 UNFIT_IN_POSTGRES = [
     ("money", 1.005, "rounded"),
+    ("numeric(5,2)[]", "{1.50,2.125}", "rounded"),
+    ("real[]", "{0.5,16777217}", "rounded"),
+    ("timestamp(0)[]", '{"2024-01-01 00:00:00.5"}', "rounded"),
+    ("daterange", "[2024-01-01 12:00,2024-02-01)", "rounded"),
     ("name", "n" * 64, "too long"),
     ('"char"', "ab", "too long"),
 ]

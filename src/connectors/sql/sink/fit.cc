@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cfloat>
 #include <ranges>
 
 #include "base/calendar_text.h"
@@ -32,8 +33,40 @@ bool HasNeedlessStart(std::string_view text) {
   return text.starts_with('+') || (text.size() > 1 && text[0] == '0' && text[1] != '.');
 }
 
+/// The digits that an element of PostgreSQL's array or range keeps: after the point, or of a float in all.
+std::optional<std::size_t> DigitsOfElement(std::string_view sql) {
+  if (sql == "real[]") return FLT_DIG;
+  if (sql == "double precision[]") return DBL_DIG;
+  if (sql == "money[]") return 2;
+  if (!sql.ends_with("[]") && !sql.ends_with("range")) return std::nullopt;
+  const bool is_time = sql.starts_with("time") || sql.starts_with("ts") || sql.starts_with("interval");
+  if (!is_time && !sql.starts_with("numeric(")) return std::nullopt;
+  const std::size_t close = sql.find(')');
+  if (close == std::string_view::npos) return 6;
+  if (!is_time && !sql.contains(',')) return 0;
+  const std::size_t start = sql.find_last_of("(,", close) + 1;
+  return ParseNumber<std::size_t>(sql.substr(start, close - start)).value_or(0);
+}
+
+bool RoundsElement(std::string_view sql, std::string_view text) {
+  if (sql == "date[]" || sql == "daterange") return text.contains(':');
+  const bool is_float = sql == "real[]" || sql == "double precision[]";
+  const std::optional<std::size_t> most = DigitsOfElement(sql);
+  for (std::size_t at = 0; most && at < text.size(); ++at) {
+    const std::size_t end = std::min(text.find_first_not_of("0123456789.", at), text.size());
+    std::string_view digits = text.substr(at, end - at);
+    digits = digits.substr(0, digits.find_last_not_of("0.") + 1);
+    digits.remove_prefix(
+        std::min(is_float ? digits.find_first_not_of("0.") : digits.find('.'), digits.size()));
+    if (digits.size() - (digits.contains('.') ? 1 : 0) > *most) return true;
+    at = end;
+  }
+  return false;
+}
+
 /// For the types of PostgreSQL's own that cut or round without a word.
 std::string_view CheckOther(const Type& target, std::string_view text) {
+  if (RoundsElement(target.sql, text)) return kRounded;
   if (target.name == "name") return text.size() > kLongestPostgresName ? kTooLong : kFits;
   if (target.name == "\"char\"") return text.size() > 1 && text[0] != '\\' ? kTooLong : kFits;
   const std::optional<Numeral> amount = target.name == "money" ? Numeral::Parse(text) : std::nullopt;
@@ -65,6 +98,8 @@ bool IsCertain(const Server& server, const Column& source, const Type& target) {
       return IsBinary(source.type) || (source.type < ValueType::kUInt64 && server.is_sqlite());
     case Kind::kAny:
       return !IsFloat(source.type);
+    case Kind::kOther:
+      return source.source_type == target.sql && target.sql.ends_with("[]");
     default:
       return false;
   }
