@@ -66,6 +66,11 @@ def test_bad_usage_ends_with_status_2(levada, arguments, cause):
         (["--from", SERVER + "?tabels=a.b"], "did you mean 'tables'?"),
         (["--from", SERVER, "--to", "-?format=xml"], "--to: format: 'xml' is not one of"),
         (["--from", SERVER, "--set", "memory=lots"], "--set memory: memory: 'lots' is not a size"),
+        (
+            ["--from", SERVER + "?tables=shop.a", "--to", SERVER],
+            "the sink would write the source's own tables",
+        ),
+        (["--from", "sqlite:a.db?capture=diff", "--to", "sqlite:./a.db"], "the source's own tables"),
         (["/no/such/pipeline.yaml"], "No such file"),
         (["/dev/null"], "holds no pipeline"),
         (["/dev/zero"], "longer than the limit"),

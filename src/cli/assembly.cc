@@ -9,6 +9,7 @@
 
 #include "base/log.h"
 #include "cli/connector_table.h"
+#include "cli/own_tables.h"
 #include "config/pipeline_spec.h"
 #include "engine/identity.h"
 #include "engine/outcome.h"
@@ -156,6 +157,10 @@ std::optional<Job> MakeJob(PipelineSpec spec, const RunCommand& command, bool is
   const auto sink = spec.sink && !serves ? Configure(Sinks(), "sink", *spec.sink, problems) : nullptr;
   if (!spec.source || !spec.sink || !problems.empty()) return std::nullopt;
 
+  if (WritesItsOwnTables(spec)) {
+    problems.Add(spec.sink->place, Fail(ErrorKind::kConfig, "the sink would write the source's own tables")
+                                       .Hint("name another database, or other tables with sink.table"));
+  }
   const std::string id = PipelineId(spec.name, spec.source->url, spec.sink->url);
   if (!ids.insert(id).second) {
     problems.Add(spec.place, Fail(ErrorKind::kConfig, "an earlier pipeline is also known as '{}'", id)
