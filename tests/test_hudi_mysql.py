@@ -74,6 +74,16 @@ def test_a_time_that_names_directories_may_change_and_be_renamed(mirror):
     assert read(mirror.root / "t") == [{"id": 1, "day": datetime.date(2025, 3, 1), "born__month": "2025/03"}]
 
 
+def test_a_column_may_narrow_before_the_row_that_did_not_fit_is_seen_to_go(levada, mysql, database, tmp_path):
+    for statements in (
+        ["CREATE TABLE t (id BIGINT PRIMARY KEY)", "INSERT INTO t VALUES (1), (99999999999)"],
+        ["DELETE FROM t WHERE id > 1", "ALTER TABLE t MODIFY id INT", "INSERT INTO t VALUES (2)"],
+    ):
+        mysql.execute(*statements)
+        levada.once(mysql.url(database, capture="diff"), "--to", lake.url(tmp_path / "{table}"))
+    assert bag(read(tmp_path / "t")) == bag([{"id": 1}, {"id": 2}])
+
+
 def test_a_shard_that_is_truncated_leaves_the_merged_table(levada, mysql, database, tmp_path):
     route = {"tables": "t*", "to": "t", "merge": True, "origin_column": "shard", "key": ["shard", "id"]}
     ends = {"source": {"url": mysql.url(database)}, "sink": {"url": lake.url(tmp_path / "t")}}

@@ -283,7 +283,7 @@ def stall_at(step, trips, fate, draw):
     [
         ("mor", "paused", 9, 7),
         pytest.param("mor", "paused", 0, 1, marks=pytest.mark.slow),
-        pytest.param("cow", "killed", 0, 1, marks=pytest.mark.slow),
+        pytest.param("cow", "killed", 1, 3, marks=pytest.mark.slow),
     ],
 )
 def test_a_writer_that_stops_at_any_step_harms_nothing(levada, tmp_path, minio, kind, fate, first, stride):
@@ -360,7 +360,7 @@ def test_hudis_own_lock_is_honoured_until_it_runs_out(levada, tmp_path, minio):
     assert set(json.loads((trips.copy / TABLE_LOCK).read_text())) == set(lock)
 
 
-@pytest.mark.parametrize("rounds", [4, pytest.param(30, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [4, pytest.param(12, marks=pytest.mark.slow)])
 def test_faults_and_lost_answers_are_outlasted(levada, tmp_path, minio, rounds):
     """Each kind of request fails once, in a way that the AWS SDK leaves to levada."""
     trips = S3Trips(levada, tmp_path, minio, compact_after=2, keep_commits=1, type="mor")

@@ -4,6 +4,7 @@
 #include <arrow/array/util.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include <algorithm>
 #include <set>
@@ -119,8 +120,16 @@ Result<void> AddTimeColumns(Shape& shape, const arrow::Schema& incoming) {
   return {};
 }
 
-/// If `takes_types`, the incoming types replace the table's. Otherwise they can only widen them.
-Result<void> AddFields(Shape& shape, const arrow::Schema& incoming, bool takes_types) {
+TypePtr Replaced(const TypePtr& /*old*/, const TypePtr& incoming) { return incoming; }
+
+/// A number keeps its range, since the changes that remove what no longer fits may be yet to come.
+TypePtr Retyped(const TypePtr& old, const TypePtr& incoming) {
+  const TypePtr wider = Wider(old, incoming);
+  return wider && !arrow::is_floating(wider->id()) ? wider : incoming;
+}
+
+/// `choose` gives a column's type from the table's and the incoming one, or null if they clash.
+Result<void> AddFields(Shape& shape, const arrow::Schema& incoming, decltype(&Wider) choose) {
   for (const auto& field : incoming.fields()) {
     const int at = FindField(shape.fields, field->name());
     if (at < 0) {
@@ -130,7 +139,7 @@ Result<void> AddFields(Shape& shape, const arrow::Schema& incoming, bool takes_t
     }
     if (shape.layout.IsDropped(field->name())) continue;  // Only its text is stored.
     const TypePtr old = shape.fields[at]->type();
-    TypePtr type = takes_types ? field->type() : Wider(old, field->type());
+    TypePtr type = choose(old, field->type());
     if (!type) {
       const std::string& name = shape.fields[at]->name();
       const bool may_stand_in =
@@ -194,7 +203,7 @@ Result<void> Take(TableWriter& writer, Shape shape) {
 Result<void> FitShape(TableWriter& writer, const Settings& settings, const Edits& edits) {
   Shape shape(writer.table());
   const arrow::Schema& incoming = *edits.images->schema();
-  LEVADA_TRY(AddFields(shape, incoming, !edits.are_records && !writer.has_groups()));
+  LEVADA_TRY(AddFields(shape, incoming, edits.are_records || writer.has_groups() ? Wider : Replaced));
   shape.layout =
       LEVADA_TRY(WantedLayout(writer.table(), shape.layout, settings, *edits.source, edits.are_records));
   AddStandIns(shape, *edits.source);
@@ -241,7 +250,7 @@ Result<void> FitShape(TableWriter& writer, const Settings& settings, const Schem
   if (!change.renamed_columns.empty()) Rename(shape, change.renamed_columns);
   if (change.before) EmptyRevived(shape, change);
   const FieldsPtr incoming = LEVADA_TRY(StoredFields(*change.after));
-  LEVADA_TRY(AddFields(shape, *incoming, /*takes_types=*/true));
+  LEVADA_TRY(AddFields(shape, *incoming, writer.has_groups() ? Retyped : Replaced));
   shape.layout = LEVADA_TRY(WantedLayout(writer.table(), shape.layout, settings, *change.after, false));
   LEVADA_TRY(AddTimeColumns(shape, *incoming));
   return Take(writer, std::move(shape));
