@@ -1,5 +1,6 @@
 """`levada kettle`: the usual patterns do what they do in Kettle, and all else is refused by name."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -121,6 +122,27 @@ def test_an_incremental_input_reads_only_what_is_new(job: Job, columns: str) -> 
     job.target.execute("UPDATE dst SET v = 'own' WHERE id = 1")
     job.source.execute("UPDATE src SET v = 'b', at = 30 WHERE id = 2", "INSERT INTO src VALUES (9, 'no', 30)")
     assert job.run(chain) == [(1, "own"), (2, "b")]
+
+
+@on("sqlite")
+def test_the_cursor_of_a_join_is_the_column_that_its_condition_names(job: Job) -> None:
+    job.source.execute("CREATE TABLE born AS SELECT id, CAST(100 - id AS int) AS at FROM src")
+    sql = "SELECT s.id, s.v, b.at FROM src s JOIN born b ON b.id = s.id WHERE s.at > ?"
+    latest = table_input("Latest", "SELECT MAX(at) FROM dst", "target")
+    chain = [latest, table_input("Input", sql), writer("InsertUpdate", "dst", "id", "id v note=v")]
+    job.run(chain)
+    time.sleep(1.1)
+    job.run(chain)
+    job.source.execute("UPDATE src SET v = 'b', at = 30 WHERE id = 2")
+    assert job.run(chain) == [(1, "a"), (2, "b")]
+
+
+@pytest.mark.parametrize("by_step", [False, True])
+def test_of_rows_with_one_key_the_last_in_their_order_wins(job: Job, by_step: bool) -> None:
+    job.source.execute("INSERT INTO src VALUES (3, 'middle', 15)")
+    sql = "SELECT at - at AS id, v, at FROM src" + ("" if by_step else " ORDER BY at DESC")
+    sort = Step("Sort", "SortRows", {"fields": {"field": {"name": "at", "ascending": "N"}}})
+    assert job.run([table_input("Input", sql), *([sort] if by_step else []), UPSERT]) == [(0, "a")]
 
 
 @on("sqlite", "postgres")

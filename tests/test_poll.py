@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from harness import lake
-from harness.databases import on
+from harness.databases import MySqlDatabase, on
 from harness.processes import wait_until
 
 SERVERS = on("mysql", "mariadb", "postgres")
@@ -113,7 +113,7 @@ def test_a_lower_id_that_commits_later_is_read_and_a_hole_is_given_up(db, rounds
 
 
 @on("mysql", "mariadb")
-def test_a_statement_that_waits_before_its_transaction_begins_holds_the_floor(levada, db):
+def test_a_statement_that_waits_before_its_transaction_begins_holds_the_floor(db, rounds):
     create(db)
     slow = db.another()
     db.execute("SELECT GET_LOCK('gate', 0)")
@@ -126,16 +126,63 @@ def test_a_statement_that_waits_before_its_transaction_begins_holds_the_floor(le
         lambda: any("User lock" in row for row in db.query("SHOW PROCESSLIST")), "the statement to wait"
     )
     write(db, 2)
-    source = db.url(capture="poll", cursor="at", overlap="0s", interval="20ms")
-    live = levada.start("run", "--from", source, ready="polling by")
-    time.sleep(1.2)
+    assert rounds.ids() == [2]
+    time.sleep(1.1)
     db.execute("SELECT RELEASE_LOCK('gate')")
     insert.join()
-    for count, key in enumerate((3, 4), 2):
-        write(db, key)
-        live.wait_for(count)
+    assert (rounds.ids(), rounds.ids()) == ([], [])
     slow.execute("COMMIT")
-    assert [record["after"]["id"] for record in live.wait_for(4)] == [2, 3, 4, 1]
+    assert rounds.ids() == [1]
+    rounds.settle()
+    assert "writers" not in rounds.splits
+
+
+@on("mysql")
+def test_a_tie_is_read_while_any_transaction_is_open(db, rounds):
+    """It may have been drawn by a statement that began and waited between two rounds."""
+    create(db)
+    write(db, 1, "2024-01-02 03:04:05")
+    assert rounds.ids() == [1]
+    time.sleep(1.1)
+    slow = db.another()
+    slow.execute("BEGIN")
+    write(slow, 2, "2024-01-02 03:04:05")
+    rounds.settle()
+    slow.execute("COMMIT")
+    assert rounds.ids() == [2]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("flavour", "zone"), [("8.4", "CST-8"), ("mariadb", "EST5")])
+def test_a_host_that_is_not_in_utc_holds_the_floor_and_lets_it_go(
+    levada, private_server, tmp_path, flavour, zone
+):
+    with MySqlDatabase.create(private_server(flavour, zone=zone)) as db:
+        rounds = Rounds(levada, db, tmp_path / "state")
+        test_an_earlier_timestamp_that_commits_later_is_read(db, rounds)
+        slow = db.another()
+        write(db, 4)
+        assert rounds.ids() == [4]
+        time.sleep(1.1)
+        slow.execute("BEGIN")
+        write(slow, 5)
+        rounds.settle()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flavour", ["8.4", "mariadb"])
+def test_a_replica_that_is_not_read_only_is_noticed(levada, private_server, tmp_path, flavour):
+    primary, replica = private_server(flavour), private_server(flavour)
+    replica.replicate_from(primary)
+    with MySqlDatabase.create(primary) as db:
+        create(db)
+        write(db, 1)
+    replica.catch_up_with(primary)
+    with MySqlDatabase(replica, db.home) as copy:
+        rounds = Rounds(levada, copy, tmp_path / "state")
+        assert "is a replica" in rounds.run(overlap=None).stderr
+        assert rounds.ids(overlap="1m") == [1]
+        assert "is a replica" in levada.run("run", "--from", copy.url(capture="trigger"), "--once").stderr
 
 
 @SERVERS
@@ -179,6 +226,28 @@ def test_a_time_with_no_zone_is_taken_to_be_in_the_servers(db, rounds):
     finally:
         db.execute(f"{change} = DEFAULT")
     assert rounds.splits["hoodie_streamer"] > utc(hours=7)
+
+
+@on("mysql", "postgres")
+def test_a_query_reads_the_clock_in_the_servers_zone(db, rounds):
+    is_postgres = db.engine == "postgres"
+    local, instant = ("timestamp", "timestamptz") if is_postgres else ("datetime", "timestamp NULL")
+    db.execute(f"CREATE TABLE t (id int, local {local}, at {instant})")
+    db.insert("t", [(1, utc(hours=-5), utc(seconds=-9)), (2, utc(hours=-7), utc(seconds=-9))])
+    query = "SELECT id, {} FROM t WHERE local > now() - INTERVAL '1' HOUR"
+    change = f"ALTER DATABASE {db.database} SET timezone" if is_postgres else "SET GLOBAL time_zone"
+    db.execute(f"{change} = '{'Etc/GMT+5' if is_postgres else '-05:00'}'")
+    try:
+        rounds.options |= {"tables": None, "table": "t", "query": query.format("at")}
+        if not is_postgres:
+            assert "TIMESTAMP 'at' cannot be read" in rounds.run().stderr
+            rounds.options["query"] = query.format("CAST(at AS DATETIME) AS at")
+        assert rounds.ids() == [1]
+        rounds.settle()
+        db.insert("t", [(3, utc(hours=-5), utc(seconds=-2))])
+        assert rounds.ids() == [3]
+    finally:
+        db.execute(f"{change} = DEFAULT")
 
 
 @pytest.mark.parametrize(
@@ -258,6 +327,14 @@ def test_rows_with_no_cursor_are_watched(db, rounds):
 
 
 @on("postgres")
+def test_so_they_are_once_the_column_allows_them(db, rounds):
+    create(db, "date NOT NULL")
+    assert rounds.ids() == []
+    db.execute("ALTER TABLE t ALTER at DROP NOT NULL", "INSERT INTO t VALUES (1)")
+    assert rounds.ids() == [1]
+
+
+@on("postgres")
 def test_the_hour_that_summer_time_repeats_is_read_again(db, rounds):
     create(db, "timestamp")
     write(db, 1, utc(hours=-4, minutes=-20))
@@ -305,6 +382,15 @@ def test_soft_deletes_are_deletes(db, rounds):
     for value, op in ((-1, "DELETE"), (1, "CREATE")):
         db.execute(f"UPDATE t SET v = {value}, at = {db.now} WHERE id = 3")
         assert (rounds(), rounds()) == ([(op, 3)], [])
+
+
+@on("mysql", "mariadb")
+def test_large_values_are_sorted(db, rounds):
+    db.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, v json, at datetime)",
+        "INSERT INTO t VALUES (1, JSON_ARRAY(REPEAT('x', 3000000)), '2024-01-02'), (2, '1', '2024-01-01')",
+    )
+    assert rounds.ids() == [2, 1]
 
 
 @on("mysql", "postgres", "sqlite")

@@ -95,14 +95,37 @@ def test_the_target_follows_new_tables_and_columns(levada, db, new_db):
 
 
 @on("sqlite")
-def test_rows_with_no_key_may_only_be_appended_to_a_table(levada, db, new_db):
+@pytest.mark.parametrize("change", ["columns", "cursor"])
+def test_a_table_that_is_copied_again_loses_its_soft_deleted_rows(levada, db, new_db, change):
+    db.execute("CREATE TABLE t (id int PRIMARY KEY, v int, at int, too int)")
+    db.insert("t", [(1, 0, 1, 1), (2, 0, 2, 2)])
+    target = new_db("sqlite")
+
+    def poll(cursor):
+        source = db.url(capture="poll", cursor=cursor, deleted="v < 0", overlap="0s")
+        levada.once(source, "--to", target.url(), "--name", "t")
+
+    poll("at")
+    db.execute(
+        "UPDATE t SET v = -1, at = 3, too = 3 WHERE id = 1", "UPDATE t SET at = 4, too = 4 WHERE id = 2"
+    )
+    if change == "columns":
+        db.execute("ALTER TABLE t ADD w int DEFAULT 7")
+    poll("at" if change == "columns" else "too")
+    assert target.rows("t", "id") == [(2,)]
+
+
+@on("sqlite")
+def test_rows_with_no_key_go_to_a_table_only_as_records(levada, db, new_db):
     db.execute("CREATE TABLE t (id int, at datetime)", "INSERT INTO t VALUES (1, '2024-01-01')")
     target = new_db("sqlite")
-    outcome = levada.run("run", "--from", db.url(capture="poll", cursor="at"), "--to", target.url(), "--once")
-    assert outcome.status == 78
-    assert "no key" in outcome.stderr
+    for cursor in ("at", "id"):
+        outcome = levada.run(
+            "run", "--from", db.url(capture="poll", cursor=cursor), "--to", target.url(), "--once"
+        )
+        assert (outcome.status, "no key" in outcome.stderr) == (78, True)
     for _ in range(2):
-        levada.once(db.url(capture="poll", cursor="id"), "--to", target.url())
+        levada.once(db.url(capture="poll", cursor="id", records=True), "--to", target.url())
     assert target.rows("t") == db.rows("t")
 
 

@@ -3,13 +3,16 @@
 import base64
 import math
 from decimal import Decimal
+from urllib.parse import quote
 
 import pyarrow.parquet as pq
 import pytest
 
+from harness import lake
 from harness.databases import on
 from harness.installs import REPOSITORY
 from harness.mysql_server import free_port
+from harness.processes import wait_until
 
 
 def copied(levada, db, **options):
@@ -199,6 +202,58 @@ def test_a_refused_login_is_told_from_a_server_that_is_away(levada, db):
     away = refusal(levada, f"postgres://u:hush@127.0.0.1:{free_port()}/d?capture=copy", status=1)
     assert "server is running" in away
     assert "hush" not in away
+
+
+@on("postgres")
+def test_postgres_takes_a_password_and_it_is_never_shown(levada, db):
+    user, password = f"locked_{db.database}", "hush 'é@/:%\\"
+    db.execute(
+        "CREATE TABLE t AS SELECT 1 AS id", f"CREATE USER {user} SUPERUSER PASSWORD {db.literal(password)}"
+    )
+    rules = db.server.data / "pg_hba.conf"
+    rules.write_text(f"host all {user} 127.0.0.1/32 scram-sha-256\n{rules.read_text()}")
+    db.execute("SELECT pg_reload_conf()")
+    source = db.url(capture="copy", user=user)
+    wait_until(lambda: levada.run("run", "--from", source, "--once").status == 78, "the rule to apply")
+    assert copied(levada, db, user=f"{user}:{quote(password, safe='')}") == [{"id": 1}]
+    assert copied(levada, db, user=user, password=password) == [{"id": 1}]
+    wrong = refusal(levada, db.url(capture="copy", user=f"{user}:hush"))
+    assert ("authentication failed" in wrong, "hush" in wrong) == (True, False)
+
+
+@on("mysql", "mariadb")
+def test_a_servers_limit_on_statements_does_not_cut_a_scan_short(levada, db):
+    limit = "max_execution_time" if db.engine == "mysql" else "max_statement_time"
+    db.execute(f"SET GLOBAL {limit} = 60000")
+    try:
+        assert copied(levada, db, query=f"SELECT @@{limit} > 0 AS limited") == [{"limited": 0}]
+    finally:
+        db.execute(f"SET GLOBAL {limit} = 0")
+
+
+@on("postgres")
+@pytest.mark.parametrize("capture", ["poll", "trigger"])
+def test_kafka_and_a_lake_get_each_change_once(levada, db, kafka, tmp_path, capture):
+    db.execute("CREATE TABLE t (id int PRIMARY KEY, v text, at timestamptz DEFAULT now())")
+    source = db.url(capture=capture, **({"cursor": "at"} if capture == "poll" else {}))
+    topic = f"queried-{db.database}"
+    for statement in [
+        "INSERT INTO t VALUES (1, 'old'), (2, 'old')",
+        "UPDATE t SET v = 'new', at = now() WHERE id = 2",
+        "ALTER TABLE t ADD w int DEFAULT 7"
+        + ("; DELETE FROM t WHERE id = 1" if capture == "trigger" else ""),
+        "INSERT INTO t VALUES (3, 'last')",
+    ]:
+        db.execute(statement)
+        levada.once(source, "--to", kafka.url(topic), "--name", topic)
+        levada.once(source, "--to", lake.url(tmp_path / "lake"), "--name", "lake")
+    assert sorted((row["id"], row["v"], row["w"]) for row in lake.read(tmp_path / "lake")) == db.rows(
+        "t", "id, v, w"
+    )
+    rows = [
+        (record["after"]["id"], record["after"]["v"]) for record in kafka.records(topic) if record["after"]
+    ]
+    assert (rows[:3], rows.count((3, "last"))) == ([(1, "old"), (2, "old"), (2, "new")], 1)
 
 
 # The columns that a key starts with, and the value that every row has in each.

@@ -13,7 +13,9 @@ from pathlib import Path
 import pytest
 
 from harness.databases import Database, MySqlDatabase, on
+from harness.installs import REPOSITORY
 from harness.levada import Levada, parse_record
+from harness.mysql_server import MySqlServer
 from harness.processes import wait_until
 from trigger_fixtures import AGAIN, COSTLY, READING, Capture, changes, entries, logs, replay, writers
 
@@ -57,6 +59,7 @@ MYSQL_VALUES = {
     "decimal(40,20)": "-1.00000000000000000001",
     "bit(9)": "b'100000001'",
     "timestamp(6) NULL": "'2024-10-27 02:30:00.000001'",
+    "timestamp NULL": "'0000-00-00 00:00:00'",
     "datetime": "'0000-00-00 00:00:00'",
     "time(3)": "'-838:00:00.5'",
     "enum('a''b','女')": "'女'",
@@ -112,6 +115,32 @@ def test_a_logged_row_is_the_same_text_as_a_copied_one(levada: Levada, db: Datab
     logged = capture.once().stdout
     assert logged.count('"CREATE"') == 2
     assert logged.replace('"CREATE"', '"READ"') == Capture(levada, db, name="other").once().stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flavour", ["8.4", "mariadb"])
+def test_the_hour_that_a_host_repeats_is_logged_exactly(
+    levada: Levada, private_server: Callable[..., MySqlServer], flavour: str
+) -> None:
+    with MySqlDatabase.create(private_server(flavour, zone="CET-1CEST,M3.5.0,M10.5.0/3")) as db:
+        db.execute("CREATE TABLE t (id int PRIMARY KEY, at timestamp NULL)", "SET time_zone = '+00:00'")
+        db.insert("t", [(1, "2024-10-27 00:30:00"), (2, "2024-10-27 01:30:00")])
+        capture = Capture(levada, db)
+        times = [each["after"]["at"] for each in capture.once().records]
+        db.execute("SET time_zone = SYSTEM", "UPDATE t SET id = id + 2")
+        assert [each["after"]["at"] for each in capture.once().records] == times
+
+
+def test_generated_columns_are_logged(levada: Levada, db: Database) -> None:
+    db.execute(
+        "CREATE TABLE t (id int NOT NULL PRIMARY KEY, v int, twice bigint GENERATED ALWAYS AS (2 * v) VIRTUAL,"
+        " next int GENERATED ALWAYS AS (v + 1) STORED)"
+    )
+    capture = Capture(levada, db)
+    capture.once()
+    db.execute("INSERT INTO t (id, v) VALUES (1, 10)", "UPDATE t SET v = 20", "DELETE FROM t")
+    old, new = (1, 10, 20, 11), (1, 20, 40, 21)
+    assert changes(capture.once().records) == [("CREATE", (), old), ("UPDATE", old, new), ("DELETE", new, ())]
 
 
 def test_tables_keep_their_order_and_need_no_key(capture: Capture, db: Database) -> None:
@@ -476,6 +505,46 @@ def test_a_target_follows_new_columns_and_tables(
     assert target.rows("t") == [(2, 20, 7)]
     assert target.rows("later") == []
     assert len(logs(db)) == 2
+
+
+@on("mysql", "postgres")
+def test_a_column_that_is_dropped_and_added_again_is_noticed(capture: Capture, db: Database) -> None:
+    first = capture.once().records
+    db.execute("ALTER TABLE t DROP v", "ALTER TABLE t ADD v int")
+    assert replay(first + capture.once().records, "t") == [(1, None), (2, None)]
+
+
+@pytest.mark.slow
+def test_every_flavour_logs_every_type_as_its_binlog_has_it(
+    levada: Levada, any_server: MySqlServer, database: str
+) -> None:
+    script = (REPOSITORY / "tests/data/types.sql").read_text()
+    any_server.run_script("SET sql_mode = '';" + script[script.index("CREATE TABLE types") :], database)
+    with MySqlDatabase(any_server, database) as db:
+        rows = [each["after"] for each in levada.once(db.url(tables="types")).records]
+        capture = Capture(levada, db, tables="types")
+        capture.once()
+        db.execute("DELETE FROM types")
+        assert [each["before"] for each in capture.once().records] == rows
+        db.execute("TRUNCATE types")
+        assert AGAIN in capture.once().stderr
+
+
+@pytest.mark.slow
+def test_every_flavour_follows_cascades_and_outlasts_an_alter(
+    levada: Levada, any_server: MySqlServer, database: str
+) -> None:
+    with MySqlDatabase(any_server, database) as db:
+        db.execute(*FAMILY, "ALTER TABLE low ADD kind enum('a', 'b') DEFAULT 'b'")
+        capture = Capture(levada, db, tables="low")
+        records = capture.once().records
+        for statements in [
+            ["DELETE FROM top WHERE id = 1", "UPDATE low SET id = 1 WHERE id = 300"],
+            ["ALTER TABLE low DROP kind", "INSERT INTO low (id) VALUES (2)"],
+        ]:
+            db.execute(*statements)
+            records += capture.once().records
+            assert replay(records, "low") == db.rows("low")
 
 
 @SERVERS

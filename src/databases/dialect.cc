@@ -200,6 +200,8 @@ Result<std::string> QuoteAs(Engine engine, const Column& column, std::string_vie
     case kText:
     case kJson: {
       if (engine == Engine::kSqlite && sqlite::StandsForNumber(column, text)) return std::string(text);
+      if (engine == Engine::kPostgres && column.type == kTimestamp)
+        return QuoteText(engine, fmt::format("{}+00", text));
       std::string quoted = LEVADA_TRY(QuoteText(engine, text));
       if (engine != Engine::kMySql || MySqlCast(column).empty()) return quoted;
       return fmt::format("CAST({} AS {})", quoted, MySqlCast(column));

@@ -60,13 +60,20 @@ class MySqlServer(Server):
     Use it in a `with` block, or call start() and close(). `options` are mysqld's, and win over the
     harness's own. MariaDB always writes GTIDs, whatever `gtid` says. The server works on a copy of
     `template`, a data directory saved by save_data(); by default that is a newly initialised one.
+    `zone` is its host's.
     """
 
     def __init__(
-        self, flavour: str = "8.4", *options: str, gtid: bool = False, template: Path | None = None
+        self,
+        flavour: str = "8.4",
+        *options: str,
+        gtid: bool = False,
+        template: Path | None = None,
+        zone: str = "UTC",
     ) -> None:
         self.flavour = flavour
         self.gtid = gtid
+        self.zone = zone
         self.options = list(options)
         self.install = installs.server(flavour)
         self.port = free_port()
@@ -99,7 +106,7 @@ class MySqlServer(Server):
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                env={**os.environ, "TZ": "UTC"},
+                env={**os.environ, "TZ": self.zone},
             )
         wait_until(lambda: not process.running or self._answers(), f"{self} to start", timeout=180)
         if not process.running:

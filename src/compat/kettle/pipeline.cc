@@ -26,8 +26,9 @@ std::string Doubling(const char* characters, std::string text) {
 
 /// How the columns that are read become those of the target.
 struct Projection {
-  Names read;  ///< In the source's names.
-  Names key;   ///< Likewise.
+  Names read;       ///< In the source's names.
+  Names key;        ///< Likewise.
+  Names query_key;  ///< The same, before any column is copied.
   Names dropped;
   std::vector<Setting> computed;
   std::vector<Setting> renamed;
@@ -89,9 +90,12 @@ Result<Projection> Project(const Sync& sync) {
     const std::string column = LEVADA_TRY(ColumnFor(value, sync, projection));
     projection.read.push_back(column);
     if (is_key) projection.key.push_back(column);
+    if (is_key && !value.field.output.empty() && !Has(projection.query_key, value.field.output))
+      projection.query_key.push_back(value.field.output);
     if (column != value.column) projection.renamed.push_back({column, value.column, write.step.place()});
   }
   if (!write.writes_others) return projection;
+  if (!sync.added_column.empty()) projection.dropped.push_back(sync.added_column);
   for (const auto* fields : {&write.stream.taken, &write.stream.fields}) {
     for (const Field& field : *fields) {
       // The table's own column comes with the star, whatever else the query makes of it.
@@ -116,9 +120,7 @@ Setting SourceOf(const Sync& sync, const Projection& projection) {
   } else {
     members.push_back({"query", sync.query, place});
     members.push_back({"table", sync.write.table.name, place});
-    if (!projection.key.empty() && projection.computed.empty()) {
-      members.push_back(MakeList("key", place, projection.key));
-    }
+    if (!projection.query_key.empty()) members.push_back(MakeList("key", place, projection.query_key));
   }
   members.append_range(sync.source_options);
   return MakeMap("source", place, std::move(members));

@@ -167,6 +167,7 @@ Condition ParseCondition(const std::string& sql, Tokens tokens, const Connection
   if (length > 0 && length + 1 < tokens.size() &&
       IsAny(tokens[length], {"=", ">", ">=", "<", "<=", "in", "between"})) {
     condition.column = Fold(tokens[length - 1], connection);
+    condition.spelling = TextOf(sql, tokens.first(length));
     condition.relation = AsciiLower(tokens[length].text);
     condition.operand.assign_range(tokens.subspan(length + 1));
   }
@@ -197,9 +198,12 @@ Result<Query> Query::Parse(const std::string& sql, const Connection& connection)
     return Fail(ErrorKind::kConfig, "its SQL must be one SELECT");
   }
   const bool is_cut = HasOutside(tokens, {"limit", "offset", "fetch", "distinct"});
-  if (!is_cut) tokens = tokens.first(FindOutside(tokens, {"order"}));
+  const Tokens order = is_cut ? Tokens() : tokens.subspan(FindOutside(tokens, {"order"}));
+  tokens = tokens.first(tokens.size() - order.size());
 
-  Query query{.text = TextOf(sql, tokens), .parameters = CountParameters(tokens)};
+  Query query{.text = TextOf(sql, tokens),
+              .order = TextOf(sql, order.first(FindOutside(order, {"for", "lock"}))),
+              .parameters = CountParameters(tokens)};
   const std::size_t from = FindOutside(tokens, {"from"});
   const std::size_t where = FindOutside(tokens, {"where"});
   query.is_plain = tokens[0].Is("select") && !is_cut && from < where &&

@@ -48,6 +48,7 @@ struct Field {
 struct Condition {
   std::string sql;
   std::string column;    ///< Empty unless it is `COLUMN SIGN …` or `COLUMN IN (…)`.
+  std::string spelling;  ///< That column as it is written, with its table.
   std::string relation;  ///< Such as ">=" or "in".
   std::vector<Token> operand;
   std::size_t parameters = 0;
@@ -60,7 +61,8 @@ struct Query {
   /// The query with other conditions, and perhaps one more column. Only for one that `is_plain`.
   [[nodiscard]] std::string Rewrite(std::span<const Condition> kept, std::string_view extra_column) const;
 
-  std::string text;  ///< With no semicolon or comment at its end, and no order that changes nothing.
+  std::string text;   ///< With no semicolon or comment at its end, and no order that chooses no rows.
+  std::string order;  ///< That ORDER BY, if it had one.
   std::size_t parameters = 0;
 
   /// Each row of the result is one of the FROM: there is no grouping, limit or union. What follows is known

@@ -98,6 +98,18 @@ Result<Stream> SelectValues(Element step, Stream stream) {
   return stream;
 }
 
+Result<Stream> SortRows(Element step, Stream stream) {
+  if (step["unique_rows"].is_on()) {
+    return Fail(ErrorKind::kConfig, "it passes only unique rows").Hint("use DISTINCT in the Table input");
+  }
+  stream.order.clear();
+  for (const Element rule : step["fields"].All("field")) {
+    const Field field = LEVADA_TRY(stream.Find(rule["name"].text()));
+    if (!field.output.empty()) stream.order.emplace_back(field, rule["ascending"].is_on());
+  }
+  return stream;
+}
+
 Result<Stream> SystemInfo(Element step, Stream stream) {
   for (const Element field : step["fields"].All("field")) {
     const std::string type = field["type"].text();
@@ -202,9 +214,7 @@ Result<Effect> Follow(Element step, const Arrivals& arrivals, const Surroundings
   if (type == "SystemInfo") return Effect{LEVADA_TRY(SystemInfo(step, std::move(stream)))};
   if (type == "SelectValues") return Effect{LEVADA_TRY(SelectValues(step, std::move(stream)))};
   if (type == "FilterRows") return FilterRows(step, stream);
-  if (type == "SortRows" && step["unique_rows"].is_on()) {
-    return Fail(ErrorKind::kConfig, "it passes only unique rows").Hint("use DISTINCT in the Table input");
-  }
+  if (type == "SortRows") return Effect{LEVADA_TRY(SortRows(step, std::move(stream)))};
   Effect effect{std::move(stream)};
   if (std::ranges::contains(kWriters, type))
     effect.writes = LEVADA_TRY(ReadWrites(step, effect.stream, file));

@@ -4,6 +4,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "compat/kettle/connection.h"
@@ -46,6 +47,7 @@ struct Stream {
   /// Whether the input's columns that are not among `fields` or `taken` come too, under their own names.
   bool has_others = false;
   std::vector<Field> taken;
+  std::vector<std::pair<Field, bool>> order;  ///< Of the last Sort rows: its fields, and whether each rises.
   std::shared_ptr<const Comparison> comparison;           ///< If so, the fields are those of its newer side.
   Flags flags{"new", "changed", "identical", "deleted"};  ///< Those that no filter has turned away.
 };

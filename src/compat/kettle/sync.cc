@@ -81,20 +81,46 @@ Result<Sync> RecognizePoll(const Write& write) {
     sync.notes.push_back(
         fmt::format("a row of {} that changes replaces its earlier self", query.table->name));
   } else {
+    // In a join, a column of that name may be another table's.
     const auto is_cursor = [&](const Field& field) { return IsSame(field, {.value = lower->column}); };
     const auto listed = std::ranges::find_if(query.fields, is_cursor);
-    const bool is_missing = listed == query.fields.end() && !query.has_star;
-    if (listed != query.fields.end()) cursor = listed->output;
-    // The condition starts with the column, as its author spelled it.
-    const std::string lowered = AsciiLower(lower->sql);
-    const std::size_t begin = lowered.find_first_not_of("( ");
-    const std::size_t end = lowered.find(lower->relation, begin);
-    sync.query = query.Rewrite(kept, is_missing ? lower->sql.substr(begin, end - begin) : "");
+    if (!query.table || (listed == query.fields.end() && !query.has_star)) {
+      cursor = sync.added_column = "levada_cursor";
+    } else if (listed != query.fields.end()) {
+      cursor = listed->output;
+    }
+    sync.query = query.Rewrite(kept, sync.added_column.empty() ? "" : lower->spelling + " AS " + cursor);
   }
   sync.source_options.push_back({"cursor", cursor, input.step.place()});
   sync.notes.push_back(
-      fmt::format("levada keeps its own place in {}, and its first run reads every row", cursor));
+      fmt::format("levada keeps its own place in {}, and its first run reads every row", lower->column));
   return sync;
+}
+
+/// The input's query with the order in which its rows reach `write`: of those with one key, the last wins.
+std::string InOrder(const Write& write) {
+  const Input& input = *write.stream.input;
+  const bool is_mysql = input.connection.scheme == "mysql";
+  std::string sql = input.query.text;
+  std::string order = input.query.order;
+  if (!write.stream.order.empty()) {
+    sql = fmt::format("SELECT * FROM ({}) AS sorted", sql);
+    order.clear();
+  }
+  const char quote = is_mysql ? '`' : '"';
+  for (const auto& [field, rises] : write.stream.order) {
+    std::string name;
+    for (const char c : field.output) name.append(c == quote ? 2 : 1, c);
+    // Kettle takes NULL for the least value, as all but PostgreSQL do.
+    const std::string_view nulls = input.connection.scheme != "postgres" ? ""
+                                   : rises                               ? " NULLS FIRST"
+                                                                         : " NULLS LAST";
+    order += fmt::format("{0}{1}{2}{1}{3}{4}", order.empty() ? "ORDER BY " : ", ", quote, name,
+                         rises ? "" : " DESC", nulls);
+  }
+  if (order.empty()) return sql;
+  // Without a limit, MySQL and MariaDB may drop the order of a subquery.
+  return fmt::format("{} {}{}", sql, order, is_mysql ? " LIMIT 18446744073709551615" : "");
 }
 
 /// Checks that the older side of a comparison is the target as it stands.
@@ -220,7 +246,7 @@ Result<Sync> Recognize(std::span<const Write> writes, std::span<const Write> mar
       return Refusal(write.step, "it empties its table, and is given only the latest rows");
     return RecognizePoll(write);
   }
-  if (!write.truncates) return Sync{.write = write, .capture = "copy", .query = query.text};
+  if (!write.truncates) return Sync{.write = write, .capture = "copy", .query = InOrder(write)};
   return Sync{.write = write,
               .capture = "diff",
               .query = ReadsWholeTable(query) && query.conditions.empty() ? "" : query.text,

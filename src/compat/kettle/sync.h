@@ -15,6 +15,7 @@ struct Sync {
 
   std::string capture;
   std::string query;                    ///< Empty if the input's table is read as it is.
+  std::string added_column;             ///< One that the query has for levada alone, if any.
   std::vector<Setting> source_options;  ///< Those of the capture.
   bool deletes = true;
   std::vector<std::string> notes;

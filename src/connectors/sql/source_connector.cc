@@ -11,6 +11,7 @@
 #include "config/quantity.h"
 #include "connectors/sql/source/method.h"
 #include "connectors/sql/source/method_options.h"
+#include "connectors/sql/source/server_zone.h"
 #include "engine/source.h"
 
 namespace levada::sql {
@@ -59,6 +60,7 @@ class CaptureConnector final : public SourceConnector {
     Subject subject{.database = LEVADA_TRY(database_->Locate(url, Role::kSource)),
                     .scheme = url.scheme,
                     .interval = interval_};
+    if (ChoosesByClock(wanted.query)) subject.database = InServerZone(subject.database);
     subject.selection = LEVADA_TRY(Selection::Make(std::move(wanted), *subject.database));
     return methods_.at(context.verifies ? kDiff : capture_)->Make(std::move(subject), context);
   }

@@ -82,6 +82,12 @@ class MySqlSession final : public sql::Session {
   Result<std::unique_ptr<sql::Scan>> Select(const sql::Relation& relation,
                                             std::string_view clauses) override {
     const ScanDecoder decoder = LEVADA_TRY(ScanDecoder::Make(DefinitionOf(relation), relation.schema));
+    // MySQL 5.7 would cast the labels of an ENUM or SET, and not their numbers, in a subquery that it merges.
+    if (!is_mariadb() && !connection_.version().IsMySqlAtLeast(80000) && relation.from.starts_with('(') &&
+        !std::ranges::all_of(relation.schema->columns,
+                             [](const Column& column) { return column.labels.empty(); })) {
+      LEVADA_TRY(connection_.Execute("SET optimizer_switch = 'derived_merge=off'"));
+    }
     const std::vector<ResultField> fields = LEVADA_TRY(connection_.BeginScan(
         fmt::format("SELECT {} FROM {} {}", decoder.select_list(), relation.from, clauses)));
     if (Result<TableRows> suits = decoder.Decode(fields, {}); !suits) {
@@ -129,6 +135,12 @@ Result<std::unique_ptr<sql::Session>> OpenSession(const ConnectOptions& options,
                                                   sql::Role role, const std::stop_token& stop) {
   Connection connection = LEVADA_TRY(Connection::Open(options, stop));
   if (role == sql::Role::kSink) LEVADA_TRY(connection.Execute(kStrictMode));
+  // A slow sink may hold a scan back for as long as it needs to.
+  LEVADA_TRY(connection.Execute(connection.version().mariadb ? "SET max_statement_time = 0"
+                                                             : "/*!50708 SET max_execution_time = 0 */"));
+  // From this version on, a row whose JSON does not fit the buffer cannot be sorted. It grows only as needed.
+  if (connection.version().IsMySqlAtLeast(80020))
+    LEVADA_TRY(connection.Execute("SET sort_buffer_size = GREATEST(@@sort_buffer_size, 256 << 20)"));
   if (!home.empty()) {
     // A sink may be about to create it.
     Result<void> used = connection.Execute("USE " + QuoteName(home));

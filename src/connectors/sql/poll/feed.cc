@@ -13,7 +13,10 @@ namespace {
 
 constexpr const char* kMethodSplit = "capture";
 constexpr const char* kShapesBlob = "shapes";
+constexpr const char* kWriters = "writers";
 constexpr std::string_view kTablePrefix = "table:";
+
+bool IsKeptText(std::string_view name) { return name.starts_with(kTablePrefix) || name == kWriters; }
 
 std::string SplitOf(const TableName& table) {
   return fmt::format("{}{}", kTablePrefix, QuoteName(Engine::kPostgres, table));
@@ -94,10 +97,10 @@ Result<Feed> Feed::Open(const Subject& subject, const SourceRun& run, std::strin
 
 Result<void> Feed::Resume(const Checkpoint& saved) {
   for (const auto& split : saved.splits) {
-    if (split.first.starts_with(kTablePrefix)) position_.splits.insert(split);
+    if (IsKeptText(split.first)) position_.splits.insert(split);
   }
   for (const auto& blob : saved.blobs) {
-    if (blob.first.starts_with(kTablePrefix) || blob.first == kShapesBlob) position_.blobs.insert(blob);
+    if (IsKeptText(blob.first) || blob.first == kShapesBlob) position_.blobs.insert(blob);
     if (blob.first != kShapesBlob) continue;
     for (const Shapes& shapes : LEVADA_TRY(ShapeMemory::Read(*blob.second)))
       shapes_[shapes.source->name] = shapes.source;
@@ -109,17 +112,21 @@ std::size_t Feed::fetch_bytes() const {
   return std::clamp<std::size_t>(run_->memory / 32, 16 << 10, 512 << 10);
 }
 
-std::string_view Feed::Recall(const TableName& table) const {
-  const std::string name = SplitOf(table);
+std::string_view Feed::Recall(const TableName& table) const { return TextCalled(SplitOf(table)); }
+void Feed::Keep(const TableName& table, std::string text) { KeepText(SplitOf(table), std::move(text)); }
+
+std::string_view Feed::RecallWriters() const { return TextCalled(kWriters); }
+void Feed::KeepWriters(std::string text) { KeepText(kWriters, std::move(text)); }
+
+std::string_view Feed::TextCalled(const std::string& name) const {
   if (const auto split = position_.splits.find(name); split != position_.splits.end()) return split->second;
   const auto blob = position_.blobs.find(name);
   return blob == position_.blobs.end() ? std::string_view() : blob->second->bytes;
 }
 
-void Feed::Keep(const TableName& table, std::string text) {
+void Feed::KeepText(const std::string& name, std::string text) {
   constexpr std::size_t kLongestSplit = 1000;
-  if (text == Recall(table)) return;
-  const std::string name = SplitOf(table);
+  if (text == TextCalled(name)) return;
   position_.splits.erase(name);
   position_.blobs.erase(name);
   if (text.size() > kLongestSplit) {

@@ -43,6 +43,10 @@ class Feed {
   [[nodiscard]] std::string_view Recall(const TableName& table) const;
   void Keep(const TableName& table, std::string text);
 
+  /// The same for the one text about the server's writers.
+  [[nodiscard]] std::string_view RecallWriters() const;
+  void KeepWriters(std::string text);
+
   /// HoodieStreamer's checkpoint, if that is what the run resumes from.
   [[nodiscard]] const std::string& inherited() const { return inherited_; }
   void KeepForStreamer(std::optional<std::string> text);
@@ -67,6 +71,8 @@ class Feed {
   Feed(const SourceRun& run, bool as_records) : run_(&run), as_records_(as_records) {}
 
   Result<void> Resume(const Checkpoint& saved);
+  [[nodiscard]] std::string_view TextCalled(const std::string& name) const;
+  void KeepText(const std::string& name, std::string text);
   Result<void> Send(Entry entry);
   [[nodiscard]] Origin Now() const;
   void KeepShapes();

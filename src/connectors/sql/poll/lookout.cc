@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/pause.h"
 #include "base/strings.h"
+#include "connectors/sql/source/replication.h"
 
 namespace levada::sql {
 namespace {
@@ -29,9 +30,9 @@ std::string_view TimeQuery(Engine engine) {
 
 // Each of these gives the second or microsecond at which something began, and its connection.
 
-/// A statement that waits for a table's lock has its NOW(), but no transaction yet.
+/// MariaDB rounds a statement's age down, where MySQL rounds its start down.
 constexpr std::string_view kMySqlStatements =
-    "SELECT UNIX_TIMESTAMP() - GREATEST(time, 0), id"
+    "SELECT UNIX_TIMESTAMP() - GREATEST(time, 0) - {:d}, id"
     " FROM information_schema.processlist WHERE command IN ('Query', 'Execute') AND id <> CONNECTION_ID()";
 
 /// The server answers from a cache, which it renews only after 100 ms without a reader. The cache is new if
@@ -65,20 +66,35 @@ Error Blind(std::string_view cause, std::string_view cure) {
 
 }  // namespace
 
-Result<Lookout> Lookout::Open(const Database& database, bool may_be_blind, const std::stop_token& stop) {
+Result<Lookout> Lookout::Open(const Database& database, bool may_be_blind, std::string_view saved,
+                              const std::stop_token& stop) {
   std::unique_ptr<Session> session = LEVADA_TRY(database.Connect(stop));
   Lookout lookout(std::move(session), stop);
   if (database.engine() == Engine::kSqlite) return lookout;
+  for (const std::string_view item : SplitList(saved, ' ')) {
+    const std::size_t equals = item.find('=');
+    lookout.starts_.emplace(item.substr(0, equals), ParseNumber<Micros>(item.substr(equals + 1)).value_or(0));
+  }
   // MySQL shows the start of a transaction in its host's zone.
   LEVADA_TRY(lookout.session_->Execute(database.engine() == Engine::kMySql ? "SET time_zone = 'SYSTEM'"
                                                                            : "RESET TimeZone"));
   Result<void> sight = lookout.CheckSight();
   if (!sight && (!may_be_blind || sight.error().kind() != ErrorKind::kConfig))
     return std::move(sight).error();
-  lookout.sees_writers_ = sight.has_value();
+  if (!sight) log::Info("{}; it relies on overlap", sight.error().message());
+  lookout.sees_all_ = sight.has_value();
   return lookout;
 }
 
+std::string Lookout::Encode(Micros time) const {
+  std::string text;
+  for (const auto& [writer, start] : starts_) {
+    if (start <= time) text += fmt::format("{}{}={}", text.empty() ? "" : " ", writer, start);
+  }
+  return text;
+}
+
+/// A server that may be written to can be a replica too. Then its own writers are watched all the same.
 Result<void> Lookout::CheckSight() {
   const auto is_replica = [] { return Blind("this server is a replica", "poll the primary"); };
   if (session_->engine() == Engine::kMySql) {
@@ -87,20 +103,26 @@ Result<void> Lookout::CheckSight() {
     if (server[0] != "1") return is_replica();
     // It asks for the same privilege as the transactions do, and leaves their cache alone.
     Result<std::uint64_t> read = session_->Execute("SELECT 1 FROM information_schema.innodb_cmp LIMIT 1");
-    if (read) return {};
-    if (read.error().kind() != ErrorKind::kConfig) return std::move(read).error();
-    return Blind("the account lacks a privilege",
-                 fmt::format("grant PROCESS on *.* to {}", server[1].value_or("")));
+    if (!read && read.error().kind() != ErrorKind::kConfig) return std::move(read).error();
+    if (!read) {
+      return Blind("the account lacks a privilege",
+                   fmt::format("grant PROCESS on *.* to {}", server[1].value_or("")));
+    }
+  } else {
+    const TextRow server =
+        LEVADA_TRY(session_->Query("SELECT pg_is_in_recovery(), current_setting('track_activities'),"
+                                   " pg_has_role('pg_read_all_stats', 'USAGE'), quote_ident(current_user)"))
+            .at(0);
+    if (server[0] == "t") return is_replica();
+    if (server[1] != "on") return Blind("track_activities is off", "switch it on");
+    if (server[2] != "t") {
+      return Blind("the account lacks a privilege",
+                   fmt::format("GRANT pg_read_all_stats TO {}", server[3].value_or("")));
+    }
   }
-  const TextRow server =
-      LEVADA_TRY(session_->Query("SELECT pg_is_in_recovery(), current_setting('track_activities'),"
-                                 " pg_has_role('pg_read_all_stats', 'USAGE'), quote_ident(current_user)"))
-          .at(0);
-  if (server[0] == "t") return is_replica();
-  if (server[1] != "on") return Blind("track_activities is off", "switch it on");
-  if (server[2] == "t") return {};
-  return Blind("the account lacks a privilege",
-               fmt::format("GRANT pg_read_all_stats TO {}", server[3].value_or("")));
+  sees_writers_ = true;
+  if (LEVADA_TRY(AppliesChanges(*session_))) return is_replica();
+  return {};
 }
 
 Result<ServerTime> Lookout::Time() {
@@ -108,10 +130,15 @@ Result<ServerTime> Lookout::Time() {
   return ServerTime{NumberIn(row[0]), NumberIn(row[1]) * kMicrosPerSecond};
 }
 
+Result<Micros> Lookout::Stamp() {
+  if (sees_writers_ && session_->engine() == Engine::kMySql) LEVADA_TRY(NoteMySqlStatements());
+  return LEVADA_TRY(Time()).now;
+}
+
 Result<Horizon> Lookout::Look() {
   constexpr Micros kLongHold = 60 * kMicrosPerSecond;
   const Micros now = LEVADA_TRY(Time()).now;
-  Horizon horizon{.now = now, .through = now};
+  Horizon horizon{.now = now, .through = now, .is_exact = sees_all_};
   if (!sees_writers_) return horizon;
   LEVADA_TRY(session_->engine() == Engine::kMySql ? LookAtMySql(horizon) : LookAtPostgres(horizon));
 
@@ -127,29 +154,40 @@ Result<Horizon> Lookout::Look() {
   return horizon;
 }
 
+/// Gives those that are running now.
+Result<Lookout::Starts> Lookout::NoteMySqlStatements() {
+  Starts running;
+  for (const TextRow& row :
+       LEVADA_TRY(session_->Query(fmt::format(kMySqlStatements, session_->is_mariadb()))))
+    running.emplace(row[1].value_or(""), NumberIn(row[0]) * kMicrosPerSecond);
+  starts_.insert_range(running);  // An earlier one's start stays.
+  return running;
+}
+
 Result<void> Lookout::LookAtMySql(Horizon& horizon) {
-  std::map<std::string, Work> work;
-  for (const TextRow& row : LEVADA_TRY(session_->Query(kMySqlStatements)))
-    work[row[1].value_or("")].start = NumberIn(row[0]) * kMicrosPerSecond;
+  Starts starts = LEVADA_TRY(NoteMySqlStatements());
   const std::optional<std::vector<TextRow>> transactions = LEVADA_TRY(ReadMySqlTransactions());
   if (!transactions) {
     horizon.through.reset();
     horizon.holder = "other readers of INNODB_TRX to leave it alone for 100 ms";
-    work_.merge(work);
     return {};
   }
+  if (!starts.empty() || !transactions->empty()) horizon.is_exact = false;
+  for (const auto& [connection, start] : starts) HoldBack(horizon, start, connection);
   for (const TextRow& row : *transactions) {
     const std::string connection = row[1].value_or("");
-    const Micros start = NumberIn(row[0]) * kMicrosPerSecond;
-    Work& now = work.try_emplace(connection, start).first->second;
-    now = {std::min(now.start, start), start};
-    // It may have been begun by a statement that had long been waiting.
-    const auto before = work_.find(connection);
-    if (before != work_.end() && before->second.transaction_start.value_or(start) == start)
-      now.start = std::min(now.start, before->second.start);
+    const std::string transaction = fmt::format("{}@{}", connection, NumberIn(row[0]));
+    const Micros shown = NumberIn(row[0]) * kMicrosPerSecond;
+    Micros start = shown;
+    for (const std::string& writer : {connection, transaction}) {
+      if (const auto known = starts_.find(writer); known != starts_.end())
+        start = std::min(start, known->second);
+    }
+    HoldBack(horizon, start, connection);
+    starts.erase(connection);
+    if (start < shown) starts[transaction] = start;
   }
-  for (const auto& [connection, doing] : work) HoldBack(horizon, doing.start, connection);
-  work_ = std::move(work);
+  starts_ = std::move(starts);
   return {};
 }
 

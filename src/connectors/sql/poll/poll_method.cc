@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "base/calendar_text.h"
@@ -32,13 +33,16 @@ class Poller {
 
     const ServerTime time = LEVADA_TRY(lookout_.Time());
     for (auto& [name, table] : tables_) LEVADA_TRY(table.Sight(time).While("polling {}", name));
-    const Micros now = LEVADA_TRY(lookout_.Time()).now;
-    for (auto& [name, table] : tables_) table.Stamp(now);
-    const std::optional<Micros> through = LEVADA_TRY(FindHorizon(now));
+    Micros now = time.now;
+    if (std::ranges::any_of(tables_ | std::views::values, &TablePoll::has_sighted))
+      now = LEVADA_TRY(lookout_.Stamp());
+    Micros last_sighting = 0;
+    for (auto& [name, table] : tables_) last_sighting = std::max(last_sighting, table.Stamp(now));
+    const Horizon horizon = LEVADA_TRY(FindHorizon(now));
+    feed_.KeepWriters(lookout_.Encode(last_sighting));
 
     bool has_more = false;
-    for (auto& [name, table] : tables_)
-      has_more |= LEVADA_TRY(table.Read(through, lookout_.sees_writers()).While("polling {}", name));
+    for (auto& [name, table] : tables_) has_more |= LEVADA_TRY(table.Read(horizon).While("polling {}", name));
     feed_.KeepForStreamer(tables_.size() == 1 ? std::optional(tables_.begin()->second.StreamerText())
                                               : std::nullopt);
     LEVADA_TRY(feed_.Mark());
@@ -52,7 +56,7 @@ class Poller {
     const Feed::News news = LEVADA_TRY(feed_.Announce(session, relation));
     if (news != Feed::News::kNone && feed_.feeds_tables()) {
       log::Info("copying {} again, since its rows changed with its columns", name);
-      feed_.Keep(name, "");
+      feed_.Keep(name, Progress{.cursor = settings_.cursor, .phase = Progress::Phase::kStale}.Encode());
       if (news == Feed::News::kIdentity) LEVADA_TRY(feed_.Truncate(name));
     }
     TablePoll table = LEVADA_TRY(TablePoll::Open(settings_, session, relation, feed_, memory));
@@ -60,7 +64,7 @@ class Poller {
     return {};
   }
 
-  Result<std::optional<Micros>> FindHorizon(Micros now) {
+  Result<Horizon> FindHorizon(Micros now) {
     constexpr Micros kLongestWait = 10 * kMicrosPerSecond;
     bool is_wanted = false;
     Micros wait = 0;
@@ -68,10 +72,10 @@ class Poller {
       is_wanted |= table.is_waiting();
       wait = std::max(wait, table.AwaitedHorizon().value_or(now) - now);
     }
-    if (!is_wanted) return std::nullopt;
+    if (!is_wanted) return Horizon();
     if (wait > 0 && wait <= kLongestWait)
       LEVADA_TRY(Pause(std::chrono::milliseconds((wait / 1000) + 2), feed_.run().stop));
-    return LEVADA_TRY(lookout_.Look().While("looking for open transactions")).through;
+    return lookout_.Look().While("looking for open transactions");
   }
 
   const PollSettings& settings_;
@@ -88,8 +92,8 @@ class PollSource final : public Source {
 
   Result<void> Read(const SourceRun& run) override {
     Feed feed = LEVADA_TRY(Feed::Open(subject_, run, "poll", settings_.as_records));
-    Lookout lookout =
-        LEVADA_TRY(Lookout::Open(*subject_.database, settings_.chosen_overlap.has_value(), run.stop));
+    Lookout lookout = LEVADA_TRY(Lookout::Open(*subject_.database, settings_.chosen_overlap.has_value(),
+                                               feed.RecallWriters(), run.stop));
     Poller poller(settings_, std::move(feed), std::move(lookout));
     return RunRounds(subject_, run, std::chrono::seconds(1),
                      [&](Session& session, std::span<const Relation> relations) {

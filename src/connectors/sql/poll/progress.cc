@@ -12,7 +12,7 @@ namespace levada::sql {
 namespace {
 
 constexpr int kFormatVersion = 1;
-constexpr auto kPhases = std::to_array<std::string_view>({"new", "copying", "catching", "polling"});
+constexpr auto kPhases = std::to_array<std::string_view>({"new", "stale", "copying", "catching", "polling"});
 
 std::string Json(std::string_view text) {
   ByteBuffer json;

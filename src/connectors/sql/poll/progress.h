@@ -31,6 +31,7 @@ struct Floor : Sighting {
 struct Progress {
   enum class Phase : std::uint8_t {
     kNew,
+    kStale,     ///< To be copied again, over the rows that the sink has.
     kCopying,   ///< The rows below the floor, of which those up to `copied` have been sent.
     kCatching,  ///< The rest of the rows that were there at first.
     kPolling,

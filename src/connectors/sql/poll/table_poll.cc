@@ -13,7 +13,7 @@ namespace levada::sql {
 Result<TablePoll> TablePoll::Open(const PollSettings& settings, Session& session, Relation relation,
                                   Feed& feed, std::size_t memory) {
   Cursor cursor = LEVADA_TRY(Cursor::Of(relation, settings.cursor, settings.unit));
-  if (relation.schema->key.empty() && feed.feeds_tables() && !cursor.is_number()) {
+  if (relation.schema->key.empty() && feed.feeds_tables()) {
     return Fail(ErrorKind::kConfig, "it has no key, so a row that changes would be kept twice")
         .Hint("name the columns that identify a row with key, or set records=true to keep every version");
   }
@@ -39,9 +39,12 @@ Result<void> TablePoll::Resume() {
   const std::string_view saved = feed_->Recall(schema()->name);
   if (saved.empty()) return {};
   Progress progress = LEVADA_TRY(Progress::Decode(saved));
-  if (progress.cursor != progress_.cursor) {
-    log::Warn("{} was polled by '{}' and not by '{}', so it is copied again", schema()->name, progress.cursor,
-              progress_.cursor);
+  if (progress.phase == Progress::Phase::kStale || progress.cursor != progress_.cursor) {
+    if (progress.phase != Progress::Phase::kStale) {
+      log::Warn("{} was polled by '{}' and not by '{}', so it is copied again", schema()->name,
+                progress.cursor, progress_.cursor);
+    }
+    progress_.phase = Progress::Phase::kStale;
     return {};
   }
   progress_ = std::move(progress);
@@ -58,7 +61,7 @@ Result<void> TablePoll::StartAfter(std::string value) {
 Result<void> TablePoll::Sight(const ServerTime& time) {
   local_offset_ = settings_->zone ? settings_->zone->ToLocal(time.now) - time.now : time.offset;
   const Micros offset = cursor_.is_in_utc() ? 0 : local_offset_;
-  if (progress_.phase == Progress::Phase::kNew) {
+  if (progress_.phase < Progress::Phase::kCopying) {
     progress_.zone_offset = offset;
     if (!feed_->inherited().empty()) {
       LEVADA_TRY(StartAfter(cursor_.FromSpark(feed_->inherited(), local_offset_))
@@ -137,9 +140,14 @@ void TablePoll::Lower(std::optional<Floor> floor) {
     progress_.floor = std::move(floor);
 }
 
-void TablePoll::Stamp(Micros now) {
+bool TablePoll::has_sighted() const {
   const Sighting* top = progress_.Top();
-  if (sighted_ && (top == nullptr || cursor_.Less(top->value, *sighted_))) progress_.Add({*sighted_, now});
+  return sighted_ && (top == nullptr || cursor_.Less(top->value, *sighted_));
+}
+
+Micros TablePoll::Stamp(Micros now) {
+  if (has_sighted()) progress_.Add({*sighted_, now});
+  return progress_.sightings.empty() ? 0 : progress_.sightings.back().time;
 }
 
 std::optional<Micros> TablePoll::AwaitedHorizon() const {
@@ -153,7 +161,7 @@ bool TablePoll::is_waiting() const {
   return !progress_.sightings.empty() || (floor && !floor->is_closed && cursor_.Tick(floor->value));
 }
 
-Result<std::optional<Floor>> TablePoll::FloorAt(Micros through, bool sees_writers) const {
+Result<std::optional<Floor>> TablePoll::FloorAt(Micros through, bool is_exact) const {
   constexpr std::size_t kSmallTie = 1000;
   const Micros settled = through - settings_->Overlap();
   std::optional<Floor> floor = progress_.floor;
@@ -175,7 +183,7 @@ Result<std::optional<Floor>> TablePoll::FloorAt(Micros through, bool sees_writer
   if (!tick || floor->time + *tick > settled) return floor;
   // A writer that cannot be seen may yet commit a tie, and a small one costs little to read again.
   floor->is_closed =
-      sees_writers || *tick == 0 ||
+      is_exact || *tick == 0 ||
       LEVADA_TRY(queries_.HasMoreThan(LEVADA_TRY(queries_.Compare("=", floor->value)), kSmallTie));
   return floor;
 }

@@ -30,8 +30,11 @@ class TablePoll {
   /// Finds the greatest value that is not in the future.
   Result<void> Sight(const ServerTime& time);
 
-  /// Says what the time is, after Sight.
-  void Stamp(Micros now);
+  /// Whether that is greater than any before.
+  [[nodiscard]] bool has_sighted() const;
+
+  /// Says what the time is, after Sight. Gives that of the last sighting that awaits a horizon, or 0.
+  Micros Stamp(Micros now);
 
   /// The horizon that would let a great many rows be sent without being remembered, if there are such.
   [[nodiscard]] std::optional<Micros> AwaitedHorizon() const;
@@ -39,8 +42,8 @@ class TablePoll {
   /// Whether a horizon could raise the floor.
   [[nodiscard]] bool is_waiting() const;
 
-  /// Sends the changes. `through` is that of a Horizon. Says whether round_size left some for later.
-  Result<bool> Read(std::optional<Micros> through, bool sees_writers);
+  /// Sends the changes. Says whether round_size left some for later.
+  Result<bool> Read(const Horizon& horizon);
 
   /// What HoodieStreamer would keep.
   [[nodiscard]] std::string StreamerText() const;
@@ -58,7 +61,7 @@ class TablePoll {
   void FollowSequence(const std::optional<std::string>& greatest);
   void Lower(std::optional<Floor> floor);
 
-  [[nodiscard]] Result<std::optional<Floor>> FloorAt(Micros through, bool sees_writers) const;
+  [[nodiscard]] Result<std::optional<Floor>> FloorAt(Micros through, bool is_exact) const;
   void Raise(std::optional<Floor> floor);
 
   Result<void> CopyFirst(const std::optional<Floor>& floor);
@@ -68,6 +71,7 @@ class TablePoll {
   Result<std::size_t> ReadRange(const std::string& condition, Again again);
   Result<std::size_t> SendRows(const std::string& condition, Op op, Again again);
   [[nodiscard]] std::string Live() const;
+  [[nodiscard]] std::string Deleted() const;
   void Keep();
 
   const PollSettings* settings_;

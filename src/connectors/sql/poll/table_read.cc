@@ -15,9 +15,9 @@ std::string Both(std::string_view a, std::string_view b) { return fmt::format("{
 
 }  // namespace
 
-Result<bool> TablePoll::Read(std::optional<Micros> through, bool sees_writers) {
+Result<bool> TablePoll::Read(const Horizon& horizon) {
   std::optional<Floor> floor = progress_.floor;
-  if (through) floor = LEVADA_TRY(FloorAt(*through, sees_writers));
+  if (horizon.through) floor = LEVADA_TRY(FloorAt(*horizon.through, horizon.is_exact));
   hides_deletes_ = false;
   if (progress_.phase < Phase::kCatching) LEVADA_TRY(CopyFirst(floor));
 
@@ -43,8 +43,10 @@ Result<bool> TablePoll::Read(std::optional<Micros> through, bool sees_writers) {
 Result<void> TablePoll::CopyFirst(const std::optional<Floor>& floor) {
   const std::string is_null = queries_.name() + " IS NULL";
   const bool is_nullable = cursor_.column().nullable;
-  if (progress_.phase == Phase::kNew) {
-    progress_.reads_nulls = is_nullable && !LEVADA_TRY(queries_.HasMoreThan(is_null, kMostWatchedNulls));
+  const bool is_first = progress_.phase == Phase::kNew;
+  const bool is_stale = progress_.phase == Phase::kStale;
+  if (progress_.phase < Phase::kCopying) {
+    progress_.reads_nulls = !is_nullable || !LEVADA_TRY(queries_.HasMoreThan(is_null, kMostWatchedNulls));
     progress_.phase = Phase::kCopying;
     Raise(floor);
   }
@@ -53,10 +55,12 @@ Result<void> TablePoll::CopyFirst(const std::optional<Floor>& floor) {
     log::Warn("many rows of {} have no '{}'; they are copied, but polling sees only the changes that set it",
               schema()->name, cursor_.column().name);
   }
-  hides_deletes_ = !progress_.floor && !copies_nulls;
+  hides_deletes_ = is_first && !progress_.floor && !copies_nulls;
   if (progress_.floor || copies_nulls) {
     std::string condition = LEVADA_TRY(queries_.Below(progress_.floor));
     if (copies_nulls) condition = fmt::format("({} OR {})", condition, is_null);
+    if (is_stale && !Deleted().empty())
+      LEVADA_TRY(SendRows(Both(condition, Deleted()), Op::kDelete, Again::kNever));
     LEVADA_TRY(CopyRows(*session_, relation_, Both(condition, Live()), progress_.copied, *feed_,
                         [this](const KeyPlace& place) {
                           progress_.copied = place;
@@ -115,7 +119,7 @@ Result<void> TablePoll::ReadNewest() {
         "another zone",
         rows, schema()->name, cursor_.column().name);
   }
-  if (!progress_.reads_nulls) return {};
+  if (!progress_.reads_nulls || !cursor_.column().nullable) return {};
   if (LEVADA_TRY(ReadRange(queries_.name() + " IS NULL", Again::kInEveryRound)) > 2 * kMostWatchedNulls) {
     log::Warn("too many rows of {} have no '{}'; from now on polling sees only the changes that set it",
               schema()->name, cursor_.column().name);
@@ -127,9 +131,7 @@ Result<void> TablePoll::ReadNewest() {
 /// Deletes come first, so that a row that is brought back between the two statements ends up there.
 Result<std::size_t> TablePoll::ReadRange(const std::string& condition, Again again) {
   std::size_t rows = 0;
-  if (!settings_->deleted.empty() && !feed_->as_records())
-    rows +=
-        LEVADA_TRY(SendRows(fmt::format("{} AND ({}\n)", condition, settings_->deleted), Op::kDelete, again));
+  if (!Deleted().empty()) rows += LEVADA_TRY(SendRows(Both(condition, Deleted()), Op::kDelete, again));
   const Op op = progress_.phase == Phase::kPolling ? Op::kCreate : Op::kRead;
   return rows + LEVADA_TRY(SendRows(Both(condition, Live()), op, again));
 }
@@ -161,6 +163,11 @@ Result<std::size_t> TablePoll::SendRows(const std::string& condition, Op op, Aga
 
 std::string TablePoll::Live() const {
   return settings_->deleted.empty() ? "TRUE" : fmt::format("({}\n) IS NOT TRUE", settings_->deleted);
+}
+
+/// Empty if no row is sent as a delete.
+std::string TablePoll::Deleted() const {
+  return settings_->deleted.empty() || feed_->as_records() ? "" : fmt::format("({}\n)", settings_->deleted);
 }
 
 }  // namespace levada::sql

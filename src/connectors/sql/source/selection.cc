@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "connectors/sql/source/method.h"
+#include "connectors/sql/source/server_zone.h"
 #include "databases/mysql/schema/catalog_loader.h"
 #include "databases/table_filter.h"
 #include "formats/row_key.h"
@@ -43,6 +44,8 @@ class ChosenRelations final : public Selection {
     if (is_query()) {
       relations.push_back(
           LEVADA_TRY(session.DescribeQuery(wanted_.query, {home_, wanted_.table}).While("the query")));
+      if (ChoosesByClock(wanted_.query))
+        LEVADA_TRY(CheckInServerZone(session, relations.back()).While("the query"));
     } else {
       relations = LEVADA_TRY(FindTables(session));
     }
@@ -73,15 +76,13 @@ class ChosenRelations final : public Selection {
     }
 
     std::vector<Relation> relations;
+    std::set<TableName> found;
     for (const TableName& name : names) {
       if (!filter_.Matches(name)) continue;
       std::optional<Relation> relation = LEVADA_TRY(session.Describe(name));
       if (!relation) continue;
       // A server that ignores case may know it by another spelling too.
-      const auto is_same = [&](const Relation& other) {
-        return other.schema->name == relation->schema->name;
-      };
-      if (std::ranges::none_of(relations, is_same)) relations.push_back(*std::move(relation));
+      if (found.insert(relation->schema->name).second) relations.push_back(*std::move(relation));
       present.push_back(name);
     }
     if (const auto unused = filter_.UnusedPatterns(present); !has_found_ && !unused.empty()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -21,12 +22,16 @@ enum class Event : char {
   kGap = 'G',  ///< Something changed that no entry can say.
 };
 
+/// The SQL for each column that a trigger cannot read, by name, in terms of the others.
+using Formulas = std::map<std::string, std::string>;
+
 /// A table, and the log that its triggers fill.
 struct Capture {
   Relation table;
   TableName log;
   /// The user's own triggers log the rest, so these log only changes of key and changes that fire none.
   bool only_blind_spots = false;
+  Formulas formulas;  ///< Those of its last survey.
 };
 
 /// A fact of the catalog that holds for as long as the triggers miss nothing.
@@ -40,6 +45,7 @@ struct Survey {
   bool is_in_place = false;               ///< There are objects of all those names, and they are enabled.
   std::vector<Mark> marks;
   std::vector<std::string> warnings;
+  Formulas formulas;
 };
 
 /// All that differs from engine to engine. Immutable.

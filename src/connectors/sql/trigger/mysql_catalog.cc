@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "connectors/sql/trigger/phrases.h"
+#include "databases/mysql/describer.h"
 
 namespace levada::sql::trigger {
 namespace {
@@ -65,18 +66,23 @@ std::string AsFileName(std::string_view name) {
 Result<std::vector<std::string>> StorageQueries(Session& session, const TableName& table) {
   constexpr std::string_view kIsNamed =
       "CAST(SUBSTRING_INDEX(REPLACE(name, '#P#', '#p#'), '#p#', 1) AS BINARY) =";
-  if (session.is_mariadb() ||
-      !LEVADA_TRY(session.Query("SELECT 1 FROM DUAL WHERE VERSION() LIKE '5.%'")).empty()) {
+  if (session.is_mariadb()) {
     return std::vector{fmt::format(
         "SELECT table_id FROM information_schema.innodb_sys_tables WHERE {} CONCAT("
         "CAST(CONVERT({} USING filename) AS BINARY), '/', CAST(CONVERT({} USING filename) AS BINARY))",
         kIsNamed, Literal(table.database), Literal(table.table))};
   }
-  // MySQL 8 no longer offers that character set, but a table's own tablespace has its plain name.
-  constexpr std::string_view kSelect = "SELECT table_id FROM information_schema.innodb_tables WHERE";
+  // MySQL does not offer that character set, but from version 8 a table's own tablespace has its plain name.
+  const std::string file = Literal(AsFileName(table.database) + "/" + AsFileName(table.table));
+  if (LEVADA_TRY(session.Execute("SELECT 1 FROM DUAL WHERE VERSION() LIKE '5.%'")) > 0) {
+    return std::vector{
+        fmt::format("SELECT table_id FROM information_schema.innodb_sys_tables WHERE {} {}", kIsNamed, file)};
+  }
+  constexpr std::string_view kSelect =
+      "SELECT CONCAT(table_id /*!80029 , ' ', total_row_versions */) FROM information_schema.innodb_tables "
+      "WHERE";
   return std::vector{
-      fmt::format("{} {} {}", kSelect, kIsNamed,
-                  Literal(AsFileName(table.database) + "/" + AsFileName(table.table))),
+      fmt::format("{} {} {}", kSelect, kIsNamed, file),
       fmt::format("{} space IN (SELECT space FROM information_schema.innodb_tablespaces WHERE {} {})",
                   kSelect, kIsNamed, Literal(table.database + "/" + table.table))};
 }
@@ -132,6 +138,15 @@ Result<std::vector<std::string>> ReadStorageIds(Session& session, const TableNam
   }
   // MariaDB shows an account that lacks the privilege no row.
   return Fail(ErrorKind::kConfig, "InnoDB does not list it").Hint(kHint);
+}
+
+Relation AsLogged(Relation table) {
+  mysql::TableDef definition = static_cast<const mysql::TablePlan&>(*table.plan).table;
+  for (mysql::ColumnDef& column : definition.columns) {
+    if (column.type == mysql::SqlType::kTimestamp) column.type = mysql::SqlType::kDateTime;
+  }
+  table.plan = std::make_shared<const mysql::TablePlan>(std::move(definition));
+  return table;
 }
 
 }  // namespace levada::sql::trigger

@@ -10,6 +10,10 @@ namespace {
 constexpr Engine kEngine = Engine::kMySql;
 constexpr std::string_view kNow = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))";
 
+/// MySQL would copy a TIMESTAMP through the writer's zone, where two instants may read the same.
+constexpr std::string_view kInUtc =
+    "IF(UNIX_TIMESTAMP({0}) > 0, TIMESTAMP '1970-01-01 00:00:00' + INTERVAL UNIX_TIMESTAMP({0}) SECOND, {0})";
+
 struct Trigger {
   TableName table;
   std::string name;
@@ -29,7 +33,8 @@ class Author {
       const Column& column = table_.columns[i];
       const std::string& collation = capture_.table.facts[i].collation;
       const bool collates = !collation.empty() && column.source_type != "json";
-      columns += fmt::format("  {} {}{} NULL,\n", QuoteName(kEngine, column.name), column.source_type,
+      columns += fmt::format("  {} {}{} NULL,\n", QuoteName(kEngine, column.name),
+                             column.type == ValueType::kTimestamp ? "datetime(6)" : column.source_type,
                              collates ? " COLLATE " + collation : "");
     }
     return fmt::format(
@@ -85,8 +90,10 @@ class Author {
  private:
   [[nodiscard]] std::string ValuesOf(std::string_view row) const {
     std::string values;
-    for (const Column& column : table_.columns)
-      values += fmt::format(", {}.{}", row, QuoteName(kEngine, column.name));
+    for (const Column& column : table_.columns) {
+      const std::string value = fmt::format("{}.{}", row, QuoteName(kEngine, column.name));
+      values += ", " + (column.type == ValueType::kTimestamp ? fmt::format(kInUtc, value) : value);
+    }
     return values;
   }
 

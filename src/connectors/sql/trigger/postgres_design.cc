@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "connectors/sql/trigger/design.h"
 #include "connectors/sql/trigger/phrases.h"
 
@@ -129,6 +131,21 @@ Result<void> MarkPartitions(Session& session, const TableName& table, Survey& su
   return {};
 }
 
+/// A trigger sees a virtual generated column as NULL.
+Result<void> ReadVirtualColumns(Session& session, const Relation& table, Survey& survey) {
+  if (std::ranges::none_of(table.facts, &ColumnFacts::is_generated)) return {};
+  for (const TextRow& row : LEVADA_TRY(session.Query(
+           fmt::format("SELECT attname, format('CAST(%s AS %s)', pg_get_expr(adbin, adrelid), "
+                       "format_type(atttypid, atttypmod))"
+                       " FROM pg_attribute JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum"
+                       " WHERE attrelid = {} AND attgenerated = 'v'",
+                       Oid(table.schema->name))))) {
+    survey.formulas[row[0].value_or("")] = row[1].value_or("");
+    survey.marks.push_back({"formula " + row[1].value_or("")});
+  }
+  return {};
+}
+
 class Postgres final : public Design {
  public:
   Result<Survey> Inspect(Session& session, const Capture& capture) const override {
@@ -144,6 +161,7 @@ class Postgres final : public Design {
     Survey survey{.installation = Installation(capture, NumberIn(facts, 1) > 0),
                   .marks = {{"columns " + facts[2].value_or("")}}};
     LEVADA_TRY(MarkPartitions(session, table, survey));
+    LEVADA_TRY(ReadVirtualColumns(session, capture.table, survey));
 
     const std::vector<TextRow> triggers = LEVADA_TRY(session.Query(
         fmt::format("SELECT oid || ' ' || xmin, (tgrelid = {})::int, (tgenabled = 'A')::int FROM pg_trigger"
@@ -171,9 +189,16 @@ class Postgres final : public Design {
   [[nodiscard]] std::string_view now() const override { return kNow; }
 
   [[nodiscard]] std::string Entries(const Capture& capture, std::string_view condition) const override {
-    return fmt::format(
-        "SELECT levada_id, levada_op, image.* FROM {}, CAST(levada_row AS {}) AS image WHERE {}",
-        QuoteName(kEngine, capture.log), QuoteName(kEngine, capture.table.schema->name), condition);
+    std::string columns;
+    for (const Column& column : capture.table.schema->columns) {
+      const auto formula = capture.formulas.find(column.name);
+      columns +=
+          fmt::format(", {}{}", formula == capture.formulas.end() ? "image." : formula->second + " AS ",
+                      QuoteName(kEngine, column.name));
+    }
+    return fmt::format("SELECT levada_id, levada_op{} FROM {}, CAST(levada_row AS {}) AS image WHERE {}",
+                       columns, QuoteName(kEngine, capture.log),
+                       QuoteName(kEngine, capture.table.schema->name), condition);
   }
 
   [[nodiscard]] std::string EntrySize(const Capture& /*capture*/) const override {

@@ -6,7 +6,9 @@
 
 #include "base/log.h"
 #include "base/pause.h"
-#include "connectors/sql/trigger/table_copy.h"
+#include "connectors/sql/source/key_scan.h"
+#include "connectors/sql/source/replication.h"
+#include "connectors/sql/trigger/phrases.h"
 
 namespace levada::sql::trigger {
 namespace {
@@ -31,6 +33,14 @@ Result<void> Reader::Run() {
   adoption_.Resume(position_.in_flight.get());
   session_ = LEVADA_TRY(settings_.subject.database->Connect(run_.stop));
   LEVADA_TRY(AvoidGapLocks(*session_));
+  if (settings_.installer == Installer::kLevada && session_->engine() == Engine::kMySql &&
+      LEVADA_TRY(AppliesChanges(*session_))) {
+    return Fail(ErrorKind::kConfig, "this server is a replica, and the rows that it applies fire no triggers")
+        .Hint(
+            "capture its source; if the tables are written only here, or on servers that replicate from "
+            "here, "
+            "run `levada triggers install` and set triggers=external");
+  }
   LEVADA_TRY(Review({}));
   has_started_ = true;
   for (bool has_said = false;; ++rounds_) {
@@ -184,25 +194,27 @@ Result<void> Reader::Copy(Watch& watch) {
   if (!is_resumed && watch.has_log()) LEVADA_TRY(watch.Purge());
   if (!is_resumed) LEVADA_TRY(EmitOpening(watch));
 
-  const bool in_steps = LEVADA_TRY(NeedsSteps(*session_, *table.schema));
+  const KeyScan scan{.after = progress.copied,
+                     .stride = LEVADA_TRY(ChooseStride(*session_, table, Stride::kWhole)),
+                     .fetch_bytes = parcel_bytes()};
+  const bool in_steps = scan.stride == Stride::kShort;
   std::vector<LogEntry> seen;
   if (!in_steps) LEVADA_TRY(BeginSnapshot(*session_));
   if (!in_steps && !is_resumed && watch.has_log()) seen = LEVADA_TRY(watch.log().Peek("0", INT32_MAX));
   std::size_t copied = 0;
-  LEVADA_TRY(
-      CopyRows(*session_, table, progress.copied, parcel_bytes(), in_steps, [&](Fetched rows, Names key) {
-        copied += rows.rows;
-        const bool can_resume = !key.empty();
-        if (can_resume) progress.phase = Phase::kCopying;
-        progress.copied = std::move(key);
-        Note(watch);
-        const std::size_t weight = rows.weight + (rows.rows * run_.sink.WrappingOf(table.facts.size()));
-        auto decode = [rows = std::move(rows), origin = CopyOrigin()]() mutable -> Result<ChangeBatch> {
-          return ChangeBatch{{LEVADA_TRY(rows.decode())},
-                             {RowRun{.changes = static_cast<std::uint32_t>(rows.rows), .origin = origin}}};
-        };
-        return Emit(std::move(decode), weight, can_resume);
-      }));
+  LEVADA_TRY(scan.Run(*session_, table, [&](Fetched rows, const KeyPlace& key) {
+    copied += rows.rows;
+    const bool can_resume = !key.empty();
+    if (can_resume) progress.phase = Phase::kCopying;
+    progress.copied = key;
+    Note(watch);
+    const std::size_t weight = rows.weight + (rows.rows * run_.sink.WrappingOf(table.facts.size()));
+    auto decode = [rows = std::move(rows), origin = CopyOrigin()]() mutable -> Result<ChangeBatch> {
+      return ChangeBatch{{LEVADA_TRY(rows.decode())},
+                         {RowRun{.changes = static_cast<std::uint32_t>(rows.rows), .origin = origin}}};
+    };
+    return Emit(std::move(decode), weight, can_resume);
+  }));
   if (!in_steps) LEVADA_TRY(session_->Execute("COMMIT"));
   LEVADA_TRY(watch.Discard(seen));
 

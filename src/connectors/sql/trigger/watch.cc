@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "connectors/sql/trigger/lookup.h"
+#include "connectors/sql/trigger/mysql_catalog.h"
 
 namespace levada::sql::trigger {
 namespace {
@@ -33,6 +34,7 @@ Result<void> Watch::Review(Capture capture, bool is_patient, const std::stop_tok
     if (!is_ready_) return {};
   }
   pause_ = {};
+  capture_.formulas = inspection.survey.formulas;
   if (!progress_.Remark(inspection.survey.marks))
     Doubt("it was truncated, altered or replaced, or its triggers were");
   if (owned_ == inspection.head->installed) return log().CheckOwner(*inspection.head);
@@ -126,8 +128,8 @@ Result<Haul> Watch::Take(std::vector<LogEntry> entries) {
   }
   LEVADA_TRY(BeginSnapshot(session_));
   Result<Fetched> images =
-      FetchAll(session_, capture_.table, fmt::format("({}) AS l", design.Entries(capture_, in_batch)),
-               "ORDER BY levada_id, levada_op");
+      FetchAll(session_, session_.engine() == Engine::kMySql ? AsLogged(capture_.table) : capture_.table,
+               fmt::format("({}) AS l", design.Entries(capture_, in_batch)), "ORDER BY levada_id, levada_op");
   if (!images) return InEntry(std::move(images).error());
   haul.images = *std::move(images);
   if (suspect_count > 0) {
