@@ -73,7 +73,7 @@ std::string LooseText(std::string_view text) {
 }
 
 std::string VagueText(std::string_view text) {
-  const std::string loose = LooseText(text);
+  std::string loose = LooseText(text);
   std::string letters;
   for (std::string_view rest = loose; !rest.empty();) {
     utf8proc_int32_t letter = 0;
