@@ -270,3 +270,30 @@ def test_levada_finds_sparks_rows_and_spark_finds_levadas(turns, partition, hood
     assert turns.select("id, ts, city") == bag(
         trip(number, ts) for number, ts in enumerate([1, 1, 2, 2, 2, 3])
     )
+
+
+@pytest.mark.parametrize("as_text", ["false", "true"])
+@pytest.mark.parametrize("version", [6])
+def test_a_timestamp_in_a_key_is_spelled_as_sparks_rows_have_it(turns, as_text):
+    spelling = {"datasource.write.keygenerator.consistent.logical.timestamp.enabled": as_text}
+    turns.create("id long, ts long, at timestamp, city string", hoodie=spelling, primaryKey="id,at")
+    at = "2024-02-29 01:02:03.120"
+    turns.sql(f"INSERT INTO t VALUES (0, 1, TIMESTAMP '{at}Z', 'a')")
+    turns.feed.use_schema(
+        id="long", ts="long", city="string", at={"type": "long", "logicalType": "timestamp-micros"}
+    )
+    turns.feed.write(trip(0, 2, at=at), payload="event_time")
+    assert turns.select("id, ts, city") == bag([trip(0, 2)])
+
+
+@pytest.mark.parametrize("version", [6])
+def test_logs_that_spark_compacted_into_one_merge_alike(levada, turns):
+    turns.create("id long, ts long, city string", type="mor")
+    turns.sql(f"INSERT INTO t VALUES {values(trip(0, 1), trip(2, 1))}")
+    turns.set({"log.compaction.inline": "true", "log.compaction.blocks.threshold": 2})
+    turns.sql(*(f"INSERT INTO t VALUES {values(row)}" for row in (trip(0, 3), trip(2, 3))))
+    turns.set({"log.compaction.inline": "false"})
+    assert list(lake.timeline(turns.table).glob("*.logcompaction.requested"))
+    turns.feed.write(trip(0, 2), trip(2, 4))
+    levada.run("hudi", "compact", turns.table).check()
+    assert turns.select("id, ts, city") == bag([trip(0, 3), trip(2, 4)])
