@@ -129,6 +129,18 @@ def test_rows_with_no_key_go_to_a_table_only_as_records(levada, db, new_db):
     assert target.rows("t") == db.rows("t")
 
 
+@on("sqlite")
+def test_of_the_rows_of_a_query_that_share_a_key_the_newest_wins(levada, db, new_db):
+    db.execute("CREATE TABLE events (id int, at int)")
+    db.insert("events", [(at % 2, at) for at in range(9000, 0, -1)] + [(2, 9001)])
+    target = new_db("sqlite")
+    source = db.url(
+        capture="poll", cursor="at", query="SELECT * FROM events", table="t", key="id", overlap="0s"
+    )
+    levada.once(source, "--to", target.url())
+    assert target.rows("t") == [(0, 9000), (1, 8999), (2, 9001)]
+
+
 @on("postgres")
 def test_polling_outlasts_its_connections(levada, db):
     db.execute(f"CREATE TABLE t (id {db.serial})", "INSERT INTO t VALUES (1)")

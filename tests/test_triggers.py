@@ -133,8 +133,8 @@ def test_the_hour_that_a_host_repeats_is_logged_exactly(
 
 def test_generated_columns_are_logged(levada: Levada, db: Database) -> None:
     db.execute(
-        "CREATE TABLE t (id int NOT NULL PRIMARY KEY, v int, twice bigint GENERATED ALWAYS AS (2 * v) VIRTUAL,"
-        " next int GENERATED ALWAYS AS (v + 1) STORED)"
+        "CREATE TABLE t (id int NOT NULL PRIMARY KEY, v int, "
+        "twice bigint GENERATED ALWAYS AS (2 * v) VIRTUAL, next int GENERATED ALWAYS AS (v + 1) STORED)"
     )
     capture = Capture(levada, db)
     capture.once()
@@ -413,6 +413,29 @@ def test_a_row_that_or_replace_deletes_is_seen(levada: Levada, db: Database) -> 
         "INSERT OR IGNORE INTO t VALUES (6, 'd')",
     )
     assert replay(first + capture.once().records, "t") == db.rows("t") == [(3, "b"), (4, "d"), (5, "A")]
+
+
+@on("sqlite")
+def test_so_is_one_that_an_index_of_expressions_and_some_rows_deletes(levada: Levada, db: Database) -> None:
+    db.execute(
+        "CREATE TABLE t (id integer PRIMARY KEY, mail text, site text, gone int)",
+        """CREATE UNIQUE INDEX "one(" ON t (replace(lower(mail), ',', ')') DESC, site) -- live
+           WHERE (gone IS NULL)""",
+        "INSERT INTO t VALUES (1, 'a', '', NULL), (2, 'a', '', 1), (3, 'b', '', NULL), (4, 'b', '', 1)",
+    )
+    capture = Capture(levada, db)
+    records = capture.once().records
+    db.execute(
+        "INSERT OR REPLACE INTO t VALUES (5, 'A', '', NULL)",
+        "UPDATE OR REPLACE t SET gone = NULL WHERE id = 4",
+    )
+    second = capture.once()
+    assert "warning" not in second.stderr
+    assert replay(records + second.records, "t") == db.rows("t")
+    assert db.rows("t", "id") == [(2,), (4,), (5,)]
+    db.execute("ALTER TABLE t RENAME site TO place", "INSERT INTO t (id) VALUES (6)", 'DROP INDEX "one("')
+    db.execute("ALTER TABLE t DROP mail", "ALTER TABLE t DROP gone", "INSERT INTO t (id) VALUES (7)")
+    assert replay(capture.once().records, "t") == db.rows("t")
 
 
 @on("postgres", "sqlite")

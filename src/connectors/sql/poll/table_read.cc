@@ -61,11 +61,18 @@ Result<void> TablePoll::CopyFirst(const std::optional<Floor>& floor) {
     if (copies_nulls) condition = fmt::format("({} OR {})", condition, is_null);
     if (is_stale && !Deleted().empty())
       LEVADA_TRY(SendRows(Both(condition, Deleted()), Op::kDelete, Again::kNever));
-    LEVADA_TRY(CopyRows(*session_, relation_, Both(condition, Live()), progress_.copied, *feed_,
-                        [this](const KeyPlace& place) {
-                          progress_.copied = place;
-                          Keep();
-                        }));
+    condition = Both(condition, Live());
+    if (feed_->feeds_tables() &&
+        LEVADA_TRY(ChooseStride(*session_, relation_, Stride::kLong)) == Stride::kUnordered) {
+      // Nothing keeps the key unique, and of the rows that share one the newest must come last.
+      LEVADA_TRY(SendRows(condition, Op::kRead, Again::kNever));
+    } else {
+      LEVADA_TRY(
+          CopyRows(*session_, relation_, condition, progress_.copied, *feed_, [this](const KeyPlace& place) {
+            progress_.copied = place;
+            Keep();
+          }));
+    }
   }
   progress_.copied.clear();
   progress_.phase = Phase::kCatching;

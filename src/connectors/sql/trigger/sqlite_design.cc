@@ -1,6 +1,9 @@
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <map>
 
+#include "base/strings.h"
 #include "connectors/sql/trigger/design.h"
 #include "connectors/sql/trigger/phrases.h"
 
@@ -14,8 +17,50 @@ constexpr std::string_view kNow = "CAST(round((julianday('now') - 2440587.5) * 8
 struct Rival {
   Names columns;
   std::string condition;  ///< That the row in the table has the values of NEW.
-  bool is_plain = true;   ///< It is of columns, and of all rows.
+  bool is_known = true;   ///< If not, there is no such condition.
 };
+
+/// The expressions of a CREATE INDEX, and last its condition, which is empty if it has none.
+Names TermsOf(absl::string_view statement) {
+  static const RE2 kToken(R"((?s)('[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|--[^\n]*|/\*.*?\*/|\w+|.))");
+  Names terms;
+  int depth = 0;
+  bool has_ended = false;
+  for (std::string token; RE2::Consume(&statement, kToken, &token);) {
+    const std::string word = AsciiLower(token);
+    if (word == ")") --depth;
+    const bool is_joint = (depth == 0 && (word == "(" || word == ")")) || (depth == 1 && word == ",");
+    if (is_joint && !has_ended) {
+      terms.emplace_back();
+      has_ended = word == ")";
+    } else if (!terms.empty() && word != "asc" && word != "desc" && word != "where") {
+      terms.back() += word.starts_with("--") || word.starts_with("/*") ? " " : token;
+    }
+    if (word == "(") ++depth;
+  }
+  if (!terms.empty()) terms.back() = std::string(TrimSpace(terms.back()));
+  return terms;
+}
+
+/// For an index of expressions or of some rows. What cannot be run here, such as a function of the
+/// application's, might fail its writes.
+Result<void> ReadCondition(Session& session, const TableSchema& table, const std::string& index,
+                           Rival& rival) {
+  const std::vector<TextRow> found = LEVADA_TRY(session.Query(
+      "SELECT sql FROM sqlite_master WHERE type = 'index' AND name = " + NameLiteral(kEngine, index)));
+  Names terms = TermsOf(found.empty() ? "" : found[0][0].value_or(""));
+  if (terms.size() != rival.columns.size() + 1) return {};
+  const std::string new_row = ForEach(kEngine, ColumnNames(table), "(SELECT NEW.{0}) AS {0}");
+  rival.condition = terms.back().empty() ? "TRUE" : "(" + terms.back() + ")";
+  terms.pop_back();
+  for (const std::string& term : terms)
+    rival.condition += fmt::format(" AND ({0}) = (SELECT {0} FROM (SELECT {1}))", term, new_row);
+  const Result<std::uint64_t> tried = session.Execute(fmt::format(
+      "SELECT 1 FROM {} AS NEW WHERE {} LIMIT 0", QuoteName(kEngine, table.name), rival.condition));
+  if (!tried && tried.error().kind() != ErrorKind::kFailed) return tried.error();
+  rival.is_known = tried.has_value();
+  return {};
+}
 
 Result<std::map<std::string, Rival>> ReadRivals(Session& session, const TableSchema& table) {
   const std::vector<TextRow> parts = LEVADA_TRY(session.Query(fmt::format(
@@ -25,11 +70,14 @@ Result<std::map<std::string, Rival>> ReadRivals(Session& session, const TableSch
   std::map<std::string, Rival> rivals;
   for (const TextRow& part : parts) {
     Rival& rival = rivals[part[0].value_or("")];
-    rival.is_plain = rival.is_plain && NumberIn(part, 1) == 0 && part[2];
+    rival.is_known = rival.is_known && NumberIn(part, 1) == 0 && part[2];
     rival.columns.push_back(part[2].value_or(""));
     rival.condition +=
         fmt::format("{0}{1} = (SELECT NEW.{1}) COLLATE {2}", rival.condition.empty() ? "" : " AND ",
                     QuoteName(kEngine, rival.columns.back()), QuoteName(kEngine, part[3].value_or("")));
+  }
+  for (auto& [name, rival] : rivals) {
+    if (!rival.is_known) LEVADA_TRY(ReadCondition(session, table, name, rival));
   }
   // A row that replaces one of the very same key is just that key's new row.
   std::erase_if(rivals, [&](const auto& named) {
@@ -105,7 +153,7 @@ class Author {
     std::string before_insert;
     std::string before_update;
     for (const auto& [name, rival] : rivals) {
-      if (!rival.is_plain) continue;
+      if (!rival.is_known) continue;
       before_insert += LogRows('B', rival.condition);
       before_update += LogRows('B', fmt::format("{} AND NOT ({})", rival.condition, is_old));
     }
@@ -156,7 +204,7 @@ class Sqlite final : public Design {
     Survey survey{.installation = author.CreateLog()};
     for (const auto& [name, statement] : triggers) survey.installation.push_back(statement);
     for (const auto& [name, rival] : rivals) {
-      if (rival.is_plain) continue;
+      if (rival.is_known) continue;
       survey.warnings.push_back(
           fmt::format("a row of {} that OR REPLACE deletes because of the index {} is seen only if the "
                       "writer has recursive_triggers on",
