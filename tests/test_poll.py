@@ -143,7 +143,7 @@ def test_a_tie_is_read_while_any_transaction_is_open(db, rounds):
     create(db)
     write(db, 1, "2024-01-02 03:04:05")
     assert rounds.ids() == [1]
-    time.sleep(1.1)
+    time.sleep(2.1)
     slow = db.another()
     slow.execute("BEGIN")
     write(slow, 2, "2024-01-02 03:04:05")
