@@ -43,6 +43,7 @@ JOBS: dict[str, Callable[[Session], Report]] = {
     "hudi-small": lake.small_commits,
     "hudi-s3": lake_s3.to_minio,
     "first-load": sync.first_load,
+    "load-memory": sync.memory,
     "apply": sync.replication,
     "drift": drift.mend,
     "drift-memory": drift.memory,

@@ -21,9 +21,6 @@ PEER = "pt-table-sync"
 LEAST_TIMES_PEER = 8
 MOST_MEMORY_MB = 200
 
-# Leaves room between the copies of the table for the ids that the drift adds.
-ID_STRIDE = 2_000_000
-
 
 class _TableSync(Child):
     """Has succeeded if its status is 2, which says that rows differed."""
@@ -80,11 +77,7 @@ def mend(session: Session) -> Report:
 def memory(session: Session, times: int = 10) -> Report:
     """capture=diff at ten times the rows: against a table, and against a snapshot."""
     with orders.loaded_server(reload=False) as server, tempfile.TemporaryDirectory() as state:
-        others = ", ".join(_columns(server)[1:])
-        server.execute("SET sql_log_bin = 0")
-        for copy in range(1, times):
-            shifted = f"SELECT id + {copy * ID_STRIDE}, {others} FROM shop.orders WHERE id < {ID_STRIDE}"
-            server.execute(f"INSERT INTO shop.orders {shifted}")
+        orders.multiply(server, times)
         _make_copy(server)
         to_output = partial(_diff, session, server, "--state", state, "--name", "drift", database="shop_copy")
 
@@ -115,10 +108,6 @@ def _diff(
     return session.levada.spawn("run", "--from", url, "--once", *arguments, **streams)
 
 
-def _columns(server: MySqlServer) -> list[str]:
-    return [row[0] for row in server.query("SHOW COLUMNS FROM shop.orders")]
-
-
 def _make_copy(server: MySqlServer) -> None:
     server.execute(
         "SET sql_log_bin = 0",
@@ -130,7 +119,7 @@ def _make_copy(server: MySqlServer) -> None:
 
 def _check(server: MySqlServer) -> None:
     """The server holds the original too, so it can judge the copy by itself."""
-    same = " AND ".join(f"a.{name} <=> b.{name}" for name in _columns(server))
+    same = " AND ".join(f"a.{name} <=> b.{name}" for name in orders.columns(server))
     equal = server.scalar(
         f"SELECT count(*) FROM shop.orders a JOIN shop_copy.orders b USING (id) WHERE {same}"
     )

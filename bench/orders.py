@@ -26,6 +26,9 @@ FIRST_BINLOG = "binlog.000001"
 CHANGES = {"CREATE": 1_000_000, "UPDATE": 700_000, "DELETE": 300_000}
 ROWS = CHANGES["CREATE"] - CHANGES["DELETE"]
 
+# Leaves room between the copies of the table for the ids that orders_drift.sql adds.
+ID_STRIDE = 2_000_000
+
 # The newest version that every peer can read.
 FLAVOUR = "8.0"
 SERVER_OPTIONS = (
@@ -56,6 +59,19 @@ def loaded_server(reload: bool) -> Iterator[MySqlServer]:
         server.query(f"CHECKSUM TABLE {DATABASE}.{TABLE}")  # Brings the table into memory.
         os.sync()  # Otherwise the kernel writes the server's files back during the first job.
         yield server
+
+
+def columns(server: MySqlServer) -> list[str]:
+    return [row[0] for row in server.query(f"SHOW COLUMNS FROM {DATABASE}.{TABLE}")]
+
+
+def multiply(server: MySqlServer, times: int) -> None:
+    """Gives the table so many times its rows, behind the binlog's back."""
+    table, others = f"{DATABASE}.{TABLE}", ", ".join(columns(server)[1:])
+    server.execute("SET sql_log_bin = 0")
+    for copy in range(1, times):
+        shifted = f"SELECT id + {copy * ID_STRIDE}, {others} FROM {table} WHERE id < {ID_STRIDE}"
+        server.execute(f"INSERT INTO {table} {shifted}")
 
 
 def check(server: MySqlServer, source: str, operations: Mapping[str, int]) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench import orders
-from bench.measure import Launcher, best_of, launcher
+from bench.measure import Launcher, best_of, launcher, measure
 from bench.report import Report, Target, cost_table
 from bench.session import Session
 from harness.mysql_server import MySqlServer
@@ -49,7 +49,7 @@ def first_load(session: Session) -> Report:
             session.rounds,
             {
                 "LOAD DATA": into_empty_table(limit, local_infile=True),
-                "levada": into_empty_table(_levada(session, target), local_infile=False),
+                "levada": into_empty_table(_levada(session, source, target), local_infile=False),
             },
         )
         _check_last_run(source, target)
@@ -61,11 +61,26 @@ def first_load(session: Session) -> Report:
     return Report("First load into MySQL", cost_table(costs, costs["LOAD DATA"], levada), CHECKED, targets)
 
 
+def memory(session: Session, times: int = 10) -> Report:
+    """The first load into a second MySQL at ten times the rows."""
+    with orders.loaded_server(reload=False) as source, orders.new_server() as target:
+        orders.multiply(source, times)
+        _empty(target)
+        cost = measure("levada", _levada(session, source, target))
+        _check_last_run(source, target)
+    table = [
+        ["Tool", "Seconds", "CPU s", "Peak MB"],
+        ["levada", f"{cost.seconds:.1f}", f"{cost.cpu_seconds:.1f}", f"{cost.peak_rss_mb:.0f}"],
+    ]
+    targets = [Target("memory", cost.peak_rss_mb, MOST_MEGABYTES, " MB")]
+    return Report(f"First load of {times * orders.ROWS:,} rows into MySQL", table, CHECKED, targets)
+
+
 def replication(session: Session) -> Report:
     """The binlog of orders.sql applied to a second MySQL, against MySQL's own replication of it."""
     source = session.orders_server
     with orders.new_server() as target:
-        launch = _levada(session, target, start="earliest")
+        launch = _levada(session, source, target, start="earliest")
 
         def prepared(**streams: object) -> Child:
             _check_last_run(source, target)
@@ -83,13 +98,10 @@ def replication(session: Session) -> Report:
     return Report("The binlog into MySQL", table, CHECKED, targets)
 
 
-def _levada(session: Session, target: MySqlServer, **options: str) -> Callable[..., Child]:
-    ends = [
-        "--from",
-        session.orders_server.url(orders.DATABASE, **options),
-        "--to",
-        target.url(orders.DATABASE),
-    ]
+def _levada(
+    session: Session, source: MySqlServer, target: MySqlServer, **options: str
+) -> Callable[..., Child]:
+    ends = ["--from", source.url(orders.DATABASE, **options), "--to", target.url(orders.DATABASE)]
     return lambda **streams: session.levada.spawn("run", "--quiet", "--once", *ends, **streams)
 
 
@@ -117,5 +129,5 @@ def _check_last_run(source: MySqlServer, target: MySqlServer) -> None:
 
 def _digest(server: MySqlServer) -> tuple[object, ...]:
     """Of the values as SELECT shows them, whatever the types that store them."""
-    columns = ", ".join(row[0] for row in server.query(f"SHOW COLUMNS FROM {TABLE}"))
+    columns = ", ".join(orders.columns(server))
     return server.query(f"SELECT COUNT(*), SUM(CRC32(JSON_ARRAY({columns}))) FROM {TABLE}")[0]

@@ -108,6 +108,50 @@ def test_an_update_of_a_few_columns_leaves_the_whole_row_right(
     assert_mirrors(source, db)
 
 
+@on("mysql", "mariadb")
+def test_updates_and_deletes_in_bulk_reach_just_their_rows(
+    levada: Levada, source: Database, db: Database
+) -> None:
+    spare = ", ".join(f"spare{n} int" for n in range(12))
+    edges = {"bigint": (-(2**63), -60, 2**63 - 120), "bigint unsigned": (0, 2**63 - 60, 2**64 - 120)}
+    for table, (kind, starts) in enumerate(edges.items()):
+        source.execute(
+            f"CREATE TABLE t{table} (id {kind} PRIMARY KEY, n int, big bigint unsigned,"
+            f" amount decimal(40, 9), word varchar(30), at datetime(6), {spare})"
+        )
+        keys = [start + n for start in starts for n in range(120)]
+        source.insert(f"t{table}", [(key, n, *[None] * 16) for n, key in enumerate(keys)])
+    sync(levada, source, db)
+    for table in range(len(edges)):
+        source.execute(
+            f"UPDATE t{table} SET big = ~n, amount = 1234567890123456789012345678901.000000001 - n,"
+            " word = CONCAT(n, '学''', CHAR(92 * (n % 2) USING utf8mb4)),"
+            " at = TIMESTAMP('2026-01-01') + INTERVAL n MICROSECOND WHERE n % 50 <> 7 ORDER BY id DESC",
+            f"DELETE FROM t{table} WHERE n BETWEEN 20 AND 150 AND n % 40 <> 0",
+        )
+    sync(levada, source, db)
+    assert_mirrors(source, db)
+
+
+@on("mysql", "mariadb")
+def test_nothing_is_committed_after_a_statement_that_the_server_refuses(
+    levada: Levada, source: Database, db: Database
+) -> None:
+    source.execute("CREATE TABLE t (id int PRIMARY KEY, n int)")
+    db.execute("CREATE TABLE t (id int PRIMARY KEY, n int, CONSTRAINT picky CHECK (n <> 700))")
+    sync(levada, source, db)
+    source.insert("t", [(n, n) for n in range(1000)])
+    failed = attempt(levada, source, db)
+    assert failed.status != 0
+    assert "picky" in failed.stderr
+    assert failed.stderr.count("writing") == 1
+    assert not db.query("SELECT id FROM t")
+
+    db.execute("ALTER TABLE t DROP CONSTRAINT picky")
+    sync(levada, source, db)
+    assert_mirrors(source, db)
+
+
 def test_tables_follow_schema_changes(levada: Levada, source: Database, db: Database) -> None:
     source.execute(
         "CREATE TABLE t (id int PRIMARY KEY, a varchar(3), b varchar(3), old int, e enum('x'), n varchar(5))",

@@ -110,11 +110,11 @@ class Session {
   /// Reads all columns of `relation`. `clauses` are all that follows its `from`, such as WHERE and ORDER BY.
   virtual Result<std::unique_ptr<Scan>> Select(const Relation& relation, std::string_view clauses) = 0;
 
-  /// For PostgreSQL: runs COPY FROM STDIN on `data`, and returns the rows taken.
+  /// Gives PostgreSQL's COPY FROM STDIN its data, or runs MySQL's INSERT for each BoundValues. Counts rows.
   virtual Result<std::uint64_t> Load(std::string_view sql, std::span<const std::string_view> data) = 0;
 
-  /// For MySQL and SQLite: runs a statement once for each of the sets of `parameters`, which follow one
-  /// another, and returns the rows matched in all. The latest few dozen statements stay prepared.
+  /// For SQLite: runs a statement once for each of the sets of `parameters`, which follow one another, and
+  /// returns the rows matched in all. The latest few dozen statements stay prepared.
   virtual Result<std::uint64_t> ExecuteEach(std::string_view sql, std::span<const Parameter> parameters) = 0;
 };
 

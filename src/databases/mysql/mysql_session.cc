@@ -100,13 +100,16 @@ class MySqlSession final : public sql::Session {
                                  });
   }
 
-  Result<std::uint64_t> Load(std::string_view /*sql*/, std::span<const std::string_view> /*data*/) override {
-    return Fail(ErrorKind::kFailed, "rows go to MySQL by ExecuteEach");
+  Result<std::uint64_t> Load(std::string_view sql, std::span<const std::string_view> data) override {
+    std::uint64_t matched = 0;
+    for (const std::string_view values : data)
+      matched += LEVADA_TRY(Judged(connection_.ExecuteBound(sql, values)));
+    return matched;
   }
 
-  Result<std::uint64_t> ExecuteEach(std::string_view sql,
-                                    std::span<const sql::Parameter> parameters) override {
-    return Judged(connection_.ExecuteEach(sql, parameters));
+  Result<std::uint64_t> ExecuteEach(std::string_view /*sql*/,
+                                    std::span<const sql::Parameter> /*parameters*/) override {
+    return Fail(ErrorKind::kFailed, "rows go to MySQL by Load");
   }
 
  private:

@@ -115,7 +115,11 @@ Result<std::vector<Row>> RowStore::WriteDifferences(Rows rows) {
       if (digits[i] == '1' || binding_.updated[i]->is_import_time) fields.push_back(binding_.updated[i]);
     }
     const bool pays = fields.empty() || (group.size() >= kFewestTried && 3 * fields.size() <= digits.size());
-    if (!pays || LEVADA_TRY(statements_.Update(group, fields)) < group.size()) left.append_range(group);
+    if (pays) {
+      LEVADA_TRY(statements_.Overwrite(group, fields));
+    } else {
+      left.append_range(group);
+    }
   }
   return left;
 }
@@ -123,7 +127,8 @@ Result<std::vector<Row>> RowStore::WriteDifferences(Rows rows) {
 Result<void> RowStore::WriteWhole(Rows rows, bool are_new) {
   if (rows.empty()) return {};
   if (!binding_.conflict_columns.empty()) {
-    if (are_new && !has_met_repeats_ && rows.size() >= kFewestTried) {
+    // MySQL upserts a new row as quickly as it inserts it.
+    if (are_new && !tenure_.server().is_mysql() && !has_met_repeats_ && rows.size() >= kFewestTried) {
       if (LEVADA_TRY(TryWithoutDuplicates(tenure_, [&] { return statements_.Insert(rows); }))) return {};
       has_met_repeats_ = true;
     }

@@ -34,9 +34,11 @@ class SqlSink final : public Sink {
   }
 
   std::future<Result<void>> Commit(Checkpoint upto) override {
-    std::promise<Result<void>> done;
-    done.set_value(Use([&] { return writer_->Commit(upto); }));
-    return done.get_future();
+    Result<std::future<Result<void>>> begun = Use([&] { return writer_->Commit(std::move(upto)); });
+    if (begun) return *std::move(begun);
+    std::promise<Result<void>> failed;
+    failed.set_value(std::move(begun).error());
+    return failed.get_future();
   }
 
   [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return 250ms; }
@@ -53,6 +55,7 @@ class SqlSink final : public Sink {
     if (!failure_) return failure_.error();
     auto outcome = work();
     if (!outcome) {
+      if (Result<void> earlier = writer_->Settle(); !earlier) outcome = std::move(earlier).error();
       if (writer_->MetForeignKey()) {
         outcome = std::move(outcome).error().Hint(
             "make that constraint DEFERRABLE, so that it is checked only at a commit, or drop it");

@@ -1,10 +1,12 @@
 #include "connectors/sql/sink/statements.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <ranges>
 
 #include "base/strings.h"
+#include "connectors/sql/sink/mysql_values.h"
 
 namespace levada::sql {
 namespace {
@@ -44,6 +46,9 @@ std::string Statements::Where(std::string_view condition) const {
 }
 
 std::string Statements::Naming(Rows rows) const {
+  if (server_.is_mysql()) {
+    if (const std::optional<std::string> ranges = Ranges(binding_.key, rows)) return Where(*ranges);
+  }
   return Where(Membership(server_, identity(), rows, binding_.is_key_indexed));
 }
 
@@ -58,6 +63,42 @@ std::size_t Statements::MostCases() const { return binding_.is_key_indexed ? 50 
 std::string Statements::InsertInto() const {
   return fmt::format("INSERT{} INTO {} ({}){} VALUES ", Abort(server_), table_, NameList(binding_.all),
                      server_.is_postgres() ? " OVERRIDING SYSTEM VALUE" : "");
+}
+
+/// A duplicate is undone and got round, so a statement that may meet one is waited for.
+Result<void> Statements::Send(std::size_t bytes,
+                              std::move_only_function<Result<std::uint64_t>(Session&)> statement) {
+  auto run = [&tenure = tenure_, statement = std::move(statement)]() mutable -> Result<void> {
+    LEVADA_TRY(statement(*LEVADA_TRY(tenure.Writer())));
+    return {};
+  };
+  if (!server_.is_mysql() || binding_.may_meet_duplicates) return run();
+  return tenure_.courier().Post(
+      bytes, [run = std::move(run), schema = binding_.target.relation.schema]() mutable -> Result<void> {
+        return run().While("writing {}", schema->name);
+      });
+}
+
+Result<void> Statements::Send(std::string sql) {
+  const std::size_t bytes = sql.size();
+  return Send(bytes, [sql = std::move(sql)](Session& session) { return session.Execute(sql); });
+}
+
+Result<void> Statements::SendBound(const std::string& sql, Rows rows) {
+  if (server_.is_mysql()) {
+    mysql::BoundValues values = Bind(binding_, rows);
+    const std::size_t bytes = sql.size() + values.encoded().size();
+    return Send(bytes, [sql, values = std::move(values)](Session& session) {
+      return session.Load(sql, std::array{values.encoded()});
+    });
+  }
+  std::vector<Parameter> parameters;
+  parameters.reserve(rows.size() * binding_.all.size());
+  for (Row row : rows) {
+    for (const Field* field : binding_.all) parameters.push_back(ParameterOf(*field, field->In(row)));
+  }
+  LEVADA_TRY(LEVADA_TRY(tenure_.Writer())->ExecuteEach(sql, parameters));
+  return {};
 }
 
 Result<void> Statements::Insert(Rows rows) {
@@ -87,7 +128,7 @@ Result<void> Statements::Upsert(Rows rows) {
 /// A prepared statement is nearly as quick as MySQL's LOAD DATA, which a server refuses by default. The
 /// number of rows is a power of two, so that few statements are ever prepared.
 Result<void> Statements::InsertBound(Rows rows, std::string_view tail) {
-  constexpr std::size_t kMostParameters = 2000;
+  const std::size_t most_parameters = server_.is_mysql() ? 8000 : 2000;
   const Fields& fields = binding_.all;
   std::string marks;
   for (const Field* field : fields)
@@ -95,10 +136,9 @@ Result<void> Statements::InsertBound(Rows rows, std::string_view tail) {
         .append(field->form == Field::Form::kBits ? "CAST(? AS UNSIGNED)" : "?");
   marks += ')';
 
-  const std::size_t most = std::bit_floor(std::clamp<std::size_t>(kMostParameters / fields.size(), 1, 128));
+  const std::size_t most = std::bit_floor(std::clamp<std::size_t>(most_parameters / fields.size(), 1, 512));
   std::string sql;
   std::size_t rows_in_sql = 0;
-  std::vector<Parameter> parameters;
   while (!rows.empty()) {
     const Rows some = Take(rows, std::bit_floor(Portion(rows, most, fields)));
     if (HasHugeInteger(some, fields)) {
@@ -110,11 +150,7 @@ Result<void> Statements::InsertBound(Rows rows, std::string_view tail) {
       for (std::size_t i = 0; i < some.size(); ++i) sql.append(i == 0 ? "" : ",").append(marks);
       sql += tail;
     }
-    parameters.clear();
-    for (Row row : some) {
-      for (const Field* field : fields) parameters.push_back(ParameterOf(*field, field->In(row)));
-    }
-    LEVADA_TRY(LEVADA_TRY(tenure_.Writer())->ExecuteEach(sql, parameters));
+    LEVADA_TRY(SendBound(sql, some));
   }
   return {};
 }
@@ -132,7 +168,7 @@ Result<void> Statements::InsertSpelled(Rows rows, std::string_view tail) {
       sql += ',';
     }
     sql.pop_back();
-    LEVADA_TRY(tenure_.Execute(sql.append(tail)));
+    LEVADA_TRY(Send(std::move(sql.append(tail))));
   }
   return {};
 }
@@ -155,8 +191,8 @@ Result<void> Statements::Copy(Rows rows) {
   return {};
 }
 
-Result<std::uint64_t> Statements::Set(std::string assignments, const Fields& assigned,
-                                      std::string_view condition) {
+std::string Statements::Setting(std::string assignments, const Fields& assigned,
+                                std::string_view condition) const {
   for (const Field* field : binding_.all) {
     // Or MySQL would set those that are ON UPDATE CURRENT_TIMESTAMP.
     if (server_.is_mysql() && field->fit.target().kind == Type::Kind::kDateTime &&
@@ -164,7 +200,7 @@ Result<std::uint64_t> Statements::Set(std::string assignments, const Fields& ass
       assignments += fmt::format("{0}={0},", field->name);
   }
   assignments.pop_back();
-  return tenure_.Execute(fmt::format("UPDATE{} {} SET {}{}", Abort(server_), table_, assignments, condition));
+  return fmt::format("UPDATE{} {} SET {}{}", Abort(server_), table_, assignments, condition);
 }
 
 Result<std::uint64_t> Statements::Assign(const Fields& fields, const Value* row, std::string_view condition) {
@@ -174,47 +210,58 @@ Result<std::uint64_t> Statements::Assign(const Fields& fields, const Value* row,
     AppendLiteral(server_, *field, field->In(row), assignments);
     assignments += ',';
   }
-  return Set(std::move(assignments), fields, Where(condition));
+  return tenure_.Execute(Setting(std::move(assignments), fields, Where(condition)));
+}
+
+/// Takes its rows from the start of `rows`.
+std::string Statements::NextUpdate(Rows& rows, const Fields& fields, bool picks) const {
+  constexpr std::size_t kMostPicked = 500;
+  const std::size_t most = picks ? kMostPicked : MostCases();
+  const Rows some =
+      Take(rows, std::min(Portion(rows, most, fields), Portion(rows, most, binding_.key, 2 * fields.size())));
+  std::vector<std::string> cases;
+  for (Row row : picks ? Rows() : some)
+    cases.push_back(fmt::format(" WHEN {} THEN ", Equality(server_, binding_.key, row)));
+  std::string assignments;
+  for (const Field* field : fields) {
+    assignments.append(field->name).append("=");
+    const Value first = field->In(some.front());
+    if (std::ranges::all_of(some, [&](Row row) { return field->In(row) == first; })) {
+      AppendLiteral(server_, *field, first, assignments);
+    } else if (picks) {
+      assignments += Picked(server_, *binding_.key.front(), *field, some);
+    } else {
+      assignments += "CASE";
+      for (std::size_t i = 0; i < some.size(); ++i)
+        AppendLiteral(server_, *field, field->In(some[i]), assignments.append(cases[i]));
+      // PostgreSQL gives the literals the type of that.
+      assignments += server_.is_postgres() ? fmt::format(" ELSE {} END", field->name) : " END";
+    }
+    assignments += ',';
+  }
+  return Setting(std::move(assignments), fields, Naming(some));
 }
 
 Result<std::uint64_t> Statements::Update(Rows rows) {
   Fields fields = binding_.updated;
   std::erase_if(fields, [&](const Field* field) { return field->In(rows.front()).is_absent(); });
-  return Update(rows, fields);
-}
-
-Result<std::uint64_t> Statements::Update(Rows rows, const Fields& fields) {
   if (fields.empty()) return rows.size();
   std::uint64_t matched = 0;
-  while (!rows.empty()) {
-    const Rows some = Take(rows, std::min(Portion(rows, MostCases(), fields),
-                                          Portion(rows, MostCases(), binding_.key, 2 * fields.size())));
-    std::vector<std::string> cases;
-    for (Row row : some) cases.push_back(fmt::format(" WHEN {} THEN ", Equality(server_, binding_.key, row)));
-    std::string assignments;
-    for (const Field* field : fields) {
-      assignments.append(field->name).append("=");
-      const Value first = field->In(some.front());
-      if (std::ranges::all_of(some, [&](Row row) { return field->In(row) == first; })) {
-        AppendLiteral(server_, *field, first, assignments);
-      } else {
-        assignments += "CASE";
-        for (std::size_t i = 0; i < some.size(); ++i)
-          AppendLiteral(server_, *field, field->In(some[i]), assignments.append(cases[i]));
-        // PostgreSQL gives the literals the type of that.
-        assignments += server_.is_postgres() ? fmt::format(" ELSE {} END", field->name) : " END";
-      }
-      assignments += ',';
-    }
-    matched += LEVADA_TRY(Set(std::move(assignments), fields, Naming(some)));
-  }
+  while (!rows.empty()) matched += LEVADA_TRY(tenure_.Execute(NextUpdate(rows, fields, /*picks=*/false)));
   return matched;
+}
+
+Result<void> Statements::Overwrite(Rows rows, const Fields& fields) {
+  if (fields.empty()) return {};
+  const std::optional<std::vector<Row>> ordered = OrderedToPick(binding_, fields, rows);
+  if (ordered) rows = *ordered;
+  while (!rows.empty()) LEVADA_TRY(Send(NextUpdate(rows, fields, /*picks=*/ordered.has_value())));
+  return {};
 }
 
 Result<void> Statements::Delete(Rows rows) {
   while (!rows.empty())
-    LEVADA_TRY(tenure_.Execute("DELETE FROM " + table_ +
-                               Naming(Take(rows, Portion(rows, MostListed(), identity())))));
+    LEVADA_TRY(Send("DELETE FROM " + table_ + Naming(Take(rows, Portion(rows, MostListed(), identity())))));
   return {};
 }
 
@@ -231,7 +278,7 @@ Result<std::uint64_t> Statements::DeleteSome(Row row, std::uint64_t count) {
 }
 
 Result<void> Statements::Read(const Fields& fields, std::string_view clauses, const SheetTaker& visit) {
-  constexpr std::size_t kBytesAtOnce = 1 << 20;
+  constexpr std::size_t kBytesAtOnce = 64 << 10;  // So few that the server reads on while these are used.
   Session& session = *LEVADA_TRY(tenure_.Writer());
   const auto columns = std::ranges::to<std::vector>(fields | std::views::transform(&Field::column));
   const Relation narrow = LEVADA_TRY(session.Narrow(binding_.target.relation, columns));
@@ -251,8 +298,10 @@ Result<void> Statements::Read(const Fields& fields, std::string_view clauses, co
 }
 
 Result<void> Statements::Fetch(Rows rows, const SheetTaker& visit) {
-  while (!rows.empty())
-    LEVADA_TRY(Read(binding_.sourced, Naming(Take(rows, Portion(rows, MostListed(), identity()))), visit));
+  while (!rows.empty()) {
+    const Rows some = Take(rows, Portion(rows, MostListed(), identity()));
+    LEVADA_TRY(Read(binding_.sourced, Naming(some) + " FOR UPDATE", visit));
+  }
   return {};
 }
 

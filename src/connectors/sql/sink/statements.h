@@ -15,6 +15,8 @@ using SheetTaker = std::function<void(std::shared_ptr<Sheet>)>;
 /// Reads and writes a table many rows at a time, in statements of a size that any server takes. All keep to
 /// the pipeline's shard, and those that return a number give the rows that they matched. Rows are known by
 /// their key, or if there is none by all their values, and each may be named once in a call.
+///
+/// MySQL may run those that return nothing only later, in order, and then the error is that of a later call.
 class Statements {
  public:
   /// `table` is quoted. The other arguments must outlive this.
@@ -28,7 +30,9 @@ class Statements {
 
   /// Writes those of the updated fields that the rows have, which are the same for all.
   Result<std::uint64_t> Update(Rows rows);
-  Result<std::uint64_t> Update(Rows rows, const Fields& fields);
+
+  /// For MySQL: writes `fields` of rows that Fetch has found.
+  Result<void> Overwrite(Rows rows, const Fields& fields);
 
   /// Gives `fields` the values of `row` wherever `condition` holds.
   Result<std::uint64_t> Assign(const Fields& fields, const Value* row, std::string_view condition);
@@ -43,7 +47,7 @@ class Statements {
   /// meanwhile.
   Result<void> Read(const Fields& fields, std::string_view clauses, const SheetTaker& visit);
 
-  /// Likewise, what the table has in place of `rows`.
+  /// Likewise, what the table has in place of `rows`, which it locks.
   Result<void> Fetch(Rows rows, const SheetTaker& visit);
 
   /// How many of the table's rows each of `rows` is.
@@ -66,7 +70,12 @@ class Statements {
   [[nodiscard]] std::size_t MostListed() const;
   [[nodiscard]] std::size_t MostCases() const;
   [[nodiscard]] std::string InsertInto() const;
-  Result<std::uint64_t> Set(std::string assignments, const Fields& assigned, std::string_view condition);
+  [[nodiscard]] std::string Setting(std::string assignments, const Fields& assigned,
+                                    std::string_view condition) const;
+  [[nodiscard]] std::string NextUpdate(Rows& rows, const Fields& fields, bool picks) const;
+  Result<void> Send(std::size_t bytes, std::move_only_function<Result<std::uint64_t>(Session&)> statement);
+  Result<void> Send(std::string sql);
+  Result<void> SendBound(const std::string& sql, Rows rows);
   Result<void> InsertBound(Rows rows, std::string_view tail);
   Result<void> InsertSpelled(Rows rows, std::string_view tail);
   Result<void> Copy(Rows rows);

@@ -17,6 +17,9 @@ constexpr std::string_view kFormatVersion = "1";
 /// Ending a session undoes its transaction, which may be large.
 constexpr auto kLongestEviction = 10min;
 
+/// Enough statements wait to keep the server busy while the next changes are gathered.
+constexpr std::size_t kMemoryPerBytePosted = 64;
+
 struct OwnTable {
   std::string_view name;
   fmt::string_view columns;  ///< {0} is the type of long text, and {1} that of bytes.
@@ -94,7 +97,8 @@ Tenure::Tenure(std::unique_ptr<Session> session, Server server, const SinkSettin
     : session_(std::move(session)),
       server_(std::move(server)),
       settings_(settings),
-      pipeline_hash_(HashLiteral(settings.pipeline)) {}
+      pipeline_hash_(HashLiteral(settings.pipeline)),
+      courier_(settings.memory / kMemoryPerBytePosted) {}
 
 Result<std::unique_ptr<Tenure>> Tenure::Take(const Database& database, const SinkSettings& settings,
                                              Title& title) {
@@ -192,7 +196,13 @@ Result<void> Tenure::CheckEpoch(std::string_view locking) {
   return {};
 }
 
+Session& Tenure::reader() {
+  std::ignore = courier_.Settle();
+  return *session_;
+}
+
 Result<Session*> Tenure::Writer() {
+  LEVADA_TRY(courier_.Settle());
   if (is_open_) return session_.get();
   LEVADA_TRY(session_->Execute(server_.is_sqlite() ? "BEGIN IMMEDIATE" : "BEGIN"));
   LEVADA_TRY(CheckEpoch(server_.is_sqlite() ? "" : " FOR UPDATE"));
@@ -202,6 +212,7 @@ Result<Session*> Tenure::Writer() {
 }
 
 Result<void> Tenure::Commit() {
+  LEVADA_TRY(courier_.Settle());
   if (std::exchange(is_open_, false)) LEVADA_TRY(session_->Execute("COMMIT"));
   return {};
 }

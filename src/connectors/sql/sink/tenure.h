@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "connectors/sql/sink/courier.h"
 #include "connectors/sql/sink/server.h"
 #include "connectors/sql/sink/settings.h"
 #include "databases/database.h"
@@ -30,13 +31,17 @@ class Tenure {
   [[nodiscard]] const Server& server() const { return server_; }
 
   /// For reading, in the transaction if there is one.
-  [[nodiscard]] Session& reader() const { return *session_; }
+  [[nodiscard]] Session& reader();
 
   /// The session, in a transaction.
   Result<Session*> Writer();
   Result<std::uint64_t> Execute(std::string_view sql) { return LEVADA_TRY(Writer())->Execute(sql); }
 
   Result<void> Commit();
+
+  /// For errands that call the above. Those wait for it when anyone else does, and after an errand has failed
+  /// they neither write nor commit. So a session must not be kept past a Post.
+  [[nodiscard]] Courier& courier() { return courier_; }
 
   /// The quoted name of one of the sink's own tables.
   [[nodiscard]] std::string Own(std::string_view table) const;
@@ -59,6 +64,7 @@ class Tenure {
   std::string pipeline_hash_;
   std::optional<std::string> epoch_;
   bool is_open_ = false;
+  Courier courier_;
 };
 
 /// A connection with the settings that a sink needs.

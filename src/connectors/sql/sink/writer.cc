@@ -79,11 +79,17 @@ Result<void> Writer::Flush() {
   return tables_.Flush();
 }
 
-Result<void> Writer::Commit(const Checkpoint& checkpoint) {
+Result<std::future<Result<void>>> Writer::Commit(Checkpoint checkpoint) {
   LEVADA_TRY(Flush());
-  if (!settings_.is_guest) LEVADA_TRY(ledger_.Save(checkpoint));
-  LEVADA_TRY(tenure_->Commit());
-  return std::exchange(is_putting_off_, false) ? CatchUp() : Result<void>();
+  LEVADA_TRY(tenure_->courier().Post(0, [this, checkpoint = std::move(checkpoint)]() -> Result<void> {
+    if (!settings_.is_guest) LEVADA_TRY(ledger_.Save(checkpoint));
+    return tenure_->Commit();
+  }));
+  if (std::exchange(is_putting_off_, false)) {
+    LEVADA_TRY(Settle());
+    LEVADA_TRY(CatchUp());
+  }
+  return tenure_->courier().Outcome();
 }
 
 /// Each step is removed in the transaction that has its effects.

@@ -19,12 +19,18 @@ class Writer {
   /// `database` and `settings` must outlive this.
   Writer(const Database& database, std::unique_ptr<Tenure> tenure, const SinkSettings& settings)
       : settings_(settings), tenure_(std::move(tenure)), tables_(database, *tenure_, ledger_, settings) {}
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer() { std::ignore = Settle(); }
 
   /// Comes first.
   Result<std::optional<Checkpoint>> Recover();
 
   Result<void> Play(std::span<const Step> steps);
-  Result<void> Commit(const Checkpoint& checkpoint);
+  Result<std::future<Result<void>>> Commit(Checkpoint checkpoint);
+
+  /// Waits for the statements that are on their way, and says whether one of them failed.
+  Result<void> Settle() { return tenure_->courier().Settle(); }
 
   Result<Judge> JudgeOf(const Edits& edits) { return tables_.JudgeOf(edits); }
 

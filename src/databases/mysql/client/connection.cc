@@ -18,8 +18,10 @@
 #undef MARIADB_TLS  // ma_pvio.h hides the type that ma_tls.h defines.
 #include <ma_tls.h>
 
+#include "base/byte_buffer.h"
 #include "base/file.h"
 #include "databases/mysql/client/client_errors.h"
+#include "databases/mysql/client/wire.h"
 #include "databases/statement_cache.h"
 
 namespace levada::mysql {
@@ -109,25 +111,6 @@ void KeepAlive(int socket, std::chrono::seconds timeout) {
 }
 
 using Prepared = std::unique_ptr<MYSQL_STMT, Freeing<mysql_stmt_close>>;
-
-/// Points at a value, which the connector only reads.
-struct Binder {
-  static MYSQL_BIND Of(enum_field_types type, const void* bytes, std::size_t size) {
-    return {.buffer = const_cast<void*>(bytes), .buffer_length = size, .buffer_type = type};
-  }
-
-  MYSQL_BIND operator()(std::monostate /*null*/) const { return Of(MYSQL_TYPE_NULL, nullptr, 0); }
-  MYSQL_BIND operator()(const std::int64_t& number) const {
-    return Of(MYSQL_TYPE_LONGLONG, &number, sizeof number);
-  }
-  MYSQL_BIND operator()(const double& number) const { return Of(MYSQL_TYPE_DOUBLE, &number, sizeof number); }
-  MYSQL_BIND operator()(std::string_view text) const {
-    return Of(MYSQL_TYPE_STRING, text.empty() ? "" : text.data(), text.size());
-  }
-  MYSQL_BIND operator()(sql::BytesParameter blob) const {
-    return Of(MYSQL_TYPE_BLOB, blob.bytes.empty() ? "" : blob.bytes.data(), blob.bytes.size());
-  }
-};
 
 std::vector<ResultField> Described(const MYSQL_FIELD* first, unsigned count) {
   std::vector<ResultField> fields;
@@ -279,19 +262,17 @@ Result<void> Connection::ForEachRow(std::string_view sql,
   return {};
 }
 
-Result<std::uint64_t> Connection::ExecuteEach(std::string_view sql,
-                                              std::span<const sql::Parameter> parameters) {
-  MYSQL_STMT* statement = LEVADA_TRY(session_->prepared.Get(sql, [&] { return session_->Prepare(sql); }));
-  std::vector<MYSQL_BIND> bound(mysql_stmt_param_count(statement));
-  LEVADA_CHECK(!bound.empty() && parameters.size() % bound.size() == 0);
-  std::uint64_t matched = 0;
-  for (auto next = parameters.begin(); next != parameters.end();) {
-    for (MYSQL_BIND& bind : bound) bind = std::visit(Binder(), *next++);
-    if (mysql_stmt_bind_param(statement, bound.data()) != 0 || mysql_stmt_execute(statement) != 0)
-      return session_->LastError(statement);
-    matched += mysql_stmt_affected_rows(statement);
-  }
-  return matched;
+Result<std::uint64_t> Connection::ExecuteBound(std::string_view sql, std::string_view values) {
+  const MYSQL_STMT* statement =
+      LEVADA_TRY(session_->prepared.Get(sql, [&] { return session_->Prepare(sql); }));
+  ByteBuffer request;
+  request.AppendValue(static_cast<std::uint32_t>(statement->stmt_id));
+  request.AppendValue(std::uint8_t{CURSOR_TYPE_NO_CURSOR});
+  request.AppendValue(std::uint32_t{1});  // How many times to run it.
+  request.Append(values);
+  LEVADA_TRY(SendCommand(COM_STMT_EXECUTE, request.view()));
+  ByteReader reply(LEVADA_TRY(ReadPacket()).substr(1));
+  return ReadPacked(reply);
 }
 
 Result<std::vector<ResultField>> Connection::BeginScan(std::string_view sql) {

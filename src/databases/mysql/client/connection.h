@@ -12,7 +12,6 @@
 
 #include "base/result.h"
 #include "databases/mysql/client/server_version.h"
-#include "databases/parameter.h"
 
 namespace levada::mysql {
 
@@ -88,9 +87,9 @@ class Connection {
   /// Of the last statement. An UPDATE counts the rows that it left as they were.
   [[nodiscard]] std::uint64_t matched_rows() const;
 
-  /// Runs a statement that has no result once for each of the sets of `parameters`, which follow one another,
-  /// and returns the rows matched in all. The server keeps the latest few dozen statements prepared.
-  Result<std::uint64_t> ExecuteEach(std::string_view sql, std::span<const sql::Parameter> parameters);
+  /// Runs a statement that has no result with what a BoundValues has encoded, and returns the rows matched.
+  /// The server keeps the latest few dozen statements prepared.
+  Result<std::uint64_t> ExecuteBound(std::string_view sql, std::string_view values);
 
   /// Runs a query in the binary protocol, which unlike the text one does not round floats.
   Result<std::vector<ResultField>> BeginScan(std::string_view sql);
