@@ -22,6 +22,52 @@ bool IsLess(std::string_view a, std::string_view b) {
   return std::pair(a.size(), a) < std::pair(b.size(), b);
 }
 
+struct Run {
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+};
+
+/// The rows' keys in order, if they lie in a few long runs. Else none.
+std::vector<Run> RunsOf(const Field& key, Rows rows) {
+  // The server compares each row with the runs one by one.
+  constexpr std::size_t kMostRuns = 64;
+  constexpr std::size_t kFewestRowsPerRun = 8;
+  std::vector<std::int64_t> numbers;
+  for (Row row : rows) {
+    const auto number = ParseNumber<std::int64_t>(key.In(row).text());
+    if (!number) return {};
+    numbers.push_back(*number);
+  }
+  std::ranges::sort(numbers);
+  std::vector<Run> runs;
+  for (const auto run : std::views::chunk_by(numbers, [](auto a, auto b) { return a == b || a + 1 == b; })) {
+    if (runs.size() == std::min(kMostRuns, rows.size() / kFewestRowsPerRun)) return {};
+    runs.emplace_back(run.front(), run.back());
+  }
+  return runs;
+}
+
+void AppendValues(const Server& server, const Field& field, Rows rows, std::string& sql) {
+  for (Row row : rows) AppendLiteral(server, field, field.In(row), sql.append(","));
+}
+
+/// An expression for a row's place among `ordered`, from 1.
+std::string PlaceAmong(const Server& server, const Field& key, Rows ordered) {
+  const std::vector<Run> runs = RunsOf(key, ordered);
+  if (runs.empty()) {
+    std::string sql = "INTERVAL(" + key.name;
+    AppendValues(server, key, ordered, sql);
+    return sql + ")";
+  }
+  std::string sql = "CASE";
+  std::int64_t place = 1;
+  for (const Run& run : runs) {
+    sql += fmt::format(" WHEN {0}<={1} THEN {0}-({2})+{3}", key.name, run.last, run.first, place);
+    place += run.last - run.first + 1;
+  }
+  return sql + " END";
+}
+
 /// Whether the column takes a value's text for the value.
 bool SurvivesAsText(const Field* field) {
   return field->form == Field::Form::kText || field->form == Field::Form::kNumeral ||
@@ -65,24 +111,12 @@ mysql::BoundValues Bind(const Binding& binding, Rows rows) {
 }
 
 std::optional<std::string> Ranges(const Fields& key, Rows rows) {
-  // Each row that is read is compared with the ranges one by one.
-  constexpr std::size_t kMostRanges = 64;
-  constexpr std::size_t kFewestRowsPerRange = 8;
   if (!IsOneInteger(key)) return std::nullopt;
-  std::vector<std::int64_t> numbers;
-  for (Row row : rows) {
-    const auto number = ParseNumber<std::int64_t>(key[0]->In(row).text());
-    if (!number) return std::nullopt;
-    numbers.push_back(*number);
-  }
-  std::ranges::sort(numbers);
-  std::size_t left = std::min(kMostRanges, rows.size() / kFewestRowsPerRange);
   std::string sql;
-  for (const auto run : std::views::chunk_by(numbers, [](auto a, auto b) { return a == b || a + 1 == b; })) {
-    if (left-- == 0) return std::nullopt;
-    sql += fmt::format("{}{} BETWEEN {} AND {}", sql.empty() ? "(" : " OR ", key[0]->name, run.front(),
-                       run.back());
-  }
+  for (const Run& run : RunsOf(*key[0], rows))
+    sql +=
+        fmt::format("{}{} BETWEEN {} AND {}", sql.empty() ? "(" : " OR ", key[0]->name, run.first, run.last);
+  if (sql.empty()) return std::nullopt;
   return sql + ")";
 }
 
@@ -95,12 +129,9 @@ std::optional<std::vector<Row>> OrderedToPick(const Binding& binding, const Fiel
 }
 
 std::string Picked(const Server& server, const Field& key, const Field& field, Rows ordered) {
-  std::string sql = "ELT(INTERVAL(" + key.name;
-  for (const Field* listed : {&key, &field}) {
-    for (Row row : ordered) AppendLiteral(server, *listed, listed->In(row), sql.append(","));
-    sql += ')';
-  }
-  return sql;
+  std::string sql = "ELT(" + PlaceAmong(server, key, ordered);
+  AppendValues(server, field, ordered, sql);
+  return sql + ")";
 }
 
 }  // namespace levada::sql

@@ -20,7 +20,7 @@ std::optional<std::string> Ranges(const Fields& key, Rows rows);
 /// `rows` by their key, if Picked can give each its values of `fields`.
 std::optional<std::vector<Row>> OrderedToPick(const Binding& binding, const Fields& fields, Rows rows);
 
-/// An expression for each row's own value. The server finds it by bisection, where a CASE would try each row.
+/// An expression for each row's own value. The server goes straight to it, where a CASE would try each row.
 std::string Picked(const Server& server, const Field& key, const Field& field, Rows ordered);
 
 }  // namespace levada::sql
