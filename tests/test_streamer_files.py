@@ -285,6 +285,19 @@ def test_a_csv_header_need_not_have_the_schemas_names_but_may_give_another_order
     assert job.rows() == rows_of([1, 2])
 
 
+@pytest.mark.parametrize(
+    ("escape", "cell", "city"),
+    [(None, rb'"a \"b\", c\\ \d"', r'a "b", c\ \d'), ('"', rb'"a ""b"", c\"', 'a "b", c\\')],
+)
+def test_csv_is_escaped_as_spark_has_it(levada, tmp_path, escape, cell, city):
+    job = Files(levada, tmp_path, "Csv").provide_files(source=ROW)
+    if escape:
+        job.conf[".csv.escape"] = escape
+    job.put("a", b"1," + cell + b'\n2,5" \\\\\n')
+    job.run()
+    assert [row["city"] for row in job.rows()] == [city, '5" \\\\']
+
+
 def test_csv_columns_with_no_names_have_sparks(levada, tmp_path):
     job = Files(levada, tmp_path, "Csv").transform(SQL)
     job.conf[".transformer.sql"] = "SELECT _c0 AS id, _c1 AS city FROM <SRC>"

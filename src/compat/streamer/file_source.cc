@@ -39,7 +39,12 @@ void TranslateCsv(Job& job, Options& options) {
     job.findings.Refuse(*said, fmt::format("levada reads CSV only as if this were {}", value));
   };
   allow_only("quote", "\"");
-  allow_only("escape", "\"");
+  const Setting* escape = job.props.Take(key("escape"));
+  if (escape == nullptr || escape->text == "\\") {
+    options.Add("backslashes", "true");
+  } else {
+    allow_only("escape", "\"");
+  }
   allow_only("dateFormat", "yyyy-MM-dd");
   allow_only("timestampFormat", "yyyy-MM-dd HH:mm:ss");
   allow_only("ignoreLeadingWhiteSpace", "false");

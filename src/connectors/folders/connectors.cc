@@ -35,6 +35,9 @@ class FolderConnector final : public SourceConnector {
         "For CSV: stop if the row below the header looks like units, always skip it, or keep it.");
     options.AddChoice("totals", &settings_.text.totals, {"stop", "skip", "keep"},
                       "For CSV: stop if the last row looks like totals, skip all such rows, or keep them.");
+    options.Add(
+        "backslashes", &settings_.text.has_backslashes,
+        "For CSV: in a quoted cell, a backslash escapes a quote or a backslash, as Spark writes them.");
     options.Add("null_text", &settings_.text.null_text,
                 "For CSV: a cell that is this text, with no quotes, is null, as an empty one is.");
     options.Add("spark_names", &settings_.text.has_spark_names,

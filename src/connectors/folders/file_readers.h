@@ -35,6 +35,7 @@ struct TextOptions {
   char delimiter = '\0';  ///< If 0, it is guessed.
   bool has_header = true;
   bool has_decimal_comma = false;
+  bool has_backslashes = false;
   bool has_spark_names = false;  ///< Columns that nothing names are _c0, _c1 and so on.
   std::string null_text;
   Aside units_row = Aside::kStop;

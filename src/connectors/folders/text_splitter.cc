@@ -44,11 +44,23 @@ Result<TextSplitter> TextSplitter::Open(const FileJob& job, FileKind kind) {
   TextSplitter splitter;
   splitter.stream_ = LEVADA_TRY(OpenStream(job));
   splitter.encoding_ = job.context.text.encoding;
+  if (kind == FileKind::kCsv && job.context.text.has_backslashes)
+    splitter.escapes_.emplace(job.context.text.delimiter);
   LEVADA_TRY(splitter.Recognize(job, kind));
   return splitter;
 }
 
 Result<void> TextSplitter::ReadMore() {
+  const std::size_t before = text_.size();
+  LEVADA_TRY(ReadText());
+  if (!escapes_) return {};
+  const std::string fresh(text_.view().substr(before));
+  text_.Truncate(before);
+  escapes_->Rewrite(fresh, text_);
+  return {};
+}
+
+Result<void> TextSplitter::ReadText() {
   const std::size_t held = raw_.size() + rest().size();
   if (held > kLongestRecord) {
     return Fail(ErrorKind::kBadData, "line {}: a record is longer than {} MiB", line_, kLongestRecord >> 20);

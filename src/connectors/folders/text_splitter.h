@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "connectors/folders/file_readers.h"
+#include "formats/decode/csv_escapes.h"
 
 namespace levada::folders {
 
@@ -35,6 +36,7 @@ class TextSplitter {
   enum class Syntax : std::uint8_t { kCsv, kLines, kValues, kArray, kAfterArray };
 
   Result<void> ReadMore();
+  Result<void> ReadText();
   Result<void> Recognize(const FileJob& job, FileKind kind);
   Result<void> RecognizeCsv(const FileJob& job);
   [[nodiscard]] std::string_view rest() const { return text_.view().substr(start_); }
@@ -46,6 +48,7 @@ class TextSplitter {
 
   std::shared_ptr<arrow::io::InputStream> stream_;
   lines::Encoding encoding_;
+  std::optional<decode::BackslashEscapes> escapes_;
   ByteBuffer raw_;  ///< Not yet turned into UTF-8.
   ByteBuffer text_;
   std::size_t start_ = 0;
