@@ -11,6 +11,7 @@ dependencies:
   - ninja=1.13.2
   - ccache=4.13.6
   - mold=2.40.4
+  - patchelf=0.19.2  # For `make package`.
   # Libraries
   - libarrow=25.0.0
   - libparquet=25.0.0
@@ -41,6 +42,8 @@ dependencies:
   - libpq=18.6
   - pugixml=1.15
   - libthrift=0.22.0
+  - cpp-httplib=0.43.2
+  - prometheus-cpp=1.3.0
   - libboost-headers=1.91.0  # For Thrift's own headers.
   # Tests and lint
   - gtest=1.17.0
@@ -55,6 +58,8 @@ dependencies:
   - pg8000=1.31.5
   - pyarrow-core=25.0.0
   - python-confluent-kafka=2.14.0
+  - jsonschema=4.26.0
+  - prometheus_client=0.26.0
   - cryptography=50.0.2
   - ruff=0.15.9
   - mypy=1.20.0
