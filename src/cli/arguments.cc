@@ -60,6 +60,11 @@ void DeclareRunning(CLI::App& run, RunFlags& flags) {
     run.add_option("--name", flags.name, "What the pipeline is known by")->type_name("NAME");
   run.add_option("--state", flags.command.state, "Keep the position here, and resume from it")
       ->type_name("DIR");
+  run.add_option("--http", flags.command.http, "Serve metrics, health checks and the status page here")
+      ->type_name("[HOST:]PORT");
+  run.add_option("--http-token-file", flags.command.http_token_file, "Holds the token that shows rows there")
+      ->type_name("FILE");
+  run.add_flag("--log-json", flags.command.logs_json, "Write messages as JSON lines");
   run.add_flag("-v,--verbose", flags.verbose, "Say more");
   run.add_flag("-q,--quiet", flags.quiet, "Say only warnings and errors");
 }
@@ -83,6 +88,30 @@ void DeclareVerify(CLI::App& verify, RunFlags& flags) {
   verify.add_flag("--repair", flags.command.repair, "Mend the rows that differ");
   verify.add_flag("--dry-run", flags.command.dry_run, "Show what a repair would do, and change nothing");
   verify.callback([&flags] { flags.command.action = Action::kVerify; });
+}
+
+void DeclareOperating(CLI::App& app, RunFlags& flags) {
+  RunCommand& command = flags.command;
+  const auto add = [&](const char* name, Action action, const char* help) {
+    CLI::App* added =
+        app.add_subcommand(name, help)->callback([&command, action] { command.action = action; });
+    DeclareRun(*added, flags);
+    return added;
+  };
+  CLI::App* validate = add("validate", Action::kValidate, "Check a pipeline and its endpoints");
+  validate->add_flag("--offline", command.offline, "Reach no endpoint");
+  validate->add_flag("--json", command.json, "Answer in JSON");
+  add("status", Action::kStatus, "Show a pipeline's position and lag")
+      ->add_flag("--json", command.json, "Answer in JSON");
+  CLI::App* reset = add("reset", Action::kReset, "Move or forget a pipeline's position");
+  reset->add_option("--position", command.reset.position, "Go on from here")->type_name("START");
+  reset->add_option("--table", command.reset.tables, "Copy this table again")->allow_extra_args(false);
+  reset->add_option("--part", command.reset.part, "Only this Canal client, or share of a group");
+  reset->add_flag("--dry-run", command.dry_run, "Show what would change, and change nothing");
+  CLI::App* step = add("step", Action::kStep, "Do one step of a job on Spark");
+  step->add_option("--do", command.step.verb, "The step")->required();
+  step->add_option("--plan", command.step.plan, "What the first step wrote")->type_name("FILE");
+  step->add_option("--task", command.step.task, "Its number in the plan")->type_name("N");
 }
 
 void DeclareTriggers(CLI::App& triggers, RunFlags& flags) {
@@ -184,6 +213,7 @@ Result<Command> ParseArguments(int count, const char* const* arguments) {
   RunFlags flags;
   CLI::App* run = app.add_subcommand("run", "Run pipelines until they are stopped");
   DeclareRun(*run, flags);
+  DeclareOperating(app, flags);
   CLI::App* flink_cdc = app.add_subcommand("flink-cdc", "Run a Flink CDC 3 pipeline");
   DeclareTranslating(*flink_cdc, Language::kFlinkCdc, flags);
   flink_cdc->add_option("FILE", flags.command.file, "Its YAML file")->type_name("")->required();
@@ -240,8 +270,8 @@ Result<Command> ParseArguments(int count, const char* const* arguments) {
   } catch (const CLI::ParseError& error) {
     return Fail(ErrorKind::kConfig, "{}", error.what());
   }
-  std::vector<CLI::App*> levels{&app,     run,    flink_cdc, canal, flume,  kettle,
-                                streamer, verify, triggers,  hudi,  options};
+  std::vector<CLI::App*> levels{&app};
+  levels.append_range(app.get_subcommands());
   levels.append_range(triggers->get_subcommands());
   levels.append_range(hudi->get_subcommands());
   for (const CLI::App* level : levels) {

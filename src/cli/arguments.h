@@ -24,9 +24,22 @@ struct Assignment {
 enum class Language : std::uint8_t { kLevada, kCanal, kFlinkCdc, kFlume, kKettle, kStreamer };
 
 /// What is done with the pipelines.
-enum class Action : std::uint8_t { kRun, kVerify, kTriggers };
+enum class Action : std::uint8_t { kRun, kValidate, kStatus, kReset, kVerify, kTriggers, kStep };
 
 enum class TriggersVerb : std::uint8_t { kPrint, kInstall, kCheck, kRemove };
+
+/// With none of these, a reset forgets the position.
+struct ResetFlags {
+  std::optional<std::string> position;
+  std::vector<std::string> tables;
+  std::optional<std::string> part;  ///< Only this reader of a service, or share of a group.
+};
+
+struct StepFlags {
+  std::string verb;
+  std::optional<std::string> plan;
+  std::optional<std::int64_t> task;
+};
 
 struct RunCommand {
   std::optional<std::string> file;
@@ -39,7 +52,14 @@ struct RunCommand {
   bool once = false;
   Action action = Action::kRun;
   bool repair = false;   ///< Of kVerify.
-  bool dry_run = false;  ///< Say what a repair would do.
+  bool dry_run = false;  ///< Say what a repair or a reset would do.
+  bool json = false;     ///< Of kValidate and kStatus.
+  bool offline = false;  ///< Of kValidate: reach no endpoint.
+  ResetFlags reset;
+  StepFlags step;
+  std::optional<std::string> http;
+  std::optional<std::string> http_token_file;
+  bool logs_json = false;
   TriggersVerb triggers = TriggersVerb::kPrint;
   log::Level log_level = log::Level::kInfo;
   std::shared_ptr<void> aws_sdk;  ///< Outlives the settings and schemas that are read from S3 now and then.

@@ -12,7 +12,9 @@
 #include "cli/own_tables.h"
 #include "config/pipeline_spec.h"
 #include "engine/identity.h"
+#include "engine/inspector.h"
 #include "engine/outcome.h"
+#include "engine/progress.h"
 #include "engine/reconcile/diff_source.h"
 #include "engine/rounds.h"
 #include "transforms/transforms.h"
@@ -86,6 +88,7 @@ struct Blueprint {
   PipelineContext context;
   std::string label;
   bool once = false;
+  std::shared_ptr<Progress> progress = std::make_shared<Progress>();
 
   Pipeline MakeUpToSink(Upstream upstream, Problems& problems) const {
     LEVADA_CHECK(spec.source.has_value());
@@ -103,7 +106,8 @@ struct Blueprint {
                                                                 : spec.dead_letters,
                          .name = DirectoryNameFor(context.name),
                          .limit = spec.dead_letters_limit.bytes,
-                         .with_bytes = !masks}};
+                         .with_bytes = !masks},
+        .progress = progress};
   }
 
   [[nodiscard]] bool writes_stdout() const { return spec.sink && spec.sink->url.scheme == "-"; }
@@ -126,17 +130,32 @@ struct Blueprint {
   }
 };
 
+using Parts = Result<std::vector<std::shared_ptr<Pipeline>>>;
+
+Result<Pipeline> MakeReader(const Blueprint& blueprint, std::string_view reader, std::unique_ptr<Sink> sink) {
+  Blueprint own = blueprint.For(reader);
+  Problems problems;
+  Pipeline pipeline = own.MakeUpToSink(Upstream(own.spec, problems), problems);
+  if (!problems.empty()) return problems.errors().front();
+  own.Attach(std::move(sink), pipeline);
+  return pipeline;
+}
+
+Parts ReadersOf(const Service& service, const Blueprint& blueprint) {
+  std::vector<std::shared_ptr<Pipeline>> parts;
+  for (auto& [reader, sink] : LEVADA_TRY(service.Inspect()->Readers())) {
+    parts.push_back(std::make_shared<Pipeline>(LEVADA_TRY(MakeReader(blueprint, reader, std::move(sink)))));
+  }
+  return parts;
+}
+
 RunReport Serve(Service& service, const Blueprint& blueprint, PipelineRunner& runner,
                 const std::stop_token& stop) {
   std::atomic<std::uint64_t> rows = 0;
   std::atomic<std::uint64_t> rejected = 0;
   const auto feed = [&](std::string_view reader, std::unique_ptr<Sink> sink,
                         const std::stop_token& reader_stop) -> Result<void> {
-    Blueprint own = blueprint.For(reader);
-    Problems problems;
-    Pipeline pipeline = own.MakeUpToSink(Upstream(own.spec, problems), problems);
-    if (!problems.empty()) return problems.errors().front();
-    own.Attach(std::move(sink), pipeline);
+    const Pipeline pipeline = LEVADA_TRY(MakeReader(blueprint, reader, std::move(sink)));
     RunReport report = runner.Run(pipeline, reader_stop);
     rows += report.rows;
     rejected += report.rejected;
@@ -177,19 +196,29 @@ std::optional<Job> MakeJob(PipelineSpec spec, const RunCommand& command, bool is
       .commit_interval = spec.commit_interval};
   if (!is_alone) blueprint.label = spec.name.empty() ? EndpointId(spec.source->url) : spec.name;
 
+  Watched watched{.name = id,
+                  .source = EndpointId(spec.source->url),
+                  .sink = EndpointId(spec.sink->url),
+                  .progress = blueprint.progress};
   const auto pipeline = std::make_shared<Pipeline>(blueprint.MakeUpToSink(std::move(upstream), problems));
   if (serves) {
     const std::shared_ptr<Service> made = Make(*service, *spec.sink, blueprint.context, problems);
-    return Job{[made, blueprint](PipelineRunner& runner, const std::stop_token& stop) {
-      return Serve(*made, blueprint, runner, stop);
-    }};
+    return Job{.run = [made, blueprint](
+                          PipelineRunner& runner,
+                          const std::stop_token& stop) { return Serve(*made, blueprint, runner, stop); },
+               .service = made,
+               .watched = std::move(watched),
+               .parts = [made, blueprint] { return ReadersOf(*made, blueprint); }};
   }
   std::unique_ptr<Sink> made = Make(*sink, *spec.sink, blueprint.context, problems);
   if (!made) return std::nullopt;
   blueprint.Attach(std::move(made), *pipeline);
-  return Job{
-      [pipeline](PipelineRunner& runner, const std::stop_token& stop) { return runner.Run(*pipeline, stop); },
-      blueprint.writes_stdout(), pipeline};
+  return Job{.run = [pipeline](PipelineRunner& runner,
+                               const std::stop_token& stop) { return runner.Run(*pipeline, stop); },
+             .writes_stdout = blueprint.writes_stdout(),
+             .pipeline = pipeline,
+             .watched = std::move(watched),
+             .parts = [pipeline]() -> Parts { return std::vector{pipeline}; }};
 }
 
 }  // namespace

@@ -5,8 +5,13 @@
 #include <vector>
 
 #include "cli/arguments.h"
+#include "cli/board.h"
 #include "config/setting.h"
 #include "engine/pipeline.h"
+
+namespace levada {
+class Service;
+}
 
 namespace levada::cli {
 
@@ -15,6 +20,12 @@ struct Job {
   std::function<RunReport(PipelineRunner& runner, const std::stop_token& stop)> run;
   bool writes_stdout = false;
   std::shared_ptr<Pipeline> pipeline;  ///< Null for a service.
+  std::shared_ptr<Service> service;
+  Watched watched;
+
+  /// The runs that have positions of their own, each labelled: the pipeline itself, a service's readers or a
+  /// group's shares. May ask the endpoints, and changes nothing.
+  std::function<Result<std::vector<std::shared_ptr<Pipeline>>>()> parts;
 };
 
 /// The pipelines that `documents` describe, checked as far as they can be without reaching an endpoint.

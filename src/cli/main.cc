@@ -11,8 +11,12 @@
 #include "cli/assembly.h"
 #include "cli/documents.h"
 #include "cli/exit_status.h"
+#include "cli/reset_command.h"
+#include "cli/status_command.h"
+#include "cli/step_command.h"
 #include "cli/supervisor.h"
 #include "cli/triggers_command.h"
+#include "cli/validate_command.h"
 #include "cli/verify_command.h"
 #include "compat/translation.h"
 
@@ -54,8 +58,23 @@ Result<ExitStatus> Execute(const RunCommand& command) {
   for (const Error& problem : problems.errors()) log::Report(problem);
   if (!problems.empty()) return ExitStatus::kBadConfig;
   if (command.print) return Execute(PrintCommand{compat::ToYaml(documents)});
-  if (command.action == Action::kTriggers) return Print(RunTriggersCommand(jobs, command.triggers));
-  return command.action == Action::kVerify ? Verify(jobs, command) : Supervise(jobs);
+  switch (command.action) {
+    case Action::kRun:
+      return Supervise(jobs, command);
+    case Action::kValidate:
+      return Validate(jobs, command);
+    case Action::kStatus:
+      return ShowStatus(jobs, command);
+    case Action::kReset:
+      return Reset(jobs, command);
+    case Action::kVerify:
+      return Verify(jobs, command);
+    case Action::kTriggers:
+      return Print(RunTriggersCommand(jobs, command.triggers));
+    case Action::kStep:
+      return RunStep(jobs, command);
+  }
+  std::unreachable();
 }
 
 Result<ExitStatus> Main(int count, const char* const* arguments) {

@@ -110,7 +110,7 @@ void AwaitEndings(std::span<const Job> jobs, std::span<std::jthread> threads, co
 
 }  // namespace
 
-Result<ExitStatus> Supervise(std::span<const Job> jobs) {
+Result<ExitStatus> Supervise(std::span<const Job> jobs, const RunCommand& /*command*/) {
   std::signal(SIGPIPE, SIG_IGN);
   const File signals = LEVADA_TRY(CatchStopSignals());
   const File endings = LEVADA_TRY(Own(::eventfd(0, EFD_CLOEXEC), "an event descriptor"));

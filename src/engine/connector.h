@@ -19,9 +19,10 @@ class Source;
 struct PipelineContext {
   std::string name;
   std::string state_directory;  ///< This pipeline's own. May not exist yet.
+  std::string share;            ///< Its part of a source that a group shares; empty if it reads it all.
   bool keeps_state = false;     ///< Whether the user asked for the directory, with --state.
-  bool names_dead_letters =
-      false;               ///< If not, only log lines may be rejected; any other bad record stops the run.
+  /// If not, only log lines may be rejected; any other bad record stops the run.
+  bool names_dead_letters = false;
   bool verifies = false;   ///< The endpoints are only to be compared, so a database is read by queries.
   std::size_t memory = 0;  ///< The whole pipeline's budget.
   std::optional<std::chrono::milliseconds> commit_interval;  ///< If the user chose one.

@@ -19,6 +19,8 @@
 
 namespace levada {
 
+class Progress;
+
 /// A commit is due when either of these has passed since the last one began.
 struct CommitPolicy {
   std::chrono::milliseconds interval{};
@@ -38,6 +40,7 @@ struct Pipeline {
   bool once = false;
   SchemaChangePolicy schema_changes;
   DeadLetterPolicy dead_letters;
+  std::shared_ptr<Progress> progress;  ///< Null if no one watches.
 };
 
 struct RunReport {

@@ -1,4 +1,5 @@
 #include "engine/rounds.h"
+#include "engine/inspector.h"
 
 #include <algorithm>
 #include <condition_variable>
@@ -159,6 +160,8 @@ class RoundSource final : public Source {
   }
 
   void Acknowledge(const Checkpoint& checkpoint) override { source_->Acknowledge(checkpoint); }
+
+  [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override { return source_->Inspect(); }
 
  private:
   const std::unique_ptr<Source> source_;

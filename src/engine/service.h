@@ -11,6 +11,8 @@
 
 namespace levada {
 
+class ServiceInspector;
+
 /// What a pipeline offers to its service.
 struct ServiceRun {
   /// Whether the user asked for --once. Each call of `feed` then ends after what the source holds at its
@@ -34,6 +36,9 @@ class Service {
 
   /// Returns when a stop is requested, a `once` run is done, or it fails; no call of `feed` may outlast it.
   virtual Result<void> Serve(const ServiceRun& run) = 0;
+
+  /// Must not outlive this.
+  [[nodiscard]] virtual std::unique_ptr<ServiceInspector> Inspect() const;
 };
 
 using ServiceConnector = Connector<Service>;

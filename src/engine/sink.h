@@ -3,6 +3,7 @@
 #include <chrono>
 #include <functional>
 #include <future>
+#include <memory>
 #include <optional>
 
 #include "base/result.h"
@@ -13,6 +14,8 @@
 namespace levada {
 
 class KeptTables;
+class SinkInspector;
+class SpreadWriter;
 
 /// Hands one prepared batch to the destination, blocking while that is full. Promises nothing until Commit.
 using Delivery = std::move_only_function<Result<void>()>;
@@ -45,6 +48,12 @@ class Sink {
 
   /// The tables that it has committed, for the reconciler. Null if it keeps none. Lives as long as this.
   [[nodiscard]] virtual KeptTables* kept_tables() { return nullptr; }
+
+  /// Makes one commit from the work of many processes. Null if it cannot. Lives as long as this.
+  [[nodiscard]] virtual SpreadWriter* spread_writer() { return nullptr; }
+
+  /// Null if there is nothing to check, and no position. Must not outlive this.
+  [[nodiscard]] virtual std::unique_ptr<SinkInspector> Inspect() const;
 };
 
 }  // namespace levada

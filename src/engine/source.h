@@ -2,17 +2,22 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
 
 #include "base/result.h"
 #include "engine/sink_traits.h"
+#include "engine/source_progress.h"
 #include "model/change_batch.h"
 #include "model/checkpoint.h"
 
 namespace levada {
 
+class SourceGroup;
+class SourceInspector;
+class SourceSplitter;
 class SourceTables;
 
 /// A batch as it leaves a source: read, but not yet decoded.
@@ -45,6 +50,7 @@ struct SourceRun {
   std::string spill_directory;  ///< May not exist yet.
   std::stop_token stop;
   Outlet emit;
+  SourceProgress progress;
 };
 
 /// Reads changes from one place, in order. Called from one thread at a time.
@@ -62,6 +68,15 @@ class Source {
 
   /// Its tables as they are now, for the reconciler. Null if it cannot read them so. Lives as long as this.
   [[nodiscard]] virtual SourceTables* tables() { return nullptr; }
+
+  /// The processes that it shares its splits with. Null if it reads them all. Lives as long as this.
+  [[nodiscard]] virtual SourceGroup* group() { return nullptr; }
+
+  /// Cuts what it holds now into tasks for a cluster. Null if it cannot be cut. Lives as long as this.
+  [[nodiscard]] virtual SourceSplitter* splitter() { return nullptr; }
+
+  /// Null if there is nothing to check, and no position. Must not outlive this.
+  [[nodiscard]] virtual std::unique_ptr<SourceInspector> Inspect() const;
 };
 
 }  // namespace levada

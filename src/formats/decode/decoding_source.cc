@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "engine/inspector.h"
 #include "formats/decode/batch_builder.h"
 #include "formats/decode/inference.h"
 #include "formats/decode/message_columns.h"
@@ -78,6 +79,8 @@ class DecodingSource final : public Source {
   }
 
   void Acknowledge(const Checkpoint& checkpoint) override { source_->Acknowledge(checkpoint); }
+
+  [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override { return source_->Inspect(); }
 
  private:
   const std::unique_ptr<Source> source_;

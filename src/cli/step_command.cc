@@ -1,0 +1,9 @@
+#include "cli/step_command.h"
+
+namespace levada::cli {
+
+Result<ExitStatus> RunStep(std::span<const Job> /*jobs*/, const RunCommand& /*command*/) {
+  return Fail(ErrorKind::kFailed, "not built yet");
+}
+
+}  // namespace levada::cli
