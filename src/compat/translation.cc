@@ -7,6 +7,7 @@
 #include <cctype>
 #include <utility>
 
+#include "config/secrets.h"
 #include "config/url.h"
 
 namespace levada::compat {
@@ -14,14 +15,17 @@ namespace {
 
 using Shape = Setting::Shape;
 
-bool HoldsSecret(const Setting& setting) {
-  if (setting.key == "url") {
-    const Result<Url> url = Url::Parse(setting.text);
-    return !url || url->password || !url->query.empty();
+/// `path` is that of the keys down to `setting`.
+bool HoldsSecret(const Setting& setting, std::string_view path) {
+  if (HasSecretInUrl(setting.text)) return true;
+  // The other keys of transforms may be columns.
+  if (path.starts_with("transforms.") && path != "transforms.mask.secret" &&
+      !path.starts_with("transforms.conform.")) {
+    return false;
   }
-  static const RE2 kSecretKey(
-      R"((?i).*(password|secret|secret_key|token|passphrase|\.pem|authorization)|sasl\..*config)");
-  return RE2::FullMatch(setting.key, kSecretKey);
+  if (setting.key != "url") return NamesSecret(setting.key);
+  const Result<Url> url = Url::Parse(setting.text);
+  return !url || url->password || !url->query.empty();
 }
 
 std::string VariableFor(std::string path) {
@@ -51,9 +55,7 @@ void Emit(const Setting& setting, const std::string& path, YAML::Emitter& out) {
     out << (std::ranges::all_of(setting.children, is_text) ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
     for (const Setting& item : setting.children) Emit(item, path, out);
     out << YAML::EndSeq;
-  } else if (HoldsSecret(setting) && (!path.starts_with("transforms.") || path == "transforms.mask.secret" ||
-                                      path.starts_with("transforms.conform."))) {
-    // The other keys of transforms may be columns.
+  } else if (HoldsSecret(setting, path)) {
     out << VariableFor(path);
   } else {
     EmitText(setting.text, out);

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/strings.h"
 #include "config/quantity.h"
+#include "config/secrets.h"
 #include "config/spelling.h"
 
 namespace levada {
@@ -36,11 +37,6 @@ Result<std::string> ReadSecret(std::string_view path) {
   if (text.ends_with('\n')) text.pop_back();
   if (text.ends_with('\r')) text.pop_back();
   return text;
-}
-
-/// For the keys of a family, which are not declared one by one.
-bool NamesSecret(std::string_view key) {
-  return key.ends_with("password") || key.ends_with("passphrase") || key.ends_with("secret");
 }
 
 /// A function that stores what `parse` makes of its argument.
@@ -141,10 +137,16 @@ void OptionSet::AddFamily(std::string_view name, std::function<bool(std::string_
                           std::function<Result<void>(std::string_view, std::string_view)> store,
                           std::string_view help) {
   const auto store_text = [store = std::move(store)](const Setting& setting) -> Result<void> {
-    return store(setting.key, LEVADA_TRY(TextOf(setting)));
+    const std::string_view key = WithoutFileSuffix(setting.key);
+    const std::string_view text = LEVADA_TRY(TextOf(setting));
+    return store(key, key == setting.key ? std::string(text) : LEVADA_TRY(ReadSecret(text)));
   };
-  AddNested(name, "TEXT", "", store_text, help);
-  options_.back().includes = std::move(includes);
+  AddNested(name, "TEXT", "", store_text,
+            fmt::format("{} `{}_file` reads one that is a secret from a file.", help, name));
+  options_.back().includes = [includes = std::move(includes)](std::string_view key) {
+    const std::string_view secret = WithoutFileSuffix(key);
+    return includes(NamesSecret(secret) ? secret : key);
+  };
 }
 
 void OptionSet::Apply(std::span<const Setting> settings, Problems& problems) const {

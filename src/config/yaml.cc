@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "base/file.h"
+#include "config/secrets.h"
 #include "config/spelling.h"
 #include "config/variables.h"
 
@@ -88,7 +89,7 @@ class TreeBuilder final : public YAML::EventHandler {
       problems_.Add(At(mark), Fail(ErrorKind::kConfig, "YAML does not take curly quotes as quotes")
                                   .Hint("use straight ones: \" or '"));
     }
-    Result<std::string> value = AwaitsKey() || dollars_ == Dollars::kPlain ? text : ExpandVariables(text);
+    Result<std::string> value = AwaitsKey() || dollars_ == Dollars::kPlain ? text : Expand(text);
     if (!value) problems_.Add(At(mark), value.error());
     Attach({.text = value.value_or(""), .place = At(mark)}, anchor, mark);
   }
@@ -131,6 +132,17 @@ class TreeBuilder final : public YAML::EventHandler {
 
   [[nodiscard]] bool AwaitsKey() const {
     return !open_.empty() && open_.back().setting.shape == Shape::kMap && !open_.back().key;
+  }
+
+  [[nodiscard]] Result<std::string> Expand(std::string text) const {
+    const std::string section = open_.empty() || !open_.front().key ? "" : open_.front().key->text;
+    if (dollars_ == Dollars::kWithoutLogins && (section == "source" || section == "sink")) {
+      if (open_.back().key && NamesSecret(WithoutFileSuffix(open_.back().key->text))) return "";
+      const std::size_t start = text.find(":${");
+      const std::size_t end = text.find('}', start);
+      if (end != std::string::npos && text[end + 1] == '@') text.erase(start, end + 1 - start);
+    }
+    return ExpandVariables(text);
   }
 
   void CheckTag(const YAML::Mark& mark, const std::string& tag) {

@@ -9,7 +9,11 @@
 namespace levada {
 
 /// Whether `${NAME}` in a value is an environment variable, as it is in levada's own files.
-enum class Dollars : std::uint8_t { kExpand, kPlain };
+enum class Dollars : std::uint8_t {
+  kExpand,
+  kPlain,
+  kWithoutLogins,  ///< As kExpand, but the secrets of a source or a sink may be unset.
+};
 
 /// The documents of `text` that are not empty.
 /// They are fit for use only if nothing was added to `problems`. Problems name `file`, and never quote a
