@@ -24,7 +24,7 @@ struct Assignment {
 enum class Language : std::uint8_t { kLevada, kCanal, kFlinkCdc, kFlume, kKettle, kStreamer };
 
 /// What is done with the pipelines.
-enum class Action : std::uint8_t { kRun, kValidate, kStatus, kReset, kVerify, kTriggers, kStep };
+enum class Action : std::uint8_t { kRun, kValidate, kStatus, kReset, kVerify, kTriggers, kStep, kTest };
 
 enum class TriggersVerb : std::uint8_t { kPrint, kInstall, kCheck, kRemove };
 
@@ -57,6 +57,7 @@ struct RunCommand {
   bool offline = false;  ///< Of kValidate: reach no endpoint.
   ResetFlags reset;
   StepFlags step;
+  std::vector<std::string> cases;  ///< Of kTest: the files that hold them.
   std::optional<std::string> http;
   std::optional<std::string> http_token_file;
   bool logs_json = false;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "engine/connector.h"
 #include "engine/service.h"
@@ -13,6 +14,13 @@ namespace levada::cli {
 
 template <typename Endpoint>
 struct ConnectorEntry {
+  [[nodiscard]] std::vector<OptionDescription> DescribeOptions() const {
+    const auto connector = make();
+    OptionSet options;
+    connector->Declare(options);
+    return options.Describe();
+  }
+
   std::string_view scheme;
   std::string_view alias;  ///< Another spelling of the scheme, or empty.
   std::string_view form;   ///< What its URLs look like. They must have `://` if this does.

@@ -22,8 +22,10 @@ auto TranslatorOf(Language language) {
 }
 
 std::vector<Setting> Translate(const RunCommand& command, Problems& problems) {
-  compat::Invocation invocation{
-      .once = command.once, .print = command.print, .agent = command.agent, .arguments = command.arguments};
+  compat::Invocation invocation{.once = command.once,
+                                .print = command.print || command.action == Action::kTest,
+                                .agent = command.agent,
+                                .arguments = command.arguments};
   for (const Assignment& assignment : command.assignments) invocation.set_paths.insert(assignment.path);
   compat::Translation translation =
       TranslatorOf(command.language)(command.file.value_or(""), invocation, problems);
@@ -39,7 +41,8 @@ std::vector<Setting> ReadDocuments(const RunCommand& command, Problems& problems
   if (command.language != Language::kLevada) {
     documents = Translate(command, problems);
   } else if (command.file) {
-    documents = ReadYamlFile(*command.file, problems);
+    documents = ReadYamlFile(*command.file, problems,
+                             command.action == Action::kTest ? Dollars::kWithoutLogins : Dollars::kExpand);
   }
   if (!problems.empty()) return {};
   if (documents.empty())

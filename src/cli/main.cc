@@ -15,6 +15,7 @@
 #include "cli/status_command.h"
 #include "cli/step_command.h"
 #include "cli/supervisor.h"
+#include "cli/test_command.h"
 #include "cli/triggers_command.h"
 #include "cli/validate_command.h"
 #include "cli/verify_command.h"
@@ -54,6 +55,8 @@ Result<ExitStatus> Execute(const RunCommand& command) {
   log::SetLevel(command.log_level);
   Problems problems;
   const std::vector<Setting> documents = ReadDocuments(command, problems);
+  // Making the endpoints would need their secrets and files, which a test does without.
+  if (command.action == Action::kTest && problems.empty()) return RunTests(documents, command);
   const std::vector<Job> jobs = Assemble(documents, command, problems);
   for (const Error& problem : problems.errors()) log::Report(problem);
   if (!problems.empty()) return ExitStatus::kBadConfig;
@@ -73,6 +76,8 @@ Result<ExitStatus> Execute(const RunCommand& command) {
       return Print(RunTriggersCommand(jobs, command.triggers));
     case Action::kStep:
       return RunStep(jobs, command);
+    case Action::kTest:
+      break;
   }
   std::unreachable();
 }
@@ -80,9 +85,7 @@ Result<ExitStatus> Execute(const RunCommand& command) {
 Result<ExitStatus> Main(int count, const char* const* arguments) {
   Result<Command> command = ParseArguments(count, arguments);
   if (!command) {
-    Error error = std::move(command).error();
-    if (error.hint().empty()) error = std::move(error).Hint("see `levada run --help`");
-    log::Report(error);
+    log::Report(command.error());
     return ExitStatus::kUsage;
   }
   return std::visit([](const auto& chosen) { return Execute(chosen); }, *command);

@@ -4,16 +4,13 @@
 
 #include <vector>
 
-#include "base/strings.h"
 #include "cli/connector_table.h"
+#include "cli/usage/help.h"
 #include "config/pipeline_spec.h"
 #include "transforms/transforms.h"
 
 namespace levada::cli {
 namespace {
-
-constexpr std::size_t kHelpColumn = 30;
-constexpr std::size_t kLineWidth = 100;
 
 struct Section {
   std::string title;
@@ -23,12 +20,9 @@ struct Section {
 
 template <typename Endpoint>
 Section Describe(std::string_view role, const ConnectorEntry<Endpoint>& entry) {
-  const auto connector = entry.make();
-  OptionSet options;
-  connector->Declare(options);
   std::string summary(entry.summary);
   if (!entry.alias.empty()) summary += fmt::format(" The scheme may also be `{}`.", entry.alias);
-  return {fmt::format("{} `{}`", role, entry.form), summary, options.Describe()};
+  return {fmt::format("{} `{}`", role, entry.form), summary, entry.DescribeOptions()};
 }
 
 std::vector<Section> Sections() {
@@ -39,26 +33,12 @@ std::vector<Section> Sections() {
   std::vector<Section> sections{
       {"Pipeline", "The keys of a pipeline file, which `--set KEY=VALUE` also sets.", options.Describe()}};
   for (const auto& entry : Sources()) sections.push_back(Describe("Source", entry));
-  for (const auto& [name, summary, described] : transforms::DescribeTransforms()) {
+  for (const auto& [name, main_option, summary, described] : transforms::DescribeTransforms()) {
     sections.push_back({fmt::format("Transform `{}`", name), std::string(summary), described});
   }
   for (const auto& entry : Sinks()) sections.push_back(Describe("Sink", entry));
   for (const auto& entry : Services()) sections.push_back(Describe("Sink", entry));
   return sections;
-}
-
-/// `label`, and beside it `help`, wrapped in its own column.
-std::string HelpEntry(std::string label, std::string_view help) {
-  std::string entry;
-  std::string line = std::move(label);
-  if (line.size() >= kHelpColumn) entry += std::exchange(line, "") + "\n";
-  for (const std::string_view word : SplitList(help, ' ')) {
-    if (line.size() > kHelpColumn && line.size() + word.size() >= kLineWidth) {
-      entry += std::exchange(line, "") + "\n";
-    }
-    line = fmt::format("{:{}} {}", line, kHelpColumn - 1, word);
-  }
-  return entry + line + "\n";
 }
 
 std::string TableCell(std::string_view text) {
@@ -74,8 +54,9 @@ std::string OptionsAsText() {
   for (const Section& section : Sections()) {
     text += fmt::format("{}{}\n  {}\n", text.empty() ? "" : "\n", section.title, section.summary);
     for (const auto& [name, syntax, default_text, help] : section.options) {
-      text += HelpEntry(fmt::format("  {}={}", name, syntax),
-                        default_text.empty() ? help : fmt::format("{} Default: {}", help, default_text));
+      text +=
+          usage::HelpEntry(fmt::format("  {}={}", name, syntax),
+                           default_text.empty() ? help : fmt::format("{} Default: {}", help, default_text));
     }
   }
   return text;

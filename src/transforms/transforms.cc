@@ -134,7 +134,8 @@ std::vector<std::unique_ptr<Transform>> MakeTransforms(std::span<const Setting> 
 std::vector<Description> DescribeTransforms() {
   std::vector<Description> descriptions;
   descriptions.reserve(kKinds.size());
-  for (const Kind& kind : kKinds) descriptions.push_back({kind.name, kind.summary, DescribeOptions(kind)});
+  for (const Kind& kind : kKinds)
+    descriptions.push_back({kind.name, kind.main_option, kind.summary, DescribeOptions(kind)});
   return descriptions;
 }
 

@@ -17,6 +17,7 @@ std::vector<std::unique_ptr<Transform>> MakeTransforms(std::span<const Setting> 
 /// What the help and the reference page say of a transform.
 struct Description {
   std::string_view name;
+  std::string_view main_option;  ///< What a text or list after the name sets.
   std::string_view summary;
   std::vector<OptionDescription> options;
 };
