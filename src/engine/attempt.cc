@@ -10,6 +10,7 @@
 #include "base/ordered_queue.h"
 #include "engine/committer.h"
 #include "engine/dead_letter_text.h"
+#include "engine/progress/run_progress.h"
 #include "engine/schema_gate.h"
 
 namespace levada {
@@ -21,23 +22,16 @@ constexpr std::size_t kWindowPerCore = 8 << 20;
 /// What a parcel costs even when it is empty, so that their number is bounded too.
 constexpr std::size_t kLeastWeight = 4 << 10;
 
-std::uint64_t CountRows(const ChangeBatch& batch) {
-  std::uint64_t rows = 0;
-  for (const Entry& entry : batch.entries) {
-    if (const auto* run = std::get_if<RowRun>(&entry)) rows += run->changes;
-  }
-  return rows;
-}
-
 class Attempt {
  public:
-  Attempt(const Pipeline& pipeline, ThreadPool& pool, DeadLetters& dead_letters,
+  Attempt(const Pipeline& pipeline, ThreadPool& pool, DeadLetters& dead_letters, RunProgress& progress,
           const std::optional<Checkpoint>& start, std::optional<SchemaGate> gate)
       : pipeline_(pipeline),
         dead_letters_(dead_letters),
+        progress_(progress),
         gate_(std::move(gate)),
         queue_(pool, std::min(kWindowPerCore * UsableCores(), pipeline.memory / 2)),
-        committer_(pipeline, dead_letters, start, {[this] { AskForTurn(); }, [this] { Halt(); }}) {}
+        committer_(pipeline, dead_letters, progress, start, {[this] { AskForTurn(); }, [this] { Halt(); }}) {}
 
   AttemptEnd Run(std::optional<Checkpoint> start, const std::stop_token& stop) {
     const std::stop_callback forward(stop, [this] { stop_source_.request_stop(); });
@@ -48,7 +42,8 @@ class Attempt {
                                      .memory = pipeline_.memory / 4,
                                      .spill_directory = pipeline_.spill_directory,
                                      .stop = stop_source_.get_token(),
-                                     .emit = [this](Parcel parcel) { return Emit(std::move(parcel)); }});
+                                     .emit = [this](Parcel parcel) { return Emit(std::move(parcel)); },
+                                     .progress = SourceProgress(progress_)});
     });
     queue_.Drain();
     Result<void> committed = committer_.Join();
@@ -69,16 +64,15 @@ class Attempt {
   }
 
  private:
-  /// A parcel's rejects, as dead letters.
-  struct Letters {
-    std::string text;
-    std::uint64_t count = 0;
+  /// What a parcel gathers on its way.
+  struct Account {
+    progress::Tally tally;
+    std::string letters;  ///< Its rejects, as dead letters.
   };
 
   struct Prepared {
     Delivery delivery;  ///< Empty if the batch is.
-    std::uint64_t rows = 0;
-    Letters letters;
+    Account account;
   };
 
   /// A parcel's place in the line for the gate.
@@ -90,12 +84,13 @@ class Attempt {
   Result<void> Emit(Parcel parcel) {
     const std::size_t weight = std::max(parcel.weight, kLeastWeight);
     const std::stop_token refusal = (parcel.irreplaceable ? halt_source_ : stop_source_).get_token();
-    auto job = [this, parcel = std::move(parcel), ticket = NextTicket()]() mutable -> OrderedQueue::Step {
+    auto job = [this, parcel = std::move(parcel), ticket = NextTicket(),
+                account = Account{progress_.Emitted(weight)}]() mutable -> OrderedQueue::Step {
       log::TagThread(pipeline_.label);
-      Letters letters;
-      Result<ChangeBatch> batch = Guarded([&] { return Decode(parcel, letters); });
+      Result<ChangeBatch> batch = Guarded([&] { return Decode(parcel, account); });
       if (ticket) batch = PassGate(std::move(batch), parcel, *std::move(ticket));
-      return [this, prepared = Guarded([&] { return Prepare(std::move(batch), std::move(letters)); }),
+      if (ticket && batch) account.tally.CountChanged(*batch);
+      return [this, prepared = Guarded([&] { return Prepare(std::move(batch), std::move(account)); }),
               checkpoint = std::move(parcel.checkpoint)]() mutable {
         TakeTurn([&] { return Deliver(std::move(prepared), std::move(checkpoint)); });
       };
@@ -112,22 +107,24 @@ class Attempt {
     return ticket;
   }
 
-  void TakeRejects(ChangeBatch& batch, Letters& letters) const {
+  void TakeRejects(ChangeBatch& batch, Account& account) const {
     for (const Reject& reject : batch.rejects) {
-      letters.text += EncodeDeadLetter(reject, pipeline_.dead_letters.with_bytes);
+      account.letters += EncodeDeadLetter(reject, pipeline_.dead_letters.with_bytes);
     }
-    letters.count += batch.rejects.size();
+    account.tally.CountRejects(batch, pipeline_.dead_letters.with_bytes);
     batch.rejects.clear();
   }
 
   /// Runs on the pool, beside other parcels.
-  Result<ChangeBatch> Decode(Parcel& parcel, Letters& letters) const {
+  Result<ChangeBatch> Decode(Parcel& parcel, Account& account) const {
     if (halt_source_.stop_requested() || !parcel.decode) return ChangeBatch{};
     ChangeBatch batch = LEVADA_TRY(parcel.decode());
-    TakeRejects(batch, letters);
+    account.tally.CountRead(batch);
+    TakeRejects(batch, account);
     for (const auto& transform : pipeline_.transforms) {
       batch = LEVADA_TRY(transform->Apply(std::move(batch)));
-      TakeRejects(batch, letters);
+      account.tally.CountChanged(batch);
+      TakeRejects(batch, account);
     }
     return batch;
   }
@@ -151,36 +148,38 @@ class Attempt {
   }
 
   /// Runs on the pool, beside other parcels.
-  Result<Prepared> Prepare(Result<ChangeBatch> decoded, Letters letters) const {
+  Result<Prepared> Prepare(Result<ChangeBatch> decoded, Account account) const {
     ChangeBatch batch = LEVADA_TRY(std::move(decoded));
-    if (batch.entries.empty()) return Prepared{.letters = std::move(letters)};
+    if (batch.entries.empty()) return Prepared{.account = std::move(account)};
 
-    const std::uint64_t rows = CountRows(batch);
     Result<Delivery> delivery = pipeline_.sink->Prepare(batch);
     if (!delivery && delivery.error().kind() == ErrorKind::kTransient) {
       // The sink must recover from this, as from a delivery that failed.
       return Prepared{[error = std::move(delivery).error()]() -> Result<void> { return error; }};
     }
-    const std::uint64_t taken = rows - batch.rejects.size();
-    TakeRejects(batch, letters);
-    return Prepared{LEVADA_TRY(std::move(delivery)), taken, std::move(letters)};
+    account.tally.rows -= batch.rejects.size();
+    TakeRejects(batch, account);
+    return Prepared{LEVADA_TRY(std::move(delivery)), std::move(account)};
   }
 
   /// Runs in the sink's turn, and returns the sink's errors.
   Result<void> Deliver(Result<Prepared> prepared, std::move_only_function<Checkpoint()> checkpoint) {
-    if (prepared && prepared->letters.count > 0) {
+    if (prepared && !prepared->account.letters.empty()) {
       // This is no fault of the sink's, so what came before is still committed.
-      if (Result<void> kept = dead_letters_.Add(prepared->letters.text); !kept) prepared = kept.error();
+      if (Result<void> kept = dead_letters_.Add(prepared->account.letters); !kept) prepared = kept.error();
     }
     if (!prepared) {
       prepared_ = std::move(prepared).error();
       Halt();
       return {};
     }
+    progress::Tally& tally = prepared->account.tally;
+    progress_.Delivering(tally);
     if (prepared->delivery) LEVADA_TRY(prepared->delivery());
-    if (prepared->delivery || prepared->letters.count > 0) committer_.Delivered(prepared->rows);
-    rows_ += prepared->rows;
-    rejected_ += prepared->letters.count;
+    if (prepared->delivery || tally.rejected > 0) committer_.Delivered(tally.rows);
+    rows_ += tally.rows;
+    rejected_ += tally.rejected;
+    progress_.Delivered(std::move(tally));
     if (checkpoint) committer_.Reached(std::move(checkpoint));
     return committer_.CommitIfDue();
   }
@@ -192,9 +191,9 @@ class Attempt {
     if (!delivered_) Halt();
   }
 
-  /// An empty parcel gives the committer its turn.
+  /// A job of no weight gives the committer its turn.
   void AskForTurn() {
-    const auto step = [this] { TakeTurn([this] { return Deliver(Prepared{}, nullptr); }); };
+    const auto step = [this] { TakeTurn([this] { return committer_.CommitIfDue(); }); };
     std::ignore = queue_.Push(0, [step] { return step; }, stop_source_.get_token());
   }
 
@@ -206,6 +205,7 @@ class Attempt {
 
   const Pipeline& pipeline_;
   DeadLetters& dead_letters_;
+  RunProgress& progress_;
   std::optional<SchemaGate> gate_;  ///< Absent if the policy follows every change.
   std::future<void> last_passed_;   ///< Of the last ticket. Used only by the source.
   std::stop_source stop_source_;
@@ -225,14 +225,14 @@ class Attempt {
 }  // namespace
 
 AttemptEnd RunAttempt(const Pipeline& pipeline, ThreadPool& pool, DeadLetters& dead_letters,
-                      std::optional<Checkpoint> start, const std::stop_token& stop) {
+                      RunProgress& progress, std::optional<Checkpoint> start, const std::stop_token& stop) {
   std::optional<SchemaGate> gate;
   if (!pipeline.schema_changes.follows_all()) {
     Result<SchemaGate> opened = SchemaGate::Open(pipeline.schema_changes, start);
     if (!opened) return {.outcome = std::move(opened).error(), .position = std::move(start)};
     gate = *std::move(opened);
   }
-  Attempt attempt(pipeline, pool, dead_letters, start, std::move(gate));
+  Attempt attempt(pipeline, pool, dead_letters, progress, start, std::move(gate));
   return attempt.Run(std::move(start), stop);
 }
 

@@ -24,6 +24,6 @@ struct AttemptEnd {
 
 /// Reads the source once from `start`, on this thread, and takes its parcels through the pool to the sink.
 AttemptEnd RunAttempt(const Pipeline& pipeline, ThreadPool& pool, DeadLetters& dead_letters,
-                      std::optional<Checkpoint> start, const std::stop_token& stop);
+                      RunProgress& progress, std::optional<Checkpoint> start, const std::stop_token& stop);
 
 }  // namespace levada

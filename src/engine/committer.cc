@@ -5,6 +5,7 @@
 
 #include "base/guarded.h"
 #include "base/log.h"
+#include "engine/progress/run_progress.h"
 
 namespace levada {
 namespace {
@@ -22,10 +23,11 @@ bool SamePosition(const Checkpoint& a, const Checkpoint& b) {
 
 }  // namespace
 
-Committer::Committer(const Pipeline& pipeline, DeadLetters& dead_letters, std::optional<Checkpoint> start,
-                     Hooks hooks)
+Committer::Committer(const Pipeline& pipeline, DeadLetters& dead_letters, RunProgress& progress,
+                     std::optional<Checkpoint> start, Hooks hooks)
     : pipeline_(pipeline),
       dead_letters_(dead_letters),
+      progress_(progress),
       hooks_(std::move(hooks)),
       position_(start),
       last_started_(std::move(start)),
@@ -112,6 +114,7 @@ Result<std::optional<Committer::Flight>> Committer::Start() {
   last_started_ = position;
   Flight flight{.checkpoint = *position, .letters = LEVADA_TRY(dead_letters_.Seal())};
   flight.checkpoint.dead_letters = flight.letters ? flight.letters->mark : "";
+  progress_.Committing();
   flight.done = pipeline_.sink->Commit(flight.checkpoint);
   return flight;
 }
@@ -119,6 +122,7 @@ Result<std::optional<Committer::Flight>> Committer::Start() {
 Result<void> Committer::Await(Flight& flight) {
   LEVADA_TRY(flight.done.get().While("committing"));
   has_committed_ = true;
+  progress_.Committed(flight.checkpoint);
   if (flight.letters) LEVADA_TRY(dead_letters_.Publish(*flight.letters));
   pipeline_.source->Acknowledge(flight.checkpoint);
   return {};

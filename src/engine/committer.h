@@ -27,8 +27,8 @@ class Committer {
   };
 
   /// The sink holds everything up to `start`.
-  Committer(const Pipeline& pipeline, DeadLetters& dead_letters, std::optional<Checkpoint> start,
-            Hooks hooks);
+  Committer(const Pipeline& pipeline, DeadLetters& dead_letters, RunProgress& progress,
+            std::optional<Checkpoint> start, Hooks hooks);
   Committer(const Committer&) = delete;
   Committer& operator=(const Committer&) = delete;
   ~Committer();
@@ -77,6 +77,7 @@ class Committer {
 
   const Pipeline& pipeline_;
   DeadLetters& dead_letters_;
+  RunProgress& progress_;
   const Hooks hooks_;
 
   // Used only in the sink's turn.

@@ -1,5 +1,4 @@
 #include "engine/rounds.h"
-#include "engine/inspector.h"
 
 #include <algorithm>
 #include <condition_variable>
@@ -10,6 +9,8 @@
 #include <vector>
 
 #include "base/guarded.h"
+#include "engine/inspector.h"
+#include "engine/progress/tally.h"
 
 namespace levada {
 namespace {
@@ -32,8 +33,12 @@ struct Bounds {
 /// One call of Source::Read. The source's thread adds to the round, and either it or a timer ends it.
 class Gathering {
  public:
-  Gathering(const Transforms& transforms, Bounds bounds, const SourceRun& run)
-      : transforms_(transforms), bounds_(bounds), run_(run), rounds_(transforms.size()) {}
+  Gathering(const Transforms& transforms, Bounds bounds, Progress* progress, const SourceRun& run)
+      : transforms_(transforms),
+        bounds_(bounds),
+        progress_(progress),
+        run_(run),
+        rounds_(transforms.size()) {}
 
   Result<void> Read(Source& source) {
     const std::stop_callback forward(run_.stop, [this] { stop_.request_stop(); });
@@ -74,9 +79,9 @@ class Gathering {
 
     if (!began_) began_ = Clock::now();
     irreplaceable_ = irreplaceable_ || parcel.irreplaceable;
-    for (const Entry& entry : batch.entries) {
-      if (const auto* run = std::get_if<RowRun>(&entry)) rows_ += run->changes;
-    }
+    const std::uint64_t rows = progress::CountRows(batch);
+    rows_ += rows;
+    withheld_ += static_cast<std::int64_t>(rows + batch.rejects.size());
     LEVADA_TRY(Pass(std::move(batch), 0));
     const bool could_end = static_cast<bool>(checkpoint_);
     checkpoint_ = std::move(parcel.checkpoint);
@@ -104,6 +109,7 @@ class Gathering {
     }
     if (batch.entries.empty() && rejects.empty()) return {};
     batch.rejects = std::move(rejects);
+    withheld_ -= static_cast<std::int64_t>(progress::CountRows(batch) + batch.rejects.size());
     Parcel parcel = ParcelOf(std::move(batch));
     parcel.irreplaceable = irreplaceable_;
     return run_.emit(std::move(parcel));
@@ -116,6 +122,9 @@ class Gathering {
       }
     }
     began_.reset();
+    // The engine sees only what a round gives.
+    if (progress_ != nullptr && withheld_ > 0) progress_->SummedUp(withheld_);
+    withheld_ = 0;
     rows_ = 0;
     return run_.emit({.checkpoint = std::exchange(checkpoint_, nullptr),
                       .irreplaceable = std::exchange(irreplaceable_, false)});
@@ -137,6 +146,7 @@ class Gathering {
 
   const Transforms& transforms_;
   const Bounds bounds_;
+  Progress* const progress_;  ///< Null if no one watches.
   const SourceRun& run_;
   std::stop_source stop_;
 
@@ -146,17 +156,22 @@ class Gathering {
   std::vector<std::unique_ptr<Round>> rounds_;  ///< By transform. Null until it has been given a batch.
   std::optional<Clock::time_point> began_;      ///< Empty between rounds.
   std::uint64_t rows_ = 0;
+  std::int64_t withheld_ = 0;  ///< The rows and rejects that the round took, less those that it gave.
   bool irreplaceable_ = false;
   std::move_only_function<Checkpoint()> checkpoint_;  ///< Set if the round could end here.
 };
 
 class RoundSource final : public Source {
  public:
-  RoundSource(std::unique_ptr<Source> source, Transforms transforms, Bounds bounds)
-      : source_(std::move(source)), transforms_(std::move(transforms)), bounds_(bounds) {}
+  RoundSource(std::unique_ptr<Source> source, Transforms transforms, Bounds bounds,
+              std::shared_ptr<Progress> progress)
+      : source_(std::move(source)),
+        transforms_(std::move(transforms)),
+        bounds_(bounds),
+        progress_(std::move(progress)) {}
 
   Result<void> Read(const SourceRun& run) override {
-    return Gathering(transforms_, bounds_, run).Read(*source_);
+    return Gathering(transforms_, bounds_, progress_.get(), run).Read(*source_);
   }
 
   void Acknowledge(const Checkpoint& checkpoint) override { source_->Acknowledge(checkpoint); }
@@ -167,6 +182,7 @@ class RoundSource final : public Source {
   const std::unique_ptr<Source> source_;
   const Transforms transforms_;
   const Bounds bounds_;
+  const std::shared_ptr<Progress> progress_;
 };
 
 }  // namespace
@@ -188,7 +204,8 @@ void GatherRounds(Pipeline& pipeline, bool interval_is_chosen) {
 
   Bounds bounds{.rows = pipeline.commits.rows};
   if (!pipeline.once || interval_is_chosen) bounds.interval = pipeline.commits.interval;
-  pipeline.source = std::make_unique<RoundSource>(std::move(pipeline.source), std::move(moved), bounds);
+  pipeline.source =
+      std::make_unique<RoundSource>(std::move(pipeline.source), std::move(moved), bounds, pipeline.progress);
   pipeline.commits.rows = 1;  // Each round's result is committed at once, and by itself.
 }
 
