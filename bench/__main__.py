@@ -21,6 +21,7 @@ from bench import (
     sync,
     throughput,
     transforms,
+    watching,
 )
 from bench.report import Report
 from bench.session import Session
@@ -48,6 +49,7 @@ JOBS: dict[str, Callable[[Session], Report]] = {
     "drift": drift.mend,
     "drift-memory": drift.memory,
     "transforms": transforms.cost,
+    "watching": watching.cost,
     "first-row": responsiveness.first_row,
     "latency": responsiveness.latency,
     "idle": responsiveness.idle,
