@@ -75,6 +75,14 @@ Result<Setting> ParseLine(std::string_view line, const Place& place) {
   return Setting{std::move(key), std::string(TrimSpace(LEVADA_TRY(TakeUntil(line, "")))), place};
 }
 
+/// Text from a web page has them for blanks, and they cannot be seen in any error that they would cause.
+bool IsPaddedWithNoBreakSpace(std::string_view line) {
+  constexpr std::string_view kSpace = "\u00A0";
+  const std::size_t separator = line.find_first_of("=:");
+  const std::string_view value = TrimSpace(line.substr(separator + 1));
+  return line.substr(0, separator).contains(kSpace) || value.starts_with(kSpace) || value.ends_with(kSpace);
+}
+
 Error NotUtf8() { return Fail(ErrorKind::kConfig, "the text is not UTF-8").Hint("save the file as UTF-8"); }
 
 }  // namespace
@@ -96,10 +104,13 @@ std::vector<Setting> PropertyLines(std::string_view text, const std::string& pat
       line += next;
       continues = Continues(next);
     }
-    if (simdutf::validate_utf8(line.data(), line.size())) {
-      lines.push_back({"", std::move(line), place});
-    } else {
+    if (!simdutf::validate_utf8(line.data(), line.size())) {
       problems.Add(place, NotUtf8());
+    } else if (IsPaddedWithNoBreakSpace(line)) {
+      problems.Add(place, Fail(ErrorKind::kConfig, "a non-breaking space would be part of the key or the value")
+                              .Hint("replace it with a plain one"));
+    } else {
+      lines.push_back({"", std::move(line), place});
     }
   }
   return lines;

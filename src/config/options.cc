@@ -39,6 +39,12 @@ Result<std::string> ReadSecret(std::string_view path) {
   return text;
 }
 
+/// `text` in lower case, if it is then one of the words that `syntax` offers, as "json|csv|FILE" offers two.
+std::string AsDeclared(std::string_view text, std::string_view syntax) {
+  std::string word = AsciiLower(TrimSpace(text));
+  return std::ranges::contains(SplitList(syntax, '|'), word) ? word : std::string(text);
+}
+
 /// A function that stores what `parse` makes of its argument.
 template <typename T, typename Parse>
 auto Into(T* variable, Parse parse) {
@@ -120,8 +126,8 @@ void OptionSet::AddChoiceIndex(std::string_view name, std::size_t default_index,
 
 void OptionSet::AddParsed(std::string_view name, std::string_view syntax, std::string_view default_text,
                           std::function<Result<void>(std::string_view)> parse, std::string_view help) {
-  const auto store = [parse = std::move(parse)](const Setting& setting) -> Result<void> {
-    return parse(LEVADA_TRY(TextOf(setting)));
+  const auto store = [parse = std::move(parse), syntax = std::string(syntax)](const Setting& setting) -> Result<void> {
+    return parse(AsDeclared(LEVADA_TRY(TextOf(setting)), syntax));
   };
   AddNested(name, syntax, default_text, store, help);
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "base/strings.h"
 #include "cli/testing/endpoint_options.h"
 #include "connectors/files/path_template.h"
 #include "connectors/kafka/topic_name.h"
@@ -20,7 +21,7 @@ bool WritesFiles(const EndpointSpec& sink) { return std::ranges::contains(kFileS
 /// The sink with the options that choose its format, which is JSON unless it writes text.
 EndpointSpec WithFormat(EndpointSpec sink, const TestCase& test) {
   const bool writes_bytes = sink.url.scheme == "-" || sink.url.scheme == "kafka" || WritesFiles(sink);
-  const std::string own = OptionOr(sink, "format", "auto");
+  const std::string own = AsciiLower(OptionOr(sink, "format", "auto"));
   const bool writes_text = writes_bytes && !std::ranges::contains(kBinaryFormats, own);
   if (writes_text && (test.format.empty() || test.format == own)) return sink;
   std::erase_if(sink.options, [](const Setting& option) { return option.key != "time_zone"; });

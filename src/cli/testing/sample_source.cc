@@ -90,7 +90,7 @@ Result<ChangeBatch> AsMessages(std::string_view input, const EndpointSpec& sourc
 
 /// The options by which the input is read. It is UTF-8 text, so JSON stands for any format that is not.
 Result<lines::LineOptions> OptionsFor(EndpointSpec source, bool has_lines) {
-  std::string format = OptionOr(source, "format", has_lines ? "lines" : "json");
+  std::string format = AsciiLower(OptionOr(source, "format", has_lines ? "lines" : "json"));
   if (format == "flume-avro") format = "lines";
   if (format != "lines" && format != "dead-letters" && !format.ends_with("-json")) format = "json";
   std::erase_if(source.options,
