@@ -235,4 +235,4 @@ def test_damaged_state_is_an_error_with_a_way_out(levada, source, tmp_path):
     saved.write_bytes(saved.read_bytes()[:20])
     outcome = levada.run(*arguments)
     assert (outcome.status, outcome.stdout) == (1, "")
-    assert f"delete {saved.parent} to start again" in outcome.stderr
+    assert f"restore {saved.parent} from a backup; or `levada reset`" in outcome.stderr

@@ -12,4 +12,7 @@ namespace levada::cli {
 /// Checks each job's endpoints, a line for each check, and changes nothing.
 Result<ExitStatus> Validate(std::span<const Job> jobs, const RunCommand& command);
 
+/// What `validate --json` answers when the pipelines cannot even be assembled.
+Result<ExitStatus> ListProblemsAsJson(std::span<const Error> problems);
+
 }  // namespace levada::cli

@@ -46,6 +46,15 @@ Result<void> DeadLetters::Recover(std::string_view mark) {
   return {};
 }
 
+Result<void> DeadLetters::PublishAllWaiting() const {
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(policy_.directory, absent)) {
+    if (entry.path().filename().string().starts_with(HiddenPrefix()))
+      LEVADA_TRY(Publish({LEVADA_TRY(File::Open(entry.path(), O_RDONLY))}));
+  }
+  return {};
+}
+
 Result<void> DeadLetters::Add(std::string_view letters) {
   if (SizeOf(path()) + waiting_bytes_ + letters.size() > policy_.limit) {
     return Fail(ErrorKind::kFailed, "the dead letters in {} would pass their limit of {}", path(),

@@ -35,6 +35,9 @@ class DeadLetters {
   /// Publishes what the sink's last commit passed, if that was not done, and forgets all that came later.
   Result<void> Recover(std::string_view mark);
 
+  /// For when the last commit's mark is lost. Some of these letters may then come again.
+  [[nodiscard]] Result<void> PublishAllWaiting() const;
+
   /// Takes whole lines. Fails if they would pass the limit.
   Result<void> Add(std::string_view letters);
 

@@ -1,10 +1,26 @@
 #include "engine/inspector.h"
 
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+
 #include "engine/service.h"
 #include "engine/sink.h"
 #include "engine/source.h"
 
 namespace levada {
+
+Result<std::string> CheckWritableDirectory(const std::string& path) {
+  std::filesystem::path nearest = std::filesystem::absolute(path);
+  // With the dot, a plain file in the directory's place is an error too.
+  while (::access((nearest / ".").c_str(), W_OK | X_OK) != 0) {
+    if (errno != ENOENT || !nearest.has_relative_path())
+      return FailWithErrno("writing in", nearest.native()).As(ErrorKind::kConfig);
+    nearest = nearest.parent_path();
+  }
+  return path;
+}
 
 Result<Standing> SourceInspector::Describe(const Checkpoint& saved) {
   return Standing{.positions = {saved.splits.begin(), saved.splits.end()}};

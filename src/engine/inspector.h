@@ -32,7 +32,14 @@ struct Standing {
   std::vector<std::pair<std::string, std::string>> positions;
   std::optional<Backlog> backlog;
   std::optional<std::chrono::milliseconds> lag;  ///< The age of the oldest change that waits; 0 if none does.
+  std::optional<Error> fault;                    ///< Why those two are not known, as when a server is down.
 };
+
+/// The position at which a source of tables truncates them all and copies them again.
+inline constexpr std::string_view kSnapshotPosition = "snapshot";
+
+/// Whether this user could write in the directory `path`, once it is made. Gives the path.
+Result<std::string> CheckWritableDirectory(const std::string& path);
 
 class SourceInspector {
  public:
@@ -41,7 +48,7 @@ class SourceInspector {
   /// Reachability, grants and settings, and whether the source can still go on from `saved`.
   virtual std::vector<Finding> Check(const std::optional<Checkpoint>& saved) = 0;
 
-  /// By default the splits as they are, with no lag.
+  /// By default the splits as they are, with no lag. It gives the positions even if the source is down.
   virtual Result<Standing> Describe(const Checkpoint& saved);
 
   /// A checkpoint at `position`, which is spelled as the source's `start` is. Refused by default.
@@ -58,7 +65,7 @@ class SinkInspector {
   /// Reachability, grants and settings.
   virtual std::vector<Finding> Check() = 0;
 
-  /// What Sink::Recover would return now.
+  /// What Sink::Recover would return now. A damaged position is a kBadData error.
   virtual Result<std::optional<Checkpoint>> Peek() = 0;
 };
 
@@ -68,7 +75,7 @@ class ServiceInspector {
 
   virtual std::vector<Finding> Check() = 0;
 
-  /// Each reader that has a position, with a sink that holds it.
+  /// Each reader that has a position, with a sink that holds it. With none, one that stands for the first.
   virtual Result<std::vector<std::pair<std::string, std::unique_ptr<Sink>>>> Readers() = 0;
 };
 

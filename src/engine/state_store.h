@@ -17,18 +17,21 @@ class StateStore {
   /// Creates `directory` if need be, and holds it until destroyed. Fails if another store holds it.
   static Result<StateStore> Open(const std::string& directory);
 
-  /// Nothing if no checkpoint was ever saved.
+  /// What Load would give, without holding the directory or changing it. Safe beside the store that does.
+  static Result<std::optional<Checkpoint>> Peek(const std::string& directory);
+
+  /// Nothing if no checkpoint was ever saved. A damaged one is a kBadData error.
   Result<std::optional<Checkpoint>> Load();
 
   /// Durable on return. After a crash or a failure, Load gives either this checkpoint or the one before.
   Result<void> Save(const Checkpoint& checkpoint);
 
+  /// Durably removes the checkpoint, whatever it holds.
+  Result<void> Erase();
+
  private:
   StateStore(std::string directory, File lock) : directory_(std::move(directory)), lock_(std::move(lock)) {}
 
-  [[nodiscard]] std::string CheckpointPath() const { return directory_ + "/checkpoint.json"; }
-  [[nodiscard]] std::string BlobDirectory() const { return directory_ + "/blobs"; }
-  [[nodiscard]] Result<Checkpoint> ReadCheckpoint() const;
   void RemoveUnusedBlobs() const;
 
   std::string directory_;

@@ -92,7 +92,7 @@ TEST_F(StateStoreTest, AFileOfTheWrongShapeIsAnErrorWithAWayOut) {
   ASSERT_THAT(Load(), Succeeds());
   for (const char* text : {"", "{\"version\":1,\"sou", "[]", "{}", R"({"version":1,"source":7})"}) {
     ASSERT_THAT(ReplaceFile(file_, text), Succeeds());
-    EXPECT_THAT(Load(), FailsWith(ErrorKind::kBadData, "delete " + directory_)) << text;
+    EXPECT_THAT(Load(), FailsWith(ErrorKind::kBadData, "levada reset")) << text;
   }
 }
 
@@ -101,7 +101,7 @@ TEST_F(StateStoreTest, NoticesADamagedOrMissingBlob) {
   ASSERT_THAT(ReplaceFile(BlobPath("schema"), "scheme"), Succeeds());
   EXPECT_THAT(Load(), FailsWith(ErrorKind::kBadData, "does not match its hash"));
   std::filesystem::remove(BlobPath("schema"));
-  EXPECT_THAT(Load(), FailsWith(ErrorKind::kFailed, "backup"));
+  EXPECT_THAT(Load(), FailsWith(ErrorKind::kBadData, "backup"));
 }
 
 TEST_F(StateStoreTest, RefusesWhatANewerVersionWrote) {

@@ -4,6 +4,7 @@
 
 #include "base/guarded.h"
 #include "base/strings.h"
+#include "connectors/canal/inspector.h"
 #include "connectors/canal/listener.h"
 #include "formats/time_zone_option.h"
 
@@ -28,6 +29,10 @@ class CanalService final : public Service {
     const Result<void> closed = destination->Close();
     listener_->Withdraw(settings_.name);
     return served ? closed : served;
+  }
+
+  [[nodiscard]] std::unique_ptr<ServiceInspector> Inspect() const override {
+    return MakeInspector(listener_->address(), settings_);
   }
 
  private:

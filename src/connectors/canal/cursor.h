@@ -21,4 +21,9 @@ struct Cursor {
   std::string filter;     ///< Of its subscription. Empty if it has never sent one.
 };
 
+/// Holds a directory for each client, named by its id.
+inline std::string ClientsDirectory(const std::string& state_directory) {
+  return state_directory + "/clients";
+}
+
 }  // namespace levada::canal

@@ -67,19 +67,21 @@ Result<void> Destination::PinStart() {
   if (!finder.found.stop_requested()) LEVADA_TRY(fed);
   start_.checkpoint = std::move(finder.start);
 
-  // The start is saved last, so that a crash before it takes these over again.
+  // The start is saved last, so that a crash before it takes over the rest of these.
   for (const auto& [id, former] : settings_.former_clients) {
     Cursor cursor{.checkpoint = start_.checkpoint, .filter = former.filter};
     if (!former.start.empty())
       cursor.checkpoint = {.source = resume_hints::kScheme, .splits = {{resume_hints::kStart, former.start}}};
-    LEVADA_TRY(LEVADA_TRY(OpenStore(id)).Save(cursor.ToStored()));
+    StateStore store = LEVADA_TRY(OpenStore(id));
+    // It has a cursor of its own if only the start was reset.
+    if (!LEVADA_TRY(store.Load())) LEVADA_TRY(store.Save(cursor.ToStored()));
   }
   return store_->Save(start_.ToStored());
 }
 
 Result<void> Destination::LoadClients() {
-  LEVADA_TRY(MakeDirectory(ClientsDirectory()));
-  for (const auto& entry : std::filesystem::directory_iterator(ClientsDirectory())) {
+  LEVADA_TRY(MakeDirectory(ClientsDirectory(settings_.state_directory)));
+  for (const auto& entry : std::filesystem::directory_iterator(ClientsDirectory(settings_.state_directory))) {
     const auto id = ParseNumber<ClientId>(entry.path().filename().native());
     if (!id) continue;
     StateStore store = LEVADA_TRY(OpenStore(*id));
@@ -162,7 +164,7 @@ Result<std::shared_ptr<Client>> Destination::Enrol(ClientId id, const std::strin
 }
 
 Result<StateStore> Destination::OpenStore(ClientId id) const {
-  return StateStore::Open(fmt::format("{}/{}", ClientsDirectory(), id));
+  return StateStore::Open(fmt::format("{}/{}", ClientsDirectory(settings_.state_directory), id));
 }
 
 Destination::Clients Destination::Running() const {
@@ -173,8 +175,9 @@ Destination::Clients Destination::Running() const {
 Error Destination::Explain(ClientId id, Error failure) const {
   if (failure.kind() == ErrorKind::kPositionLost) {
     const std::string other = failure.hint();
-    failure = std::move(failure).Hint("to forget this client, stop levada and delete {}/{}{}{}",
-                                      ClientsDirectory(), id, other.empty() ? "" : "; or ", other);
+    failure =
+        std::move(failure).Hint("to forget this client, stop levada and run `levada reset --part {}`{}{}", id,
+                                other.empty() ? "" : "; or ", other);
   }
   return std::move(failure).While("client {} of {}", id, settings_.name);
 }

@@ -40,7 +40,6 @@ class Destination {
   Result<void> PinStart();
   Result<void> LoadClients();
   [[nodiscard]] Result<StateStore> OpenStore(ClientId id) const;
-  [[nodiscard]] std::string ClientsDirectory() const { return settings_.state_directory + "/clients"; }
   [[nodiscard]] Clients Running() const;
   [[nodiscard]] Error Explain(ClientId id, Error failure) const;
 

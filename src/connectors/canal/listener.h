@@ -23,6 +23,8 @@ class Listener {
   Listener(const Address& address, ListenerSettings settings)
       : address_(address), settings_(std::move(settings)) {}
 
+  [[nodiscard]] const Address& address() const { return address_; }
+
   /// Serves an expected destination. The first opens the port; until the others come, their clients wait.
   Result<void> Offer(const std::string& name, std::shared_ptr<Destination> destination);
 

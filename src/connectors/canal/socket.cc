@@ -26,6 +26,19 @@ bool WouldBlock() { return errno == EAGAIN || errno == EINTR; }
 
 double Seconds(std::chrono::milliseconds time) { return std::chrono::duration<double>(time).count(); }
 
+Result<File> SocketFor(const Address& address) {
+  std::string name = address.ToString();
+  const int descriptor = ::socket(address.storage.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  if (descriptor < 0) return FailWithErrno("listening on", name);
+  File socket(descriptor, std::move(name));
+  SwitchOn(socket, SOL_SOCKET, SO_REUSEADDR);
+  return socket;
+}
+
+bool Bind(const File& socket, const Address& address) {
+  return ::bind(socket.descriptor(), reinterpret_cast<const sockaddr*>(&address.storage), address.size) == 0;
+}
+
 }  // namespace
 
 Result<Address> Address::Resolve(const std::string& host, std::uint16_t port) {
@@ -56,16 +69,17 @@ std::string Address::ToString() const {
 }
 
 Result<File> Socket::Listen(const Address& address) {
-  std::string name = address.ToString();
-  const int descriptor = ::socket(address.storage.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-  if (descriptor < 0) return FailWithErrno("listening on", name);
-  File socket(descriptor, std::move(name));
-  SwitchOn(socket, SOL_SOCKET, SO_REUSEADDR);
-  if (::bind(descriptor, reinterpret_cast<const sockaddr*>(&address.storage), address.size) != 0 ||
-      ::listen(descriptor, SOMAXCONN) != 0) {
+  File socket = LEVADA_TRY(SocketFor(address));
+  if (!Bind(socket, address) || ::listen(socket.descriptor(), SOMAXCONN) != 0)
     return FailWithErrno("listening on", socket.path());
-  }
   return socket;
+}
+
+Result<bool> Socket::IsFree(const Address& address) {
+  const File socket = LEVADA_TRY(SocketFor(address));
+  if (Bind(socket, address)) return true;
+  if (errno == EADDRINUSE) return false;
+  return FailWithErrno("listening on", socket.path());
 }
 
 Result<std::optional<Socket>> Socket::Accept(const File& listening) {

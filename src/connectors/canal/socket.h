@@ -34,6 +34,10 @@ class Socket {
  public:
   static Result<File> Listen(const Address& address);
 
+  /// Whether no one listens there. It does not listen itself, so it keeps out no server that is just
+  /// starting.
+  static Result<bool> IsFree(const Address& address);
+
   /// Nothing if no connection is waiting.
   static Result<std::optional<Socket>> Accept(const File& listening);
 

@@ -106,9 +106,7 @@ Result<Instant> CreationTime(const LaunchSite& site, const LogPosition& file) {
 
 /// The head of the last file that was begun before `time`.
 Result<LogPosition> FileAt(const LaunchSite& site, Instant time, const std::vector<LogPosition>& files) {
-  const std::string now =
-      LEVADA_TRY(site.server.connection().QueryRow("SELECT UNIX_TIMESTAMP() + 1")).front();
-  if (time > Instant(std::chrono::seconds(std::stoll(now)))) {
+  if (time > LEVADA_TRY(ReadClock(site.server.connection())) + std::chrono::seconds(1)) {
     return Fail(ErrorKind::kConfig, "the start, {:%F %T} UTC, is in the server's future", time)
         .Hint("a time with no zone is in UTC; add yours, as in 2026-01-31T08:00:00+08:00");
   }
@@ -204,7 +202,7 @@ Result<void> FollowFilter(const LaunchSite& site, bool copy_new_tables, Launch& 
     if (old.Matches(name) == site.filter.Matches(name)) continue;
     if (old.Matches(name)) {
       bookmark.retired.Add(name);
-    } else if (copy_new_tables) {
+    } else if (copy_new_tables && !std::ranges::contains(launch.stale, name)) {
       added.push_back(name);
       if (bookmark.retired.Contains(name)) launch.stale.push_back(name);
     }
@@ -246,24 +244,23 @@ Result<void> CheckContinues(Server& server, const StreamPosition& position) {
   const Error foreign = Fail(ErrorKind::kConfig, "the checkpoint is from the server {}, but {} is {}",
                              position.server, server.address(), server.identity());
   if (position.gtids.empty() || !server.commit_rules().gtids) {
-    return Error(foreign).Hint(
-        "only with GTIDs can a pipeline move to a replica; to start anew, give it another name");
+    return Error(foreign).Hint("only with GTIDs can a pipeline move to a replica; {}", kCopyAgain);
   }
   const GtidSet missing = position.gtids.Minus(LEVADA_TRY(ReadExecutedGtids(server.connection())));
   const bool mariadb = position.gtids.is_mariadb() && server.version().mariadb;
   if (missing.empty() && (!mariadb || LEVADA_TRY(KnowsWriters(server, position.gtids)))) return {};
   if (missing.empty() || (missing == position.gtids && !mariadb)) {
-    return Error(foreign).Hint(
-        "it is not a replica of that one; to start anew, give the pipeline another name");
+    return Error(foreign).Hint("it is not a replica of that one; {}", kCopyAgain);
   }
   return Fail(ErrorKind::kTransient, "{} lacks transactions that were already delivered: {}",
               server.address(), missing.ToString())
-      .Hint("if it is a replica it may catch up; if they are lost for good, start anew under another name");
+      .Hint("if it is a replica it may catch up; if they are lost for good, {}", kCopyAgain);
 }
 
 Result<Launch> LaunchFrom(Bookmark bookmark, bool copy_new_tables, const LaunchSite& site) {
   const LogPoint now = LEVADA_TRY(site.history.Load())->from.point();
   Launch launch{.bookmark = std::move(bookmark), .sifted_from = now};
+  launch.stale = std::exchange(launch.bookmark.stale, {});
   LEVADA_TRY(FollowFilter(site, copy_new_tables, launch));
   StreamPosition& position = launch.bookmark.position;
 

@@ -8,6 +8,10 @@
 
 namespace levada::mysql {
 
+/// The hint of an error whose way out is a new copy.
+inline constexpr std::string_view kCopyAgain =
+    "`levada reset --position snapshot` has the tables truncated and copied again";
+
 /// How one run on one server begins.
 struct Launch {
   std::variant<LogPosition, GtidSet> dump_from;

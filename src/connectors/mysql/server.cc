@@ -11,8 +11,8 @@ namespace {
 constexpr std::string_view kReadSettings =
     "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format', 'binlog_row_image', "
     "'binlog_row_value_options', 'binlog_order_commits', 'binlog_storage_engine', 'gtid_mode', "
-    "'log_slave_updates', "
-    "'log_replica_updates', 'lower_case_table_names', 'server_id')";
+    "'log_slave_updates', 'log_replica_updates', 'lower_case_table_names', 'server_id', 'version', "
+    "'binlog_expire_logs_seconds', 'binlog_expire_logs_auto_purge', 'expire_logs_days')";
 
 /// MariaDB has no UUID, but the members of one replication group must differ in their ids.
 Result<std::string> ReadIdentity(Connection& connection) {

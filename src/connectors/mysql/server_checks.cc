@@ -18,38 +18,6 @@ std::string HowToSet(const Server& server, std::string_view name, std::string_vi
   return fmt::format("SET GLOBAL {0} = {1}, and put {0} = {1} in the server's my.cnf", name, value);
 }
 
-Result<void> CheckSettings(const Server& server) {
-  if (server.version().number < (server.version().mariadb ? kOldestMariaDb : kOldestMySql)) {
-    return Fail(ErrorKind::kConfig, "the server is too old")
-        .Hint("levada needs MySQL 5.7 or MariaDB 10.2, or later");
-  }
-  if (server.Setting("log_bin") != "ON") {
-    return Fail(ErrorKind::kConfig, "the server has no binlog: log_bin is OFF")
-        .Hint(
-            "put log_bin = binlog and server_id = 1 in its my.cnf, remove any skip-log-bin, and restart it");
-  }
-  if (server.Setting("binlog_format") != "ROW") {
-    return Fail(ErrorKind::kConfig, "binlog_format is {}, so the binlog does not hold rows",
-                server.Setting("binlog_format"))
-        .Hint("{}; then have its clients reconnect", HowToSet(server, "binlog_format", "'ROW'"));
-  }
-  if (!server.Setting("binlog_storage_engine").empty()) {
-    return Fail(ErrorKind::kConfig,
-                "the server keeps its binlog inside a storage engine, in a form that levada cannot read")
-        .Hint("remove binlog_storage_engine from its my.cnf");
-  }
-  if (server.Setting("binlog_row_value_options") == "PARTIAL_JSON" &&
-      server.Setting("binlog_row_image") != "FULL") {
-    return Fail(ErrorKind::kConfig,
-                "with binlog_row_value_options = PARTIAL_JSON and binlog_row_image = {}, the binlog holds "
-                "edits to JSON "
-                "documents without the documents",
-                server.Setting("binlog_row_image"))
-        .Hint("{}", HowToSet(server, "binlog_row_image", "'FULL'"));
-  }
-  return {};
-}
-
 Result<void> CheckServerFilter(const LogStatus& status, const TableFilter& filter, bool log_only) {
   for (const std::string_view database : SplitList(status.ignored_databases, ',')) {
     if (!filter.Touches(std::string(database))) continue;
@@ -95,6 +63,38 @@ Result<bool> IsReplica(Server& server) {
 
 }  // namespace
 
+Result<void> CheckSettings(const Server& server) {
+  if (server.version().number < (server.version().mariadb ? kOldestMariaDb : kOldestMySql)) {
+    return Fail(ErrorKind::kConfig, "the server is too old")
+        .Hint("levada needs MySQL 5.7 or MariaDB 10.2, or later");
+  }
+  if (server.Setting("log_bin") != "ON") {
+    return Fail(ErrorKind::kConfig, "the server has no binlog: log_bin is OFF")
+        .Hint(
+            "put log_bin = binlog and server_id = 1 in its my.cnf, remove any skip-log-bin, and restart it");
+  }
+  if (server.Setting("binlog_format") != "ROW") {
+    return Fail(ErrorKind::kConfig, "binlog_format is {}, so the binlog does not hold rows",
+                server.Setting("binlog_format"))
+        .Hint("{}; then have its clients reconnect", HowToSet(server, "binlog_format", "'ROW'"));
+  }
+  if (!server.Setting("binlog_storage_engine").empty()) {
+    return Fail(ErrorKind::kConfig,
+                "the server keeps its binlog inside a storage engine, in a form that levada cannot read")
+        .Hint("remove binlog_storage_engine from its my.cnf");
+  }
+  if (server.Setting("binlog_row_value_options") == "PARTIAL_JSON" &&
+      server.Setting("binlog_row_image") != "FULL") {
+    return Fail(ErrorKind::kConfig,
+                "with binlog_row_value_options = PARTIAL_JSON and binlog_row_image = {}, the binlog holds "
+                "edits to JSON "
+                "documents without the documents",
+                server.Setting("binlog_row_image"))
+        .Hint("{}", HowToSet(server, "binlog_row_image", "'FULL'"));
+  }
+  return {};
+}
+
 Result<void> CheckServer(Server& server, const TableFilter& filter, bool log_only) {
   LEVADA_TRY(CheckSettings(server));
   Result<LogStatus> status = ReadLogStatus(server.connection());
@@ -112,8 +112,9 @@ Result<void> CheckServer(Server& server, const TableFilter& filter, bool log_onl
       .Hint("put {} = ON in its my.cnf and restart it", updates);
 }
 
-Result<void> CheckDatabases(Server& server, const TableFilter& filter, const Catalog& present,
-                            bool must_exist) {
+Result<std::vector<std::string>> CheckDatabases(Server& server, const TableFilter& filter,
+                                                const Catalog& present, bool must_exist) {
+  std::vector<std::string> warnings;
   for (const std::string& database : filter.NamedDatabases()) {
     Result<void> used = server.connection().Execute("USE " + QuoteName(database));
     const std::string grant = server.GrantStatement("SELECT", QuoteName(database) + ".*");
@@ -124,19 +125,19 @@ Result<void> CheckDatabases(Server& server, const TableFilter& filter, const Cat
     }
     if (used) continue;
     if (used.error().kind() == ErrorKind::kConfig) return std::move(used).error().Hint("{}", grant);
-    if (used.error().kind() != ErrorKind::kFailed) return used;
+    if (used.error().kind() != ErrorKind::kFailed) return std::move(used).error();
     if (must_exist)
       return std::move(used).error().As(ErrorKind::kConfig).Hint("check its spelling and its case");
-    log::Warn("the database {} does not exist now", database);
+    warnings.push_back(fmt::format("the database {} does not exist now", database));
   }
   if (filter.HasDatabaseWildcard() && !SeesAll(present, "")) {
-    log::Warn("tables that the account cannot see will not be copied; to be sure of all, {}",
-              server.GrantStatement("SELECT"));
+    warnings.push_back("tables that the account cannot see will not be copied; to be sure of all, " +
+                       server.GrantStatement("SELECT"));
   }
   for (const std::string& pattern : filter.UnusedPatterns(present.TableNames())) {
-    log::Warn("no table that the account can see matches {} now", pattern);
+    warnings.push_back(fmt::format("no table that the account can see matches {} now", pattern));
   }
-  return {};
+  return warnings;
 }
 
 Result<void> CheckReadable(Server& server, std::span<const TableName> tables) {

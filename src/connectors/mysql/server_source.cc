@@ -1,13 +1,21 @@
 #include "connectors/mysql/server_source.h"
 
 #include "base/log.h"
+#include "connectors/mysql/binlog/server_log.h"
 #include "connectors/mysql/delivered.h"
 #include "connectors/mysql/server_checks.h"
 #include "connectors/mysql/server_id_claim.h"
+#include "connectors/mysql/server_inspector.h"
+#include "databases/row_estimate.h"
+#include "engine/inspector.h"
+#include "engine/saved_position.h"
 #include "model/resume_hints.h"
 
 namespace levada::mysql {
 namespace {
+
+/// Beside resume_hints::kStart, it asks for truncations.
+constexpr const char* kTruncateSplit = "truncate";
 
 /// Null if the sink gave no such hint.
 const std::string* HintOf(const SourceRun& run, const char* name) {
@@ -16,47 +24,75 @@ const std::string* HintOf(const SourceRun& run, const char* name) {
   return found == run.resume_from->splits.end() ? nullptr : &found->second;
 }
 
+void AnnounceCopy(const CopyState& copy, Server& server, SourceProgress progress) {
+  std::map<TableName, std::uint64_t> estimates = sql::EstimateRows(server.connection(), copy.remaining());
+  // Of a table that is partly copied, nothing says how much is left.
+  if (copy.progress.started()) estimates.erase(copy.remaining().front());
+  for (const TableName& name : copy.remaining()) {
+    const auto rows = estimates.find(name);
+    progress.WillCopy(name, rows == estimates.end() ? std::nullopt : std::optional(rows->second));
+  }
+}
+
 }  // namespace
+
+TableFilter FilterOn(const Server& server, const ServerSource::Options& options) {
+  TableFilter filter = options.filter;
+  if (server.Setting("lower_case_table_names") != "0") filter.FoldCase();
+  options.sent.Narrow(filter);
+  return filter;
+}
+
+Result<Bookmark> BookmarkOf(const Checkpoint& saved) {
+  if (saved.splits.contains("binlog")) return Bookmark::FromCheckpoint(saved);
+  return Fail(ErrorKind::kConfig, "this pipeline's saved position is not of capture=log")
+      .Hint("{}", kStartAfresh);
+}
+
+Checkpoint CopyEverythingAgain() {
+  return {.source = resume_hints::kScheme,
+          .splits = {{resume_hints::kStart, std::string(kSnapshotPosition)}, {kTruncateSplit, ""}}};
+}
+
+Error WithWayPastGap(Error error) {
+  if (error.kind() != ErrorKind::kPositionLost || !error.hint().empty()) return error;
+  return std::move(error).Hint(
+      "{}, as on_gap=copy would by itself; and raise binlog_expire_logs_seconds on the server", kCopyAgain);
+}
 
 Result<void> ServerSource::Read(const SourceRun& run) {
   if (const std::string* hint = HintOf(run, resume_hints::kDelivered)) delivered_ = *hint;
   if (run.resume_from) LEVADA_TRY(options_.sent.Follow(*run.resume_from));
   std::optional<Bookmark> bookmark;
-  if (run.resume_from && HintOf(run, resume_hints::kStart) == nullptr) {
-    if (!run.resume_from->splits.contains("binlog")) {
-      return Fail(ErrorKind::kConfig, "this pipeline's saved position is not of capture=log")
-          .Hint("give the pipeline another name to start it afresh");
-    }
-    bookmark = LEVADA_TRY(Bookmark::FromCheckpoint(*run.resume_from));
-  }
-  Server server = LEVADA_TRY(ChooseServer(bookmark, run.stop));
-  Result<void> read = ReadServer(server, run, std::move(bookmark), false);
+  if (run.resume_from && HintOf(run, resume_hints::kStart) == nullptr)
+    bookmark = LEVADA_TRY(BookmarkOf(*run.resume_from));
+  Server server = LEVADA_TRY(ChooseServer(options_, bookmark, run.stop));
+  Result<void> read = ReadServer(server, run, std::move(bookmark), HintOf(run, kTruncateSplit) != nullptr);
   if (read || read.error().kind() != ErrorKind::kPositionLost) return read;
 
   if (options_.on_gap == GapPolicy::kCopy) {
     log::Warn("{}; copying all tables again, so single changes are lost", read.error().message());
     return ReadServer(server, run, std::nullopt, true);
   }
-  if (!read.error().hint().empty()) return read;
-  return std::move(read).error().Hint(
-      "set on_gap=copy to truncate and copy the tables again, and raise binlog_expire_logs_seconds on the "
-      "server");
+  return WithWayPastGap(std::move(read).error());
 }
 
-Result<Server> ServerSource::ChooseServer(const std::optional<Bookmark>& bookmark,
-                                          const std::stop_token& stop) const {
+std::unique_ptr<SourceInspector> ServerSource::Inspect() const { return MakeServerInspector(options_); }
+
+Result<Server> ChooseServer(const ServerSource::Options& options, const std::optional<Bookmark>& bookmark,
+                            const std::stop_token& stop) {
   const auto open = [&](const ConnectOptions& host) -> Result<Server> {
     Server server = LEVADA_TRY(Server::Open(host, stop));
-    LEVADA_TRY(CheckServer(server, options_.filter, options_.log_only).While("checking {}", host.Address()));
+    LEVADA_TRY(CheckServer(server, options.filter, options.log_only).While("checking {}", host.Address()));
     if (bookmark) LEVADA_TRY(CheckContinues(server, bookmark->position));
     return server;
   };
 
   std::optional<Error> failure;
-  for (const ConnectOptions& host : options_.hosts) {
+  for (const ConnectOptions& host : options.hosts) {
     Result<Server> server = open(host);
     if (server || server.error().kind() == ErrorKind::kStopped) return server;
-    if (options_.hosts.size() > 1) log::Warn("{}", server.error().message());
+    if (options.hosts.size() > 1) log::Warn("{}", server.error().message());
     // While any host may come back, the pipeline should wait for it.
     if (!failure || failure->kind() != ErrorKind::kTransient) failure = std::move(server).error();
   }
@@ -70,9 +106,7 @@ Result<void> ServerSource::ReadServer(Server& server, SourceRun run, std::option
   History history(
       server.connection(), [&](const LogPosition& from) { return server.OpenFeed(from, 0, run.stop); },
       spill);
-  TableFilter filter = options_.filter;
-  if (server.Setting("lower_case_table_names") != "0") filter.FoldCase();
-  options_.sent.Narrow(filter);
+  const TableFilter filter = FilterOn(server, options_);
 
   StartPoint start = options_.start;
   if (const std::string* hint = HintOf(run, resume_hints::kStart)) start = LEVADA_TRY(ParseStartPoint(*hint));
@@ -95,13 +129,16 @@ Result<void> ServerSource::ReadServer(Server& server, SourceRun run, std::option
   launch.bounds.end = present.until.point();
   const Selection selection{filter.include(), filter.exclude()};
   if (!launch.bookmark.selection || *launch.bookmark.selection != selection) {
-    LEVADA_TRY(
-        CheckDatabases(server, filter, present.catalog, copies && run.once && !launch.bookmark.selection));
+    const bool must_exist = copies && run.once && !launch.bookmark.selection;
+    for (const std::string& warning : LEVADA_TRY(CheckDatabases(server, filter, present.catalog, must_exist)))
+      log::Warn("{}", warning);
   }
   LEVADA_TRY(CheckReadable(server, launch.bookmark.copy.remaining()));
+  AnnounceCopy(launch.bookmark.copy, server, run.progress);
 
   const ServerIdClaim claim(server.identity(), options_.server_id);
   ServerFeed feed = LEVADA_TRY(server.OpenFeed(std::move(launch.dump_from), claim.id(), run.stop));
+  run.progress.Connected();
   const CopyOptions copy{.connect = [&server](const std::stop_token& stop) { return server.Connect(stop); },
                          .rules = server.commit_rules(),
                          .connections = options_.copy_connections,
@@ -117,7 +154,8 @@ Result<void> ServerSource::ReadServer(Server& server, SourceRun run, std::option
                   .log_only = options_.log_only,
                   .spill = spill,
                   .stale = std::move(launch.stale),
-                  .server = ServerAccess{&server.connection(), &history, copy}})
+                  .server = ServerAccess{&server.connection(), &history, copy},
+                  .list_ends = [&server] { return ListLogFiles(server.connection()); }})
       .Run();
 }
 

@@ -28,11 +28,9 @@ class ServerSource final : public Source {
   explicit ServerSource(Options options) : options_(std::move(options)) {}
 
   Result<void> Read(const SourceRun& run) override;
+  [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override;
 
  private:
-  /// The first host that is set up right and can carry on from `bookmark`.
-  Result<Server> ChooseServer(const std::optional<Bookmark>& bookmark, const std::stop_token& stop) const;
-
   /// With `afresh`, all is truncated and copied again whatever the start was.
   Result<void> ReadServer(Server& server, SourceRun run, std::optional<Bookmark> bookmark, bool afresh) const;
 
@@ -41,5 +39,21 @@ class ServerSource final : public Source {
   /// The sink's hint outlasts the checkpoint that brought it, since a retry resumes from the source's own.
   std::string delivered_;
 };
+
+/// The first host that is set up right and can carry on from `bookmark`.
+Result<Server> ChooseServer(const ServerSource::Options& options, const std::optional<Bookmark>& bookmark,
+                            const std::stop_token& stop);
+
+/// The filter, as it applies to the names of that server.
+TableFilter FilterOn(const Server& server, const ServerSource::Options& options);
+
+/// Refuses the checkpoint of another way to capture.
+Result<Bookmark> BookmarkOf(const Checkpoint& saved);
+
+/// A checkpoint from which a run truncates every table and copies it, whatever its `start` is.
+Checkpoint CopyEverythingAgain();
+
+/// Says how to go on, if `error` is that the position is lost.
+Error WithWayPastGap(Error error);
 
 }  // namespace levada::mysql

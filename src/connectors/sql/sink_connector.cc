@@ -49,9 +49,11 @@ class SqlSinkConnector final : public SinkConnector {
   }
 
   Result<std::unique_ptr<Sink>> Make(const Url& url, const PipelineContext& context) override {
-    // Verifying must not make a file that is not there.
-    const Role role = context.verifies && engine_ == Engine::kSqlite ? Role::kSource : Role::kSink;
-    std::shared_ptr<const Database> database = LEVADA_TRY(reach_->Locate(url, role));
+    // Verifying and inspecting must not make a file that is not there.
+    std::shared_ptr<const Database> as_found =
+        LEVADA_TRY(reach_->Locate(url, engine_ == Engine::kSqlite ? Role::kSource : Role::kSink));
+    std::shared_ptr<const Database> database =
+        context.verifies ? as_found : LEVADA_TRY(reach_->Locate(url, Role::kSink));
     if (database->home().empty())
       return Fail(ErrorKind::kConfig, "the URL names no database")
           .Hint("end it in /DATABASE, where levada also keeps its position");
@@ -78,7 +80,7 @@ class SqlSinkConnector final : public SinkConnector {
                           .is_guest = context.verifies,
                           .memory = context.memory};
     if (dot != std::string::npos) settings.database = LEVADA_TRY(parse(table_.substr(0, dot)));
-    return MakeSink(std::move(database), std::move(settings));
+    return MakeSink(std::move(database), std::move(as_found), std::move(settings));
   }
 
  private:

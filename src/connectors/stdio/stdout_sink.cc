@@ -9,6 +9,8 @@
 #include <utility>
 
 #include "base/buffer_pool.h"
+#include "engine/inspector.h"
+#include "engine/position_eraser.h"
 #include "engine/sink.h"
 #include "engine/state_store.h"
 #include "formats/format_options.h"
@@ -44,7 +46,25 @@ Result<void> WriteWhole(int descriptor, std::string_view records) {
   return {};
 }
 
-class StdoutSink final : public Sink {
+class StdoutInspector final : public SinkInspector {
+ public:
+  explicit StdoutInspector(const PipelineContext& context) : context_(context) {}
+
+  std::vector<Finding> Check() override {
+    if (!context_.keeps_state) return {{"state", "none is kept without --state, so each run starts afresh"}};
+    return {{"state", CheckWritableDirectory(context_.state_directory)}};
+  }
+
+  Result<std::optional<Checkpoint>> Peek() override {
+    if (!context_.keeps_state) return std::nullopt;
+    return StateStore::Peek(context_.state_directory);
+  }
+
+ private:
+  const PipelineContext& context_;
+};
+
+class StdoutSink final : public Sink, public PositionEraser {
  public:
   StdoutSink(int descriptor, std::unique_ptr<Encoder> encoder, bool is_csv, PipelineContext context)
       : descriptor_(descriptor),
@@ -65,8 +85,7 @@ class StdoutSink final : public Sink {
     if (S_ISFIFO(status.st_mode)) ::fcntl(descriptor_, F_SETPIPE_SZ, kPipeBytes);
 
     if (!context_.keeps_state) return std::nullopt;
-    if (!store_) store_ = LEVADA_TRY(StateStore::Open(context_.state_directory));
-    exact_ = LEVADA_TRY(store_->Load());
+    exact_ = LEVADA_TRY(LEVADA_TRY(Store())->Load());
     if (exact_) LEVADA_TRY(store_->Save(resume_hints::MayBeAheadOf(*exact_)));
     return exact_;
   }
@@ -97,7 +116,18 @@ class StdoutSink final : public Sink {
   [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return std::chrono::seconds(1); }
   [[nodiscard]] SinkTraits traits() const override { return encoder_->traits(); }
 
+  [[nodiscard]] std::unique_ptr<SinkInspector> Inspect() const override {
+    return std::make_unique<StdoutInspector>(context_);
+  }
+
+  Result<void> ErasePosition() override { return LEVADA_TRY(Store())->Erase(); }
+
  private:
+  Result<StateStore*> Store() {
+    if (!store_) store_ = LEVADA_TRY(StateStore::Open(context_.state_directory));
+    return &*store_;
+  }
+
   const int descriptor_;
   const std::unique_ptr<Encoder> encoder_;
   const bool is_csv_;

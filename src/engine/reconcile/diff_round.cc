@@ -9,9 +9,6 @@
 namespace levada::reconcile {
 namespace {
 
-/// Counts the rounds that were committed, so that no two of their checkpoints are the same.
-const std::string kRoundSplit = "diff";
-
 constexpr std::chrono::milliseconds kShortestPause{1000};
 constexpr int kPausePerComparison = 5;
 
@@ -36,6 +33,7 @@ DiffRound::DiffRound(const Sides& sides, const SourceRun& run, const Checkpoint&
 
 Result<void> DiffRound::Find() {
   const std::vector<SourceTable> tables = LEVADA_TRY(sides_.source.Open(comparer_.stop()));
+  run_.progress.Connected();
   for (const Destination& destination :
        LEVADA_TRY(Destination::FindAll(tables, sides_.transforms, sides_.kept))) {
     LEVADA_TRY(Compare(destination));
@@ -78,11 +76,20 @@ Result<void> DiffRound::Compare(const Destination& destination) {
   } else if (draft) {
     sides_.snapshots->Remove(draft->name);
   }
+  if (is_news && mending.arrival == Op::kRead) run_.progress.WillCopy(schema->name, found.fed_rows);
   if (is_news) mendings_.push_back(std::move(mending));
   return {};
 }
 
 Result<Checkpoint> DiffRound::Emit() {
+  Checkpoint end = LEVADA_TRY(EmitMendings());
+  for (const Mending& mending : mendings_) {
+    if (mending.arrival == Op::kRead) run_.progress.Copied(mending.differences.yardstick()->schema()->name);
+  }
+  return end;
+}
+
+Result<Checkpoint> DiffRound::EmitMendings() {
   std::string& rounds = next_.splits[kRoundSplit];
   rounds = fmt::to_string(ParseNumber<std::uint64_t>(rounds).value_or(0) + 1);
   std::uint64_t bytes = 0;

@@ -20,6 +20,9 @@ struct Sides {
   bool may_split = false;          ///< A large round goes by way of a Backlog.
 };
 
+/// Counts the rounds that were committed, so that no two of their checkpoints are the same.
+inline const std::string kRoundSplit = "diff";
+
 /// Whether diff rounds made `checkpoint`.
 bool IsOfDiff(const Checkpoint& checkpoint);
 
@@ -46,6 +49,7 @@ class DiffRound {
 
  private:
   Result<void> Compare(const Destination& destination);
+  Result<Checkpoint> EmitMendings();
 
   const Sides& sides_;
   const SourceRun& run_;

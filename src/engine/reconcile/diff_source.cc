@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/pause.h"
 #include "engine/reconcile/backlog.h"
+#include "engine/reconcile/diff_inspector.h"
 #include "engine/reconcile/diff_round.h"
 #include "engine/rounds.h"
 
@@ -50,6 +51,7 @@ class DiffSource final : public Source {
         position = std::move(reached);
       }
       round.reset();
+      run.progress.Behind({});
       if (run.once) return {};
       LEVADA_TRY(Pause(PauseAfter(took, sides_.source.rules()), run.stop));
     }
@@ -60,6 +62,10 @@ class DiffSource final : public Source {
     snapshots_.StandAt(checkpoint);
     is_uncommitted_ = checkpoint.splits.contains(kBacklogSplit);
     committed_.notify_all();
+  }
+
+  [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override {
+    return MakeDiffInspector(source_->Inspect(), sides_.snapshots != nullptr);
   }
 
  private:

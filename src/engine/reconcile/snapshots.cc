@@ -33,18 +33,35 @@ bool HaveSameIdentity(const TableSchema& old, const TableSchema& now) {
 
 }  // namespace
 
-void Snapshots::StandAt(const Checkpoint& committed) {
-  entries_.clear();
-  std::set<std::string> named;
-  for (const auto& [split, position] : committed.splits) {
-    if (split == kBacklogSplit) named.insert(position.substr(0, position.find(' ')));
+std::map<std::string, Snapshots::Entry> Snapshots::EntriesOf(const Checkpoint& checkpoint) {
+  std::map<std::string, Entry> entries;
+  for (const auto& [split, position] : checkpoint.splits) {
     if (!split.starts_with(kSplitPrefix)) continue;
-    Entry& entry = entries_[split.substr(kSplitPrefix.size())];
+    Entry& entry = entries[split.substr(kSplitPrefix.size())];
     const std::vector<std::string_view> parts = SplitList(position, ' ');
     if (parts.size() != 2 || !FromHex(parts[0])) continue;
     if (const auto rows = ParseNumber<std::uint64_t>(parts[1])) entry = {std::string(parts[0]), *rows};
-    named.insert(entry.name);
   }
+  return entries;
+}
+
+std::map<std::string, std::optional<std::uint64_t>> Snapshots::ListIn(const Checkpoint& checkpoint) {
+  std::map<std::string, std::optional<std::uint64_t>> places;
+  for (const auto& [place, entry] : EntriesOf(checkpoint))
+    places[place] = entry.name.empty() ? std::nullopt : std::optional(entry.rows);
+  return places;
+}
+
+void Snapshots::Disown(const std::string& place, Checkpoint& checkpoint) {
+  checkpoint.splits[std::string(kSplitPrefix) + place] = "";
+}
+
+void Snapshots::StandAt(const Checkpoint& committed) {
+  entries_ = EntriesOf(committed);
+  std::set<std::string> named;
+  for (const Entry& entry : entries_ | std::views::values) named.insert(entry.name);
+  if (const auto backlog = committed.splits.find(kBacklogSplit); backlog != committed.splits.end())
+    named.insert(backlog->second.substr(0, backlog->second.find(' ')));
   std::erase_if(nameless_, [&](const auto& file) { return !named.contains(file.first); });
   if (!durable_) return;
   // A file that cannot be removed wastes only space, and is tried again after the next round.
@@ -74,7 +91,7 @@ Result<RowFileReader> Snapshots::Read(const std::string& name) const {
 Result<KeptTable> Snapshots::Open(const SchemaPtr& fed, const std::stop_token& /*stop*/) {
   KeptTable table{.key = KeyNames(*fed), .is_verbatim = true};
   const auto found = entries_.find(LEVADA_TRY(PlaceOf(fed->name)));
-  if (found == entries_.end()) return table;
+  if (found == entries_.end() || found->second.name.empty()) return table;
   Result<RowFileReader> reader = Read(found->second.name);
   if (!reader && reader.error().kind() != ErrorKind::kBadData) return std::move(reader).error();
   if (!reader || !HaveSameIdentity(*reader->yardstick()->schema(), *fed)) {

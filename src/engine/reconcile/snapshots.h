@@ -23,6 +23,13 @@ class Snapshots final : public KeptTables {
   /// Unless they are `durable`, the files have no names and go with this object.
   Snapshots(std::string directory, bool durable) : directory_(std::move(directory)), durable_(durable) {}
 
+  /// Each place that has a snapshot in `checkpoint`, and its rows. Those are absent if it is disowned.
+  static std::map<std::string, std::optional<std::uint64_t>> ListIn(const Checkpoint& checkpoint);
+
+  /// Has `checkpoint` say that the sink has heard of `place`, but not what, so that it is truncated and
+  /// copied.
+  static void Disown(const std::string& place, Checkpoint& checkpoint);
+
   /// Stands at `committed` from now on, and removes the files that it does not name.
   void StandAt(const Checkpoint& committed);
 
@@ -61,6 +68,8 @@ class Snapshots final : public KeptTables {
     std::string name;
     std::uint64_t rows = 0;
   };
+
+  static std::map<std::string, Entry> EntriesOf(const Checkpoint& checkpoint);
 
   std::string directory_;
   bool durable_;

@@ -119,7 +119,7 @@ Result<void> Verifier::CheckReplay(const std::optional<Checkpoint>& position) co
     return Fail(ErrorKind::kFailed,
                 "{} has no key, so its pipeline might apply again what a repair does; nothing was changed",
                 finding.differences.place())
-        .Hint("give it a `key`, or copy it again, with a pipeline that starts afresh");
+        .Hint("give it a `key`, or have it copied again with `levada reset --table`");
   }
   return {};
 }

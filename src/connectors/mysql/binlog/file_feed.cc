@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <span>
@@ -44,8 +45,19 @@ Error Encrypted(std::string_view path) {
 
 Result<FileFeed> FileFeed::Open(std::string pattern, std::string first) {
   FileFeed feed(std::move(pattern), std::move(first));
-  if (feed.ListFiles().empty()) return Fail(ErrorKind::kConfig, "no file matches {}", feed.pattern_);
+  LEVADA_TRY(feed.ListEnds());
   return feed;
+}
+
+Result<std::vector<LogPosition>> FileFeed::ListEnds() const {
+  std::vector<LogPosition> ends;
+  for (const std::string& path : ListFiles()) {
+    // One that is gone was purged just now.
+    if (struct stat status{}; ::stat(path.c_str(), &status) == 0)
+      ends.emplace_back(std::string(BaseName(path)), static_cast<std::uint64_t>(status.st_size));
+  }
+  if (ends.empty()) return Fail(ErrorKind::kConfig, "no file matches {}", pattern_);
+  return ends;
 }
 
 Result<bool> FileFeed::Wait(std::chrono::microseconds timeout, int wake) {
@@ -127,7 +139,8 @@ Result<bool> FileFeed::OpenNextFile() {
   const std::uint64_t expected = FileNumber(name_) + (file_ ? 1 : 0);
   if (FileNumber(name_) != 0 && Rank(*next).first != expected) {
     return Fail(ErrorKind::kPositionLost, "binlog file number {} is missing: {} comes next", expected, *next)
-        .Hint("restore it, and keep each server's files apart");
+        .Hint(
+            "restore it, and keep each server's files apart; or pass over it with `levada reset --position`");
   }
   file_ = LEVADA_TRY(File::Open(*next, O_RDONLY));
   name_ = BaseName(*next);

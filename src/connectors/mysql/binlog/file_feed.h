@@ -21,6 +21,9 @@ class FileFeed final : public EventFeed {
   Result<bool> Wait(std::chrono::microseconds timeout, int wake) override;
   Result<RawEvent> Next() override;
 
+  /// Where each file that matches ends now, oldest first. There is at least one.
+  [[nodiscard]] Result<std::vector<LogPosition>> ListEnds() const;
+
   [[nodiscard]] const std::string& file_name() const { return name_; }
 
   /// Whether the server closed the file being read, so that nothing in it is still to come.

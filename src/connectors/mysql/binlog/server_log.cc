@@ -28,6 +28,20 @@ Result<std::vector<LogPosition>> ListLogFiles(Connection& connection) {
   return files;
 }
 
+std::uint64_t BytesAfter(LogPoint point, std::span<const LogPosition> ends) {
+  std::uint64_t bytes = 0;
+  for (const LogPosition& file : ends) {
+    if (const LogPoint end = file.point(); end > point)
+      bytes += end.offset - (end.file == point.file ? point.offset : 0);
+  }
+  return bytes;
+}
+
+Result<std::chrono::sys_seconds> ReadClock(Connection& connection) {
+  const std::string now = LEVADA_TRY(connection.QueryRow("SELECT UNIX_TIMESTAMP()")).front();
+  return std::chrono::sys_seconds(std::chrono::seconds(ParseNumber<std::int64_t>(now).value_or(0)));
+}
+
 Result<GtidSet> ReadExecutedGtids(Connection& connection) {
   const char* sql =
       connection.version().mariadb ? "SELECT @@global.gtid_binlog_pos" : "SELECT @@global.gtid_executed";

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,6 +25,12 @@ Result<LogStatus> ReadLogStatus(Connection& connection);
 
 /// Where each file ends, oldest first.
 Result<std::vector<LogPosition>> ListLogFiles(Connection& connection);
+
+/// How much of the files that have those `ends` lies after `point`.
+std::uint64_t BytesAfter(LogPoint point, std::span<const LogPosition> ends);
+
+/// In whole seconds, as events are stamped.
+Result<std::chrono::sys_seconds> ReadClock(Connection& connection);
 
 Result<GtidSet> ReadExecutedGtids(Connection& connection);
 

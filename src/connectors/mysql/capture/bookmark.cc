@@ -82,6 +82,7 @@ Result<Bookmark> Read(const Checkpoint& checkpoint) {
     bookmark.copy = CopyFromJson(json.at("copy"), TablesFromText(checkpoint.blobs.at("copy")->bytes));
   for (const auto& [name, blob] : checkpoint.blobs) {
     if (name == "retired") bookmark.retired = RetiredNames(TablesFromText(blob->bytes));
+    if (name == "stale") bookmark.stale = TablesFromText(blob->bytes);
     if (name.starts_with(kXaPrefix)) bookmark.prepared[name.substr(kXaPrefix.size())] = blob;
   }
   return bookmark;
@@ -124,6 +125,7 @@ Checkpoint Bookmark::ToCheckpoint() const {
     checkpoint.blobs["copy"] = Blob::Make(TablesToText(*copy.tables));
   }
   if (!retired.names().empty()) checkpoint.blobs["retired"] = Blob::Make(TablesToText(retired.names()));
+  if (!stale.empty()) checkpoint.blobs["stale"] = Blob::Make(TablesToText(stale));
   for (const auto& [id, blob] : prepared) checkpoint.blobs[std::string(kXaPrefix) + id] = blob;
   checkpoint.splits["binlog"] = Dump(json);
   return checkpoint;

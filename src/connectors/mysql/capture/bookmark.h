@@ -78,6 +78,7 @@ struct Bookmark {
   CopyState copy;
   RetiredNames retired;
   std::map<std::string, std::shared_ptr<const Blob>> prepared;  ///< The records of open XA transactions.
+  std::vector<TableName> stale;  ///< Those of `copy` that a reset wants truncated first.
 };
 
 }  // namespace levada::mysql

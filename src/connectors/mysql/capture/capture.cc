@@ -64,6 +64,7 @@ Result<void> Capture::Run() {
     copy.Retain([this](const TableName& name) { return tracker_.IsCaptured(name); });
     CopyOptions copy_options = server->copy;
     copy_options.sink = run_->sink;
+    copy_options.progress = run_->progress;
     stream_.set_copier(&copier_.emplace(std::move(copy_options), copy, static_cast<CopyHost&>(*this),
                                         *server->connection, LEVADA_TRY(Doorbell::Make())));
     for (const TableName& name : options_.stale) {
@@ -90,6 +91,7 @@ Result<bool> Capture::AwaitEvent() {
   if (LEVADA_TRY(feed_->Wait(stream_.draft().empty() ? 0us : kLinger, -1))) return true;
   LEVADA_TRY(Flush());
   LEVADA_TRY(StepCopy());
+  if (!copier_ || !copier_->active()) gauge_.Drain();
   if (Done() || (run_->once && !options_.bounds.end)) return false;
   if (copier_ && copier_->active()) return feed_->Wait(kCopyTick, copier_->wake_descriptor());
   return feed_->Wait(kIdleTick, -1);
@@ -264,7 +266,9 @@ Result<void> Capture::Flush() {
                       prepared_.blobs()};
     parcel.checkpoint = [bookmark = std::move(bookmark)] { return bookmark.ToCheckpoint(); };
   }
-  return run_->emit(std::move(parcel));
+  LEVADA_TRY(run_->emit(std::move(parcel)));
+  gauge_.Reach(position_.point, in_backlog);
+  return {};
 }
 
 Result<void> Capture::NoteStart() {

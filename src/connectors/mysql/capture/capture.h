@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "connectors/mysql/capture/backlog_gauge.h"
 #include "connectors/mysql/capture/bookmark.h"
 #include "connectors/mysql/capture/change_stream.h"
 #include "connectors/mysql/capture/prepared_transactions.h"
@@ -50,6 +51,7 @@ class Capture final : private CopyHost {
     SpillOptions spill;
     std::vector<TableName> stale;  ///< Tables to be copied, of which the sink may hold old rows.
     std::optional<ServerAccess> server;
+    ListEnds list_ends;  ///< May be empty.
   };
 
   /// `feed` and `run` must outlive the capture.
@@ -96,6 +98,7 @@ class Capture final : private CopyHost {
   StatementHandler statements_;
   PreparedTransactions prepared_;
   std::optional<Copier> copier_;
+  BacklogGauge gauge_{run_->progress, options_.list_ends};
 
   std::optional<Record> rows_query_;  ///< It waits for its first rows that matter.
   std::string rows_query_text_;

@@ -1,1 +1,1 @@
-levada_module(mysql_copy levada_mysql_rows levada_mysql_binlog SQLite3::SQLite3)
+levada_module(mysql_copy levada_engine levada_mysql_rows levada_mysql_binlog SQLite3::SQLite3)

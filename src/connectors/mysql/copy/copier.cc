@@ -111,7 +111,9 @@ Result<void> Copier::Merge(Chunk& chunk) {
   TableCopy copy(*chunk.plan, progress, overlay_, table.id, *connection_);
   return copy.Merge(chunk, [&](ChangeBatch rows, std::size_t bytes) {
     if (progress.scanned && !progress.torn) Scanned(name);
-    return host_->Deliver(std::move(rows), bytes);
+    Result<void> delivered = host_->Deliver(std::move(rows), bytes);
+    if (delivered && !IsCopying(name)) options_.progress.Copied(name);
+    return delivered;
   });
 }
 
@@ -274,6 +276,7 @@ void Copier::Disturbed(const TableName& name) {
 void Copier::Restart(const TableName& name, bool whole) {
   if (!IsCopying(name) || HasDelivered(name)) {
     host_->Truncate(name);
+    options_.progress.WillCopy(name, std::nullopt);
     Requeue(name, true);
     Track(name, std::max(transaction_end_, options_.sifted_from));
   }
@@ -283,6 +286,7 @@ void Copier::Restart(const TableName& name, bool whole) {
 
 void Copier::Forget(const TableName& name) {
   if (!IsCopying(name)) return;
+  options_.progress.Copied(name);
   Requeue(name, false);
   tables_.erase(name);
 }

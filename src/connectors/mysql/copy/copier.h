@@ -11,6 +11,7 @@
 #include "base/poll.h"
 #include "connectors/mysql/copy/chunk_workers.h"
 #include "connectors/mysql/copy/table_copy.h"
+#include "engine/source_progress.h"
 
 namespace levada::mysql {
 
@@ -45,6 +46,7 @@ struct CopyOptions {
   LogPoint floor;        ///< The best that is known.
   LogPoint sifted_from;  ///< Sift is given every change after this point.
   SinkTraits sink;
+  SourceProgress progress;
   /// The sink may have rows that the state says are not copied yet, so it must hear of changes to any.
   bool sink_may_be_ahead = false;
 };

@@ -3,6 +3,7 @@
 #include "config/quantity.h"
 #include "connectors/sql/diff/table_scan.h"
 #include "connectors/sql/source/method.h"
+#include "connectors/sql/source/subject_inspector.h"
 #include "engine/source.h"
 #include "engine/source_tables.h"
 
@@ -65,6 +66,7 @@ class ComparedTables final : public SourceTables {
   }
 
   [[nodiscard]] const ComparisonRules& rules() const override { return rules_; }
+  [[nodiscard]] const Subject& subject() const { return subject_; }
 
  private:
   /// A table that was altered or dropped since it was described is a passing fault.
@@ -90,6 +92,23 @@ class ComparedTables final : public SourceTables {
   ComparisonRules rules_;
 };
 
+/// The position is the reconciler's, so this only checks the names of tables.
+class TablesInspector final : public SubjectInspector {
+ public:
+  using SubjectInspector::SubjectInspector;
+
+ private:
+  std::vector<Finding> CheckMethod(Session& /*session*/, std::span<const Relation> /*relations*/,
+                                   const std::optional<Checkpoint>& /*saved*/) override {
+    return {};
+  }
+
+  Result<Checkpoint> Disown(const std::optional<Checkpoint>& saved,
+                            std::span<const TableName> /*tables*/) override {
+    return saved.value_or(Checkpoint());
+  }
+};
+
 /// Has only tables. Changes are found in them after the transforms, by the reconciler.
 class TablesSource final : public Source {
  public:
@@ -100,6 +119,10 @@ class TablesSource final : public Source {
   }
 
   [[nodiscard]] SourceTables* tables() override { return &tables_; }
+
+  [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override {
+    return std::make_unique<TablesInspector>(tables_.subject());
+  }
 
  private:
   ComparedTables tables_;

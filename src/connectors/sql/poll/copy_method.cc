@@ -1,7 +1,9 @@
 #include <utility>
 
 #include "base/log.h"
+#include "connectors/sql/poll/inspectors.h"
 #include "connectors/sql/poll/key_copy.h"
+#include "databases/row_estimate.h"
 
 namespace levada::sql {
 namespace {
@@ -17,11 +19,19 @@ Result<void> CopyTable(Session& session, const Relation& relation, Feed& feed) {
   LEVADA_TRY(CopyRows(session, relation, "TRUE", std::move(from), feed,
                       [&](const KeyPlace& place) { feed.Keep(name, EncodePlace(place)); }));
   feed.Keep(name, std::string(kCopied));
+  feed.run().progress.Copied(name);
   return {};
 }
 
 Result<bool> CopyAll(Session& session, std::span<const Relation> relations, Feed& feed) {
   LEVADA_TRY(feed.Retire(session, relations));
+  for (const Relation& relation : relations) {
+    const std::string_view kept = feed.Recall(relation.schema->name);
+    if (kept == kCopied) continue;
+    const bool is_whole = kept.empty() || kept == Feed::kDisowned;
+    feed.run().progress.WillCopy(relation.schema->name,
+                                 is_whole ? EstimateRows(session, relation) : std::nullopt);
+  }
   for (const Relation& relation : relations) {
     const TableName& name = relation.schema->name;
     if (LEVADA_TRY(feed.Announce(session, relation)) != Feed::News::kNone) feed.Keep(name, "");
@@ -45,6 +55,10 @@ class CopySource final : public Source {
                      [&](Session& session, std::span<const Relation> relations) {
                        return CopyAll(session, relations, feed);
                      });
+  }
+
+  [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override {
+    return MakeCopyInspector(subject_);
   }
 
  private:

@@ -3,6 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "base/strings.h"
+
 namespace levada::sql {
 
 Result<CursorQueries> CursorQueries::Of(Session& session, const Relation& relation, const Cursor& cursor) {
@@ -40,6 +42,11 @@ Result<bool> CursorQueries::HasMoreThan(std::string_view condition, std::size_t 
   const std::string sql =
       fmt::format("SELECT 1 FROM {} WHERE {} LIMIT 1 OFFSET {}", column_.from, condition, rows);
   return !LEVADA_TRY(session_->Query(sql)).empty();
+}
+
+Result<std::uint64_t> CursorQueries::Count(std::string_view condition) const {
+  const std::string sql = fmt::format("SELECT count(*) FROM {} WHERE {}", column_.from, condition);
+  return ParseNumber<std::uint64_t>(LEVADA_TRY(session_->Query(sql)).at(0).at(0).value_or("")).value_or(0);
 }
 
 Result<std::optional<std::string>> CursorQueries::First(std::string_view clauses) const {

@@ -26,10 +26,11 @@ class CursorQueries {
   [[nodiscard]] Result<std::string> Below(const std::optional<Floor>& floor) const;
 
   /// Of the rows that meet `condition`: the greatest value, that of the row at a place which counts from 1,
-  /// and whether there are more than so many.
+  /// whether there are more than so many, and how many there are.
   [[nodiscard]] Result<std::optional<std::string>> Greatest(std::string_view condition) const;
   [[nodiscard]] Result<std::optional<std::string>> Nth(std::string_view condition, std::size_t place) const;
   [[nodiscard]] Result<bool> HasMoreThan(std::string_view condition, std::size_t rows) const;
+  [[nodiscard]] Result<std::uint64_t> Count(std::string_view condition) const;
 
  private:
   CursorQueries(Session& session, Relation column);

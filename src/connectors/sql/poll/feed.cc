@@ -1,10 +1,12 @@
 #include "connectors/sql/poll/feed.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/log.h"
 #include "base/pause.h"
+#include "engine/saved_position.h"
 #include "engine/shape_memory.h"
 #include "model/streamer_checkpoint.h"
 
@@ -90,7 +92,7 @@ Result<Feed> Feed::Open(const Subject& subject, const SourceRun& run, std::strin
   } else if (maker != "copy" && method != "copy") {
     return Fail(ErrorKind::kConfig, "this pipeline's saved position is of capture={}, not of capture={}",
                 maker, method)
-        .Hint("give the pipeline another name to start it afresh");
+        .Hint("{}", kStartAfresh);
   }
   return feed;
 }
@@ -114,6 +116,19 @@ std::size_t Feed::fetch_bytes() const {
 
 std::string_view Feed::Recall(const TableName& table) const { return TextCalled(SplitOf(table)); }
 void Feed::Keep(const TableName& table, std::string text) { KeepText(SplitOf(table), std::move(text)); }
+
+std::map<std::string, std::string> Feed::ListTexts() const {
+  std::vector<std::string> names(std::from_range, std::views::keys(position_.splits));
+  names.append_range(std::views::keys(position_.blobs));
+  std::map<std::string, std::string> texts;
+  for (const std::string& name : names) {
+    if (!name.starts_with(kTablePrefix)) continue;
+    std::string table = name.substr(kTablePrefix.size());
+    std::erase(table, '"');
+    texts[table] = TextCalled(name);
+  }
+  return texts;
+}
 
 std::string_view Feed::RecallWriters() const { return TextCalled(kWriters); }
 void Feed::KeepWriters(std::string text) { KeepText(kWriters, std::move(text)); }
@@ -144,6 +159,9 @@ void Feed::KeepForStreamer(std::optional<std::string> text) {
 Result<Feed::News> Feed::Announce(Session& session, const Relation& relation) {
   const SchemaPtr& after = relation.schema;
   const SchemaPtr before = std::exchange(shapes_[after->name], after);
+  const bool is_disowned = Recall(after->name) == kDisowned;
+  if (is_disowned) Keep(after->name, "");
+  if (is_disowned && !as_records_) LEVADA_TRY(Truncate(after->name));
   if (before == after || (before && before->columns == after->columns && before->key == after->key))
     return News::kNone;
   has_new_shapes_ = true;
@@ -233,6 +251,7 @@ Result<void> RunRounds(const Subject& subject, const SourceRun& run, std::chrono
   const std::unique_ptr<Session> session = LEVADA_TRY(subject.database->Connect(run.stop));
   while (true) {
     const std::vector<Relation> relations = LEVADA_TRY(subject.selection->Find(*session));
+    run.progress.Connected();
     Result<bool> has_more = round(*session, relations);
     if (!has_more) {
       const ErrorKind kind = has_more.error().kind();
@@ -240,6 +259,7 @@ Result<void> RunRounds(const Subject& subject, const SourceRun& run, std::chrono
       return std::move(has_more).error().As(
           may_pass && HasBeenAltered(subject, relations, run.stop) ? ErrorKind::kTransient : kind);
     }
+    if (!*has_more) run.progress.Behind({});
     if (run.once) return {};
     LEVADA_TRY(
         Pause(subject.interval.value_or(*has_more ? std::chrono::milliseconds(0) : default_pause), run.stop));

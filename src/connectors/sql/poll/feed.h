@@ -27,6 +27,9 @@ class Feed {
     kIdentity,  ///< They are known by another key, or by none, so they cannot be mended one by one.
   };
 
+  /// The text of a table that a reset wants truncated and copied again.
+  static constexpr std::string_view kDisowned = "reset";
+
   /// The option `records`, which says whether rows are records and not changes of a table.
   static void Declare(OptionSet& options, bool* as_records);
 
@@ -43,7 +46,13 @@ class Feed {
   [[nodiscard]] std::string_view Recall(const TableName& table) const;
   void Keep(const TableName& table, std::string text);
 
-  /// The same for the one text about the server's writers.
+  /// For people: each table's name, and its text.
+  [[nodiscard]] std::map<std::string, std::string> ListTexts() const;
+
+  /// As the next Mark would give it.
+  [[nodiscard]] const Checkpoint& position() const { return position_; }
+
+  /// The one text about the server's writers.
   [[nodiscard]] std::string_view RecallWriters() const;
   void KeepWriters(std::string text);
 
@@ -52,7 +61,7 @@ class Feed {
   void KeepForStreamer(std::optional<std::string> text);
 
   /// Tells a sink that keeps tables of a table that is new or altered. The caller acts on the news before the
-  /// next Mark.
+  /// next Mark. A table that is kDisowned is truncated, and loses its text.
   Result<News> Announce(Session& session, const Relation& relation);
 
   /// Forgets the tables that are not among `present`, and tells such a sink of those that were dropped.

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/pause.h"
 #include "config/quantity.h"
+#include "connectors/sql/poll/inspectors.h"
 #include "connectors/sql/poll/table_poll.h"
 
 namespace levada::sql {
@@ -99,6 +100,10 @@ class PollSource final : public Source {
                      [&](Session& session, std::span<const Relation> relations) {
                        return poller.Poll(session, relations);
                      });
+  }
+
+  [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override {
+    return MakePollInspector(subject_, settings_);
   }
 
  private:

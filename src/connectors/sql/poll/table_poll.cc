@@ -7,6 +7,7 @@
 #include "base/calendar_text.h"
 #include "base/log.h"
 #include "base/strings.h"
+#include "databases/row_estimate.h"
 
 namespace levada::sql {
 
@@ -21,6 +22,13 @@ Result<TablePoll> TablePoll::Open(const PollSettings& settings, Session& session
   TablePoll poll(settings, session, std::move(relation), feed, std::move(cursor), std::move(queries), memory);
   LEVADA_TRY(poll.Resume().While("its saved position"));
   poll.Keep();
+  const Progress::Phase phase = poll.progress_.phase;
+  poll.is_copying_ = phase < Progress::Phase::kPolling && settings.start.empty() && feed.inherited().empty();
+  if (poll.is_copying_) {
+    const bool is_whole = phase < Progress::Phase::kCopying;
+    feed.run().progress.WillCopy(poll.schema()->name,
+                                 is_whole ? EstimateRows(session, poll.relation_) : std::nullopt);
+  }
   return poll;
 }
 

@@ -82,6 +82,7 @@ class TablePoll {
   CursorQueries queries_;
   Progress progress_;
   SentRows sent_;
+  bool is_copying_ = false;  ///< As the pipeline's watchers were told.
 
   // Of this round.
   std::optional<std::string> sighted_;

@@ -33,6 +33,7 @@ Result<bool> TablePoll::Read(const Horizon& horizon) {
   sent_.EndRound();
 
   if (!limit_) progress_.phase = Phase::kPolling;
+  if (!limit_ && std::exchange(is_copying_, false)) feed_->run().progress.Copied(schema()->name);
   progress_.sent = sent_.Encode();
   Keep();
   last_round_ = Clock::now();

@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "engine/checkpoint_json.h"
+#include "engine/saved_position.h"
 
 namespace levada::sql {
 namespace {
@@ -11,11 +12,49 @@ namespace {
 /// In hexadecimal, this is still well within the smallest packet that MySQL takes by default.
 constexpr std::size_t kPartBytes = 512 << 10;
 
+Result<std::optional<std::string>> ReadField(Session& session, const SinkSettings& settings,
+                                             std::string_view field) {
+  return QueryValue(session, fmt::format("SELECT {} FROM {} WHERE {}", field,
+                                         OwnTableOf(settings, "levada_checkpoints"), IsPipelineOf(settings)));
+}
+
+Result<std::string> ReadBlob(Session& session, const SinkSettings& settings, const std::string& name) {
+  const std::string_view hex = settings.engine == Engine::kPostgres ? "encode(bytes, 'hex')" : "hex(bytes)";
+  std::string bytes;
+  for (std::size_t part = 0; bytes.size() == part * kPartBytes; ++part) {
+    const std::optional<std::string> digits = LEVADA_TRY(QueryValue(
+        session, fmt::format("SELECT {} FROM {} WHERE {} AND name = '{}' AND part = {}", hex,
+                             OwnTableOf(settings, "levada_blobs"), IsPipelineOf(settings), name, part)));
+    if (!digits) return Fail(ErrorKind::kBadData, "levada_blobs lacks part {} of {}", part, name);
+    bytes += FromHex(AsciiLower(*digits)).value_or("");
+  }
+  return bytes;
+}
+
 }  // namespace
 
-Result<std::optional<std::string>> Ledger::LoadField(std::string_view field) {
-  return QueryValue(tenure_.reader(), fmt::format("SELECT {} FROM {} WHERE {}", field,
-                                                  tenure_.Own("levada_checkpoints"), tenure_.IsPipeline()));
+Result<std::optional<Checkpoint>> ReadCheckpoint(Session& session, const SinkSettings& settings) {
+  const std::optional<std::string> text = LEVADA_TRY(ReadField(session, settings, "checkpoint"));
+  if (!text) return std::nullopt;
+  Result<Checkpoint> checkpoint =
+      DecodeCheckpoint(*text, [&](const std::string& hash) { return ReadBlob(session, settings, hash); });
+  if (checkpoint) return *std::move(checkpoint);
+  Error error = std::move(checkpoint).error().While("reading levada_checkpoints");
+  return error.kind() == ErrorKind::kBadData ? std::move(error).Hint("{}", kStartAfresh) : std::move(error);
+}
+
+Result<std::vector<Holding>> ReadHoldings(Session& session, const SinkSettings& settings) {
+  std::vector<Holding> holdings;
+  const std::string query = fmt::format("SELECT target, holding, shard FROM {} WHERE {}",
+                                        OwnTableOf(settings, "levada_tables"), IsPipelineOf(settings));
+  for (const TextRow& row : LEVADA_TRY(session.Query(query))) {
+    if (row[2] != settings.shard.transform([](const Shard& shard) { return shard.value; })) {
+      return Fail(ErrorKind::kConfig, "this pipeline has written {} with another `shard`", *row[0])
+          .Hint("give each shard's pipeline a name of its own");
+    }
+    holdings.push_back(LEVADA_TRY(DecodeHolding(*row[1]).While("reading levada_tables of {}", *row[0])));
+  }
+  return holdings;
 }
 
 Result<void> Ledger::SaveField(std::string_view field, const std::optional<std::string>& text) {
@@ -23,19 +62,6 @@ Result<void> Ledger::SaveField(std::string_view field, const std::optional<std::
   LEVADA_TRY(tenure_.Execute(fmt::format("UPDATE {} SET {} = {} WHERE {}", tenure_.Own("levada_checkpoints"),
                                          field, value, tenure_.IsPipeline())));
   return {};
-}
-
-Result<std::string> Ledger::LoadBlob(const std::string& name) {
-  const std::string_view hex = tenure_.server().is_postgres() ? "encode(bytes, 'hex')" : "hex(bytes)";
-  std::string bytes;
-  for (std::size_t part = 0; bytes.size() == part * kPartBytes; ++part) {
-    const std::optional<std::string> digits = LEVADA_TRY(QueryValue(
-        tenure_.reader(), fmt::format("SELECT {} FROM {} WHERE {} AND name = '{}' AND part = {}", hex,
-                                      tenure_.Own("levada_blobs"), tenure_.IsPipeline(), name, part)));
-    if (!digits) return Fail(ErrorKind::kBadData, "levada_blobs lacks part {} of {}", part, name);
-    bytes += FromHex(AsciiLower(*digits)).value_or("");
-  }
-  return bytes;
 }
 
 /// The last part is never full.
@@ -56,12 +82,16 @@ Result<void> Ledger::RemoveBlob(const std::string& name) {
 }
 
 Result<std::optional<Checkpoint>> Ledger::LoadCheckpoint() {
-  const std::optional<std::string> text = LEVADA_TRY(LoadField("checkpoint"));
-  if (!text) return std::nullopt;
-  return LEVADA_TRY(DecodeCheckpoint(*text, [this](const std::string& hash) {
-                      saved_hashes_.insert(hash);
-                      return LoadBlob(hash);
-                    }).While("reading levada_checkpoints"));
+  std::optional<Checkpoint> checkpoint = LEVADA_TRY(ReadCheckpoint(tenure_.reader(), settings_));
+  if (!checkpoint) return std::nullopt;
+  for (const auto& blob : checkpoint->blobs | std::views::values) saved_hashes_.insert(blob->hash);
+  return checkpoint;
+}
+
+Result<void> Ledger::EraseCheckpoint() {
+  LEVADA_TRY(tenure_.Execute(fmt::format("DELETE FROM {} WHERE {} AND name NOT LIKE 'step%'",
+                                         tenure_.Own("levada_blobs"), tenure_.IsPipeline())));
+  return SaveField("checkpoint", std::nullopt);
 }
 
 Result<void> Ledger::Save(const Checkpoint& checkpoint) {
@@ -84,20 +114,6 @@ std::string Ledger::TargetHash(const TableName& target) const {
 std::string Ledger::ShardHash() const {
   if (!settings_.shard && !settings_.is_exclusive) return HashLiteral("+" + settings_.pipeline);
   return HashLiteral(settings_.shard ? "=" + settings_.shard->value : "");
-}
-
-Result<std::vector<Holding>> Ledger::LoadHoldings() {
-  std::vector<Holding> holdings;
-  const std::string query = fmt::format("SELECT target, holding, shard FROM {} WHERE {}",
-                                        tenure_.Own("levada_tables"), tenure_.IsPipeline());
-  for (const TextRow& row : LEVADA_TRY(tenure_.reader().Query(query))) {
-    if (row[2] != settings_.shard.transform([](const Shard& shard) { return shard.value; })) {
-      return Fail(ErrorKind::kConfig, "this pipeline has written {} with another `shard`", *row[0])
-          .Hint("give each shard's pipeline a name of its own");
-    }
-    holdings.push_back(LEVADA_TRY(DecodeHolding(*row[1]).While("reading levada_tables of {}", *row[0])));
-  }
-  return holdings;
 }
 
 Result<void> Ledger::Save(const Holding& holding) {
@@ -143,7 +159,9 @@ Result<void> Ledger::Release(const TableName& target) {
   return {};
 }
 
-Result<std::optional<std::string>> Ledger::LoadAltering() { return LoadField("altering"); }
+Result<std::optional<std::string>> Ledger::LoadAltering() {
+  return ReadField(tenure_.reader(), settings_, "altering");
+}
 
 Result<void> Ledger::SaveAltering(const std::optional<std::string>& hash) {
   return SaveField("altering", hash);
@@ -161,7 +179,8 @@ Result<std::optional<Step>> Ledger::FirstPutOff() {
                                     std::max<std::string>(first_step_, "step"))));
   first_step_ = name.value_or("");
   if (!name) return std::nullopt;
-  return LEVADA_TRY(DecodeStep(LEVADA_TRY(LoadBlob(*name))).While("reading {} in levada_blobs", *name));
+  return LEVADA_TRY(DecodeStep(LEVADA_TRY(ReadBlob(tenure_.reader(), settings_, *name)))
+                        .While("reading {} in levada_blobs", *name));
 }
 
 Result<void> Ledger::RemoveFirstPutOff() { return RemoveBlob(first_step_); }

@@ -12,6 +12,10 @@
 
 namespace levada::sql {
 
+/// What the sink's own tables hold of a pipeline. They need no tenure.
+Result<std::optional<Checkpoint>> ReadCheckpoint(Session& session, const SinkSettings& settings);
+Result<std::vector<Holding>> ReadHoldings(Session& session, const SinkSettings& settings);
+
 /// A pipeline's state in the sink's own tables. All that it writes is part of the tenure's transaction.
 class Ledger {
  public:
@@ -20,7 +24,10 @@ class Ledger {
   Result<std::optional<Checkpoint>> LoadCheckpoint();
   Result<void> Save(const Checkpoint& checkpoint);
 
-  Result<std::vector<Holding>> LoadHoldings();
+  /// Removes the checkpoint and its blobs without reading them.
+  Result<void> EraseCheckpoint();
+
+  Result<std::vector<Holding>> LoadHoldings() { return ReadHoldings(tenure_.reader(), settings_); }
   Result<void> Save(const Holding& holding);
 
   /// Fails if another pipeline owns the table, or this one's shard of it.
@@ -37,10 +44,8 @@ class Ledger {
   Result<void> SaveAltering(const std::optional<std::string>& hash);
 
  private:
-  Result<std::string> LoadBlob(const std::string& name);
   Result<void> SaveBlob(const std::string& name, std::string_view bytes);
   Result<void> RemoveBlob(const std::string& name);
-  Result<std::optional<std::string>> LoadField(std::string_view field);
   Result<void> SaveField(std::string_view field, const std::optional<std::string>& text);
   [[nodiscard]] std::string TargetHash(const TableName& target) const;
   [[nodiscard]] std::string ShardHash() const;

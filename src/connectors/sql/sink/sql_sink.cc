@@ -3,17 +3,20 @@
 #include <mutex>
 
 #include "connectors/sql/kept/kept_tables.h"
+#include "connectors/sql/sink/inspector.h"
 #include "connectors/sql/sink/writer.h"
+#include "engine/position_eraser.h"
 
 namespace levada::sql {
 namespace {
 
 using namespace std::chrono_literals;
 
-class SqlSink final : public Sink {
+class SqlSink final : public Sink, public PositionEraser {
  public:
-  SqlSink(std::shared_ptr<const Database> database, SinkSettings settings)
-      : database_(std::move(database)), settings_(std::move(settings)) {}
+  SqlSink(std::shared_ptr<const Database> database, std::shared_ptr<const Database> as_found,
+          SinkSettings settings)
+      : database_(std::move(database)), as_found_(std::move(as_found)), settings_(std::move(settings)) {}
 
   Result<std::optional<Checkpoint>> Recover() override {
     const std::scoped_lock lock(mutex_);
@@ -47,6 +50,18 @@ class SqlSink final : public Sink {
     return settings_.apply == Apply::kUpsert ? kept_.get() : nullptr;
   }
 
+  [[nodiscard]] std::unique_ptr<SinkInspector> Inspect() const override {
+    return MakeSinkInspector(*as_found_, settings_);
+  }
+
+  Result<void> ErasePosition() override {
+    const std::scoped_lock lock(mutex_);
+    writer_.reset();
+    const std::unique_ptr<Tenure> tenure = LEVADA_TRY(Tenure::Take(*database_, settings_, title_));
+    LEVADA_TRY(Ledger(*tenure, settings_).EraseCheckpoint());
+    return tenure->Commit();
+  }
+
  private:
   /// After a failure nothing runs until Recover, and the transaction is undone at once.
   template <typename Work>
@@ -67,6 +82,7 @@ class SqlSink final : public Sink {
   }
 
   const std::shared_ptr<const Database> database_;
+  const std::shared_ptr<const Database> as_found_;
   const SinkSettings settings_;
   const std::unique_ptr<KeptTables> kept_ = MakeKeptTables(database_, settings_);
   Title title_;
@@ -79,8 +95,9 @@ class SqlSink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> MakeSink(std::shared_ptr<const Database> database, SinkSettings settings) {
-  return std::make_unique<SqlSink>(std::move(database), std::move(settings));
+std::unique_ptr<Sink> MakeSink(std::shared_ptr<const Database> database,
+                               std::shared_ptr<const Database> as_found, SinkSettings settings) {
+  return std::make_unique<SqlSink>(std::move(database), std::move(as_found), std::move(settings));
 }
 
 }  // namespace levada::sql

@@ -9,6 +9,8 @@
 namespace levada::sql {
 
 /// Reaches nothing until it is recovered.
-std::unique_ptr<Sink> MakeSink(std::shared_ptr<const Database> database, SinkSettings settings);
+/// `as_found` is the same database, but connecting to it makes no file.
+std::unique_ptr<Sink> MakeSink(std::shared_ptr<const Database> database,
+                               std::shared_ptr<const Database> as_found, SinkSettings settings);
 
 }  // namespace levada::sql

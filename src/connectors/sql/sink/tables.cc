@@ -24,8 +24,7 @@ Result<std::string> Fingerprint(Session& session, const TableName& table) {
 Error IsGone(const TableName& table) {
   return Fail(ErrorKind::kConfig, "{} is gone from the target, with the rows that this pipeline wrote to it",
               table)
-      .Hint(
-          "restore it; or delete its row in levada_tables, and have `levada verify --repair` fill it again");
+      .Hint("restore it, or have it copied again with `levada reset --table`");
 }
 
 }  // namespace
@@ -107,6 +106,23 @@ Result<void> Tables::Remember(Table& table, Holding holding) {
   return {};
 }
 
+Result<void> Tables::Release(Table& table) {
+  if (table.writer) table.writer->Discard();
+  LEVADA_TRY(Unbind(table));
+  LEVADA_TRY(ledger_.Release(table.holding->target));
+  table.holding.reset();
+  return {};
+}
+
+Result<void> Tables::ReleaseStrays() {
+  for (Table& table : tables_ | std::views::values) {
+    if (!table.holding || table.holding->of_records) continue;
+    const bool has_moved = &At(settings_.TargetOf(table.holding->source->name)) != &table;
+    if (has_moved || !LEVADA_TRY(Inspect(table.holding->target))) LEVADA_TRY(Release(table));
+  }
+  return {};
+}
+
 Result<bool> Tables::MayDefine() {
   if (server_.is_mysql() && !may_commit_) return false;
   LEVADA_TRY(Flush());
@@ -130,7 +146,7 @@ Result<void> Tables::Claim(const TableName& name, const TableName& source, bool 
       continue;
     return Fail(ErrorKind::kConfig, "this pipeline has written the earlier rows of {} to {}", source,
                 other.holding->target)
-        .Hint("put `table` back as it was, or give the pipeline another name to start it afresh");
+        .Hint("put `table` back as it was, or run `levada reset` to start afresh");
   }
   return ledger_.CheckUnowned(name);
 }
@@ -252,8 +268,7 @@ Result<bool> Tables::Take(const DropTable& drop) {
   if (settings_.on_drop == OnDrop::kDrop && !settings_.shard) {
     if (!LEVADA_TRY(MayDefine())) return false;
     LEVADA_TRY(tenure_.reader().Execute("DROP TABLE IF EXISTS " + server_.Name(holding.target)));
-    LEVADA_TRY(ledger_.Release(holding.target));
-    table->holding.reset();
+    LEVADA_TRY(Release(*table));
     return true;
   }
   log::Info("{} is gone from the source, and {} keeps its rows", drop.table, holding.target);
@@ -265,7 +280,11 @@ Result<bool> Tables::Take(const DropTable& drop) {
 Result<bool> Tables::Take(const EmptyTable& empty) {
   const TableName name = settings_.TargetOf(empty.table);
   const std::optional<Target> target = LEVADA_TRY(Inspect(name));
-  if (!target) return true;
+  if (!target) {
+    // No row is missing now, so the next may make the table anew.
+    if (Table* table = MirrorOf(empty.table)) LEVADA_TRY(Release(*table));
+    return true;
+  }
   LEVADA_TRY(Claim(name, empty.table, /*are_records=*/false).While("emptying {}", name));
   if (const std::unique_ptr<TableWriter>& writer = At(name).writer) writer->Discard();
   LEVADA_TRY(Clear(*target).While("emptying {}", name));

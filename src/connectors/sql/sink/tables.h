@@ -27,6 +27,9 @@ class Tables {
 
   Result<void> Load();
 
+  /// For a pipeline that starts afresh: lets go of the tables that are gone, or that `table` no longer names.
+  Result<void> ReleaseStrays();
+
   void AllowCommits(bool allows) { may_commit_ = allows; }
 
   /// The writer of these edits, if the table has their shape already.
@@ -74,6 +77,7 @@ class Tables {
   Result<void> Unbind(Table& table);
   Result<void> Clear(const Target& target);
   Result<void> Remember(Table& table, Holding holding);
+  Result<void> Release(Table& table);
   Result<void> FollowParent(const TableName& old_name, const TableName& name, const Renames& renamed);
   Result<bool> MayDefine();
 

@@ -65,6 +65,14 @@ SessionLock LockFor(Engine engine, const std::string& hash) {
 
 std::string HashLiteral(std::string text) { return "'" + Blob::Make(std::move(text))->hash + "'"; }
 
+std::string OwnTableOf(const SinkSettings& settings, std::string_view table) {
+  return QuoteName(settings.engine, TableName{settings.home, std::string(table)});
+}
+
+std::string IsPipelineOf(const SinkSettings& settings) {
+  return "pipeline_hash = " + HashLiteral(settings.pipeline);
+}
+
 Result<std::unique_ptr<Session>> ConnectToWrite(const Database& database) {
   std::unique_ptr<Session> session = LEVADA_TRY(database.Connect({}));
   if (database.engine() == Engine::kMySql) {
@@ -118,9 +126,8 @@ Result<std::unique_ptr<Tenure>> Tenure::Take(const Database& database, const Sin
   return tenure;
 }
 
-std::string Tenure::Own(std::string_view table) const {
-  return server_.Name(TableName{settings_.home, std::string(table)});
-}
+std::string Tenure::Own(std::string_view table) const { return OwnTableOf(settings_, table); }
+std::string Tenure::IsPipeline() const { return IsPipelineOf(settings_); }
 
 Result<void> Tenure::MakeOwnTables() {
   const std::string_view text = server_.is_mysql() ? "LONGTEXT" : "TEXT";

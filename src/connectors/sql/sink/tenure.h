@@ -43,12 +43,11 @@ class Tenure {
   /// they neither write nor commit. So a session must not be kept past a Post.
   [[nodiscard]] Courier& courier() { return courier_; }
 
-  /// The quoted name of one of the sink's own tables.
   [[nodiscard]] std::string Own(std::string_view table) const;
+  [[nodiscard]] std::string IsPipeline() const;
 
-  /// The literal, and the condition, by which those tables know the pipeline.
+  /// The literal by which the sink's own tables know the pipeline.
   [[nodiscard]] const std::string& pipeline_hash() const { return pipeline_hash_; }
-  [[nodiscard]] std::string IsPipeline() const { return "pipeline_hash = " + pipeline_hash_; }
 
  private:
   Tenure(std::unique_ptr<Session> session, Server server, const SinkSettings& settings);
@@ -72,6 +71,10 @@ Result<std::unique_ptr<Session>> ConnectToWrite(const Database& database);
 
 /// Makes a database of MySQL or a schema of PostgreSQL, unless it is there.
 Result<void> MakeDatabase(Session& session, const std::string& name);
+
+/// The quoted name of one of the sink's own tables, and the condition by which they know the pipeline.
+std::string OwnTableOf(const SinkSettings& settings, std::string_view table);
+std::string IsPipelineOf(const SinkSettings& settings);
 
 /// A literal of the hash by which the sink's own tables know `text`.
 std::string HashLiteral(std::string text);

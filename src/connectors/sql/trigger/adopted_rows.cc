@@ -111,6 +111,11 @@ Result<void> AdoptedRows::MarkDone(Session& session, std::span<const std::string
   return {};
 }
 
+Result<std::uint64_t> AdoptedRows::CountPending(Session& session) const {
+  const std::string sql = fmt::format("SELECT count(*) FROM {} WHERE {}", log_.from, is_pending_);
+  return static_cast<std::uint64_t>(NumberIn(LEVADA_TRY(session.Query(sql)).at(0), 0));
+}
+
 std::string AdoptedRows::IsAmong(std::span<const std::string> ids) const {
   return fmt::format("{} IN ({})", id_, fmt::join(ids, ","));
 }

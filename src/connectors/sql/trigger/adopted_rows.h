@@ -41,6 +41,8 @@ class AdoptedRows {
 
   [[nodiscard]] Result<void> MarkDone(Session& session, std::span<const std::string> ids) const;
 
+  [[nodiscard]] Result<std::uint64_t> CountPending(Session& session) const;
+
   [[nodiscard]] const SchemaPtr& schema() const { return table_.schema; }
   [[nodiscard]] const TableName& name() const { return log_.schema->name; }
 

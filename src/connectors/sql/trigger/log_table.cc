@@ -64,6 +64,20 @@ Result<std::pair<std::int64_t, std::int64_t>> LogTable::Backlog() const {
   return std::pair(NumberIn(rows.at(0), 0), NumberIn(rows.at(0), 1));
 }
 
+Result<std::pair<std::uint64_t, std::chrono::microseconds>> LogTable::WaitingAfter(
+    std::int64_t delivered) const {
+  const std::vector<TextRow> rows = LEVADA_TRY(
+      session_.Query(fmt::format("SELECT count(nullif(levada_op, 'U')), {} - min(levada_time) FROM {}"
+                                 " WHERE levada_id > 0 AND levada_batch NOT BETWEEN 1 AND {}",
+                                 Design::Of(session_.engine()).now(), quoted_, delivered)));
+  return std::pair(static_cast<std::uint64_t>(NumberIn(rows.at(0), 0)),
+                   std::chrono::microseconds(NumberIn(rows.at(0), 1)));
+}
+
+Result<std::int64_t> LogTable::LastId() const {
+  return NumberIn(LEVADA_TRY(session_.Query("SELECT max(levada_id) FROM " + quoted_)).at(0), 0);
+}
+
 Result<void> LogTable::Claim(std::span<const LogEntry> entries, std::int64_t batch) const {
   std::vector<std::string> statements{Raise(kClaimed, batch)};
   if (!entries.empty()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -53,6 +54,12 @@ class LogTable {
 
   /// How many entries are in no batch, and the id of the last.
   [[nodiscard]] Result<std::pair<std::int64_t, std::int64_t>> Backlog() const;
+
+  /// How many changes are in no batch up to `delivered`, and the age of the oldest.
+  [[nodiscard]] Result<std::pair<std::uint64_t, std::chrono::microseconds>> WaitingAfter(
+      std::int64_t delivered) const;
+
+  [[nodiscard]] Result<std::int64_t> LastId() const;
 
   [[nodiscard]] Result<void> Claim(std::span<const LogEntry> entries, std::int64_t batch) const;
 

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "connectors/sql/trigger/phrases.h"
+#include "engine/saved_position.h"
 
 namespace levada::sql::trigger {
 namespace {
@@ -55,7 +56,7 @@ Result<Position> Position::Read(const Checkpoint& checkpoint) {
   if (split == checkpoint.splits.end()) {
     if (checkpoint.splits.empty()) return Position();
     return Fail(ErrorKind::kConfig, "this pipeline's saved position is not one of capture=trigger")
-        .Hint("give the pipeline another name to start it afresh");
+        .Hint("{}", kStartAfresh);
   }
   try {
     const Json saved = Json::parse(split->second);

@@ -7,8 +7,8 @@
 #include "base/log.h"
 #include "base/pause.h"
 #include "connectors/sql/source/key_scan.h"
-#include "connectors/sql/source/replication.h"
 #include "connectors/sql/trigger/phrases.h"
+#include "databases/row_estimate.h"
 
 namespace levada::sql::trigger {
 namespace {
@@ -33,21 +33,16 @@ Result<void> Reader::Run() {
   adoption_.Resume(position_.in_flight.get());
   session_ = LEVADA_TRY(settings_.subject.database->Connect(run_.stop));
   LEVADA_TRY(AvoidGapLocks(*session_));
-  if (settings_.installer == Installer::kLevada && session_->engine() == Engine::kMySql &&
-      LEVADA_TRY(AppliesChanges(*session_))) {
-    return Fail(ErrorKind::kConfig, "this server is a replica, and the rows that it applies fire no triggers")
-        .Hint(
-            "capture its source; if the tables are written only here, or on servers that replicate from "
-            "here, "
-            "run `levada triggers install` and set triggers=external");
-  }
+  LEVADA_TRY(settings_.CheckTriggersFire(*session_));
   LEVADA_TRY(Review({}));
   has_started_ = true;
+  run_.progress.Connected();
   for (bool has_said = false;; ++rounds_) {
     const Clock::time_point start = Clock::now();
     const bool has_more = LEVADA_TRY(Round());
     if (std::ranges::all_of(watches_ | std::views::values, &Watch::is_followed)) {
       if (!std::exchange(has_said, true)) log::Info("reading the log of triggers");
+      if (!has_more) run_.progress.Behind({});
       if (run_.once && LEVADA_TRY(HasReadAll())) return {};
     }
     // A round over many tables keeps the server busy for half the time at most.
@@ -73,9 +68,19 @@ Result<bool> Reader::Round() {
   });
   Trim(peeked);
   const bool has_more = std::ranges::any_of(peeked, &Peeked::is_cut);
+  if (has_more) LEVADA_TRY(GaugeBacklog(peeked));
   LEVADA_TRY(Deliver(std::move(peeked)));
-  for (auto& [table, watch] : watches_) {
-    if (watch.is_ready() && !watch.is_followed()) LEVADA_TRY(Copy(watch).While("copying {}", table));
+  auto uncopied = watches_ | std::views::values | std::views::filter([](const Watch& watch) {
+                    return watch.is_ready() && !watch.is_followed();
+                  });
+  for (Watch& watch : uncopied) {
+    const bool is_whole = watch.progress().copied.empty();
+    run_.progress.WillCopy(watch.name(),
+                           is_whole ? EstimateRows(*session_, watch.capture().table) : std::nullopt);
+  }
+  for (Watch& watch : uncopied) {
+    LEVADA_TRY(Copy(watch).While("copying {}", watch.name()));
+    run_.progress.Copied(watch.name());
   }
   if (settings_.adopted && !watches_.empty() && watches_.begin()->second.is_followed()) LEVADA_TRY(Sweep());
   return has_more;
@@ -164,6 +169,19 @@ void Reader::Trim(std::vector<Peeked>& peeked) const {
     if (earliest == nullptr || &log == earliest) continue;
     cut_where(log, [&](const LogEntry& entry) { return entry.time > earliest->entries.back().time; });
   }
+}
+
+/// Goes by the ids, since to count the entries is to read them.
+Result<void> Reader::GaugeBacklog(std::span<const Peeked> peeked) {
+  if (Clock::now() < next_gauging_) return {};
+  next_gauging_ = Clock::now() + kIdleReview;
+  std::int64_t entries = 0;
+  for (const Peeked& log : peeked) {
+    if (log.is_cut && !log.entries.empty())
+      entries += LEVADA_TRY(watches_.at(log.table).log().LastId()) - log.entries.back().id;
+  }
+  if (entries > 0) run_.progress.Behind({static_cast<std::uint64_t>(entries)});
+  return {};
 }
 
 Result<void> Reader::Deliver(std::vector<Peeked> peeked) {

@@ -40,6 +40,7 @@ class Reader {
   Result<void> Review(std::span<const Peeked> peeked);
   Result<void> Retire(const TableName& table);
   void Trim(std::vector<Peeked>& peeked) const;
+  Result<void> GaugeBacklog(std::span<const Peeked> peeked);
   Result<void> Deliver(std::vector<Peeked> peeked);
   Result<void> Copy(Watch& watch);
   Result<void> EmitOpening(Watch& watch);
@@ -63,6 +64,7 @@ class Reader {
   std::map<TableName, SchemaPtr> announced_;
   std::map<TableName, std::int64_t> goals_;  ///< Of a `once` run: the last id that each log had at first.
   std::chrono::steady_clock::time_point next_full_review_;
+  std::chrono::steady_clock::time_point next_gauging_;
   bool has_started_ = false;
   std::uint64_t rounds_ = 0;
 };

@@ -1,6 +1,7 @@
 #include "connectors/sql/trigger/settings.h"
 
 #include "base/strings.h"
+#include "connectors/sql/source/replication.h"
 #include "connectors/sql/trigger/phrases.h"
 
 namespace levada::sql::trigger {
@@ -9,6 +10,16 @@ namespace {
 constexpr std::size_t kTableDigits = 8;
 
 }  // namespace
+
+Result<void> Settings::CheckTriggersFire(Session& session) const {
+  if (installer != Installer::kLevada || session.engine() != Engine::kMySql ||
+      !LEVADA_TRY(AppliesChanges(session)))
+    return {};
+  return Fail(ErrorKind::kConfig, "this server is a replica, and the rows that it applies fire no triggers")
+      .Hint(
+          "capture its source; if the tables are written only here, or on servers that replicate from here, "
+          "run `levada triggers install` and set triggers=external");
+}
 
 bool Settings::IsOwnLog(std::string_view table) const {
   return table.size() == stem.size() + 1 + kTableDigits && table.starts_with(stem + "_") &&

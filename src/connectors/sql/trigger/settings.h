@@ -25,6 +25,9 @@ struct Settings {
   /// The captures of the tables that are selected now.
   [[nodiscard]] Result<std::vector<Capture>> FindCaptures(Session& session) const;
 
+  /// Fails on a server where the triggers that levada would install miss changes.
+  [[nodiscard]] Result<void> CheckTriggersFire(Session& session) const;
+
   /// Whether that is the name of a log of this pipeline's.
   [[nodiscard]] bool IsOwnLog(std::string_view table) const;
 

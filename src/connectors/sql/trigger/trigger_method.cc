@@ -2,6 +2,7 @@
 
 #include "base/strings.h"
 #include "connectors/sql/source/method.h"
+#include "connectors/sql/trigger/inspector.h"
 #include "connectors/sql/trigger/phrases.h"
 #include "connectors/sql/trigger/reader.h"
 #include "connectors/sql/trigger/receipts.h"
@@ -39,6 +40,10 @@ class TriggerSource final : public Source, public Upkeep {
   }
 
   void Acknowledge(const Checkpoint& checkpoint) override { receipts_.Take(checkpoint); }
+
+  [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override {
+    return MakeInspector(settings());
+  }
 
  private:
   const std::int64_t owner_ = DrawOwner();

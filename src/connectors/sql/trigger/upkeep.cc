@@ -6,6 +6,7 @@
 
 #include "connectors/sql/trigger/installer.h"
 #include "connectors/sql/trigger/phrases.h"
+#include "databases/privileges.h"
 #include "engine/backoff.h"
 
 namespace levada::sql::trigger {
@@ -25,11 +26,8 @@ Result<void> Insist(const Database& database, Session& session, const TableName&
 Result<std::string> GrantFor(Session& session, const TableName& log) {
   const Engine engine = session.engine();
   if (engine == Engine::kSqlite) return std::string();
-  const std::string user = LEVADA_TRY(session.Query("SELECT CURRENT_USER")).at(0).at(0).value_or("");
-  const std::size_t at = engine == Engine::kMySql ? user.rfind('@') : std::string::npos;
-  const std::string host = at == std::string::npos ? "" : "@" + QuoteName(engine, user.substr(at + 1));
-  return fmt::format("GRANT SELECT, UPDATE, DELETE ON {} TO {}{}", QuoteName(engine, log),
-                     QuoteName(engine, user.substr(0, at)), host);
+  return fmt::format("GRANT SELECT, UPDATE, DELETE ON {} TO {}", QuoteName(engine, log),
+                     LEVADA_TRY(QuoteAccount(session)));
 }
 
 }  // namespace

@@ -1,0 +1,61 @@
+#include "engine/reconcile/diff_inspector.h"
+
+#include <utility>
+
+#include "engine/reconcile/diff_round.h"
+#include "engine/table_choice.h"
+
+namespace levada::reconcile {
+namespace {
+
+class DiffInspector final : public SourceInspector {
+ public:
+  DiffInspector(std::unique_ptr<SourceInspector> tables, bool has_snapshots)
+      : tables_(std::move(tables)), has_snapshots_(has_snapshots) {}
+
+  std::vector<Finding> Check(const std::optional<Checkpoint>& saved) override {
+    return tables_->Check(saved);
+  }
+
+  /// What waits is known only by a comparison.
+  Result<Standing> Describe(const Checkpoint& saved) override {
+    Standing standing{.positions = {{"rounds", IsOfDiff(saved) ? saved.splits.at(kRoundSplit) : "0"}}};
+    for (const auto& [place, rows] : Snapshots::ListIn(saved)) {
+      standing.positions.emplace_back(
+          place, rows ? fmt::format("{} rows", *rows) : "to be truncated and copied again");
+    }
+    return standing;
+  }
+
+  Result<Checkpoint> Move(const std::optional<Checkpoint>& saved, std::string_view position) override {
+    Checkpoint moved = LEVADA_TRY(tables_->Move(saved, position));
+    for (const auto& [place, rows] : Snapshots::ListIn(moved)) Snapshots::Disown(place, moved);
+    return moved;
+  }
+
+  /// A snapshot has the name that the transforms give its table.
+  Result<Checkpoint> Recopy(const Checkpoint& saved, std::string_view table) override {
+    if (!has_snapshots_) return tables_->Recopy(saved, table);
+    std::vector<TableName> places;
+    for (const auto& [place, rows] : Snapshots::ListIn(saved)) {
+      const std::size_t dot = place.find('.');
+      places.emplace_back(place.substr(0, dot), place.substr(dot + 1));
+    }
+    Checkpoint next = saved;
+    Snapshots::Disown(format_as(LEVADA_TRY(ChooseTable(places, table))), next);
+    return next;
+  }
+
+ private:
+  const std::unique_ptr<SourceInspector> tables_;
+  const bool has_snapshots_;
+};
+
+}  // namespace
+
+std::unique_ptr<SourceInspector> MakeDiffInspector(std::unique_ptr<SourceInspector> tables,
+                                                   bool has_snapshots) {
+  return std::make_unique<DiffInspector>(std::move(tables), has_snapshots);
+}
+
+}  // namespace levada::reconcile
