@@ -23,7 +23,7 @@ class BacklogGauge {
   /// All before `point` has been emitted. `is_old` if the last of it was logged a while ago.
   void Reach(LogPoint point, bool is_old);
 
-  /// Nothing more can be read, or is left to copy, for the moment.
+  /// Nothing more can be read for the moment.
   void Drain();
 
  private:

@@ -91,7 +91,7 @@ Result<bool> Capture::AwaitEvent() {
   if (LEVADA_TRY(feed_->Wait(stream_.draft().empty() ? 0us : kLinger, -1))) return true;
   LEVADA_TRY(Flush());
   LEVADA_TRY(StepCopy());
-  if (!copier_ || !copier_->active()) gauge_.Drain();
+  gauge_.Drain();
   if (Done() || (run_->once && !options_.bounds.end)) return false;
   if (copier_ && copier_->active()) return feed_->Wait(kCopyTick, copier_->wake_descriptor());
   return feed_->Wait(kIdleTick, -1);
