@@ -16,15 +16,15 @@ class Service;
 namespace levada::cli {
 
 struct Job {
-  /// Runs a pipeline, or a service and the pipelines of its readers, to the end.
+  /// Runs a pipeline, a member of its group, or a service and the pipelines of its readers, to the end.
   std::function<RunReport(PipelineRunner& runner, const std::stop_token& stop)> run;
   bool writes_stdout = false;
   std::shared_ptr<Pipeline> pipeline;  ///< Null for a service.
   std::shared_ptr<Service> service;
   Watched watched;
 
-  /// The runs that have positions of their own, each labelled: the pipeline itself, a service's readers or a
-  /// group's shares. May ask the endpoints, and changes nothing.
+  /// The runs that have positions of their own, each labelled: the pipeline itself, which also stands for
+  /// a whole group, or a service's readers. May ask the endpoints, and changes nothing.
   std::function<Result<std::vector<std::shared_ptr<Pipeline>>>()> parts;
 };
 

@@ -104,7 +104,7 @@ std::vector<Setting> JavaKafka::ProducerOptions() {
 
 std::vector<Setting> JavaKafka::ConsumerOptions() {
   std::vector<Setting> options = ClientOptions(*this, "source");
-  // levada takes its partitions without joining the group, and sizes its own fetches.
+  // levada keeps its offsets in the sink, times its own sessions and sizes its own fetches.
   Ignore(*this, {"auto.commit.interval.ms", "enable.auto.commit", "fetch.max.bytes", "fetch.max.wait.ms",
                  "fetch.min.bytes", "heartbeat.interval.ms", "max.partition.fetch.bytes",
                  "max.poll.interval.ms", "max.poll.records", "session.timeout.ms", "timeout.ms"});

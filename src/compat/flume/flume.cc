@@ -18,7 +18,8 @@ using Channels = std::map<std::string, Channel>;
 /// A position is kept under this name, so it must change only when Flume's own position would.
 std::string PipelineName(const Agent& agent, std::string_view from, std::string_view to, const Flow& flow) {
   constexpr std::size_t kHashDigits = 8;
-  return fmt::format("flume.{}.{}.{}.{}", agent.name, from, to,
+  // Agents of any name share a Kafka group, and its members must have one pipeline.
+  return fmt::format("flume.{}.{}.{}.{}", flow.kafka ? flow.kafka->group : agent.name, from, to,
                      Blob::Make(flow.identity)->hash.substr(0, kHashDigits));
 }
 

@@ -217,7 +217,7 @@ void Share(Flow& flow, Component& source, const std::string& branch) {
       Put(flow.source, "start_group", flow.kafka->group);
       source.Note(
           fmt::format("several pipelines read it; each starts at the offsets of the group {0}, and "
-                      "shows its own in {0}.CHANNEL",
+                      "then joins {0}.CHANNEL",
                       flow.kafka->group));
       break;
     case Sharing::kRunsTwice:

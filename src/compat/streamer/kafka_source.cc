@@ -22,7 +22,7 @@ void TranslateStart(Job& job, Options& options) {
   const std::string_view start = job.props.TakeChoice(reset, {"latest", "earliest", "group"});
   options.Add("start", std::string(start));
   if (job.TakeFlag({".source.kafka.enable.commit.offset"})) {
-    options.Copy("group", job.Require({"group.id"}));
+    options.Copy("offsets_group", job.Require({"group.id"}));
   } else if (start == "group") {
     options.Copy("start_group", job.Require({"group.id"}));
   }

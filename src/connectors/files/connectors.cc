@@ -2,7 +2,6 @@
 
 #include <simdutf.h>
 
-#include <random>
 #include <utility>
 
 #include "config/quantity.h"
@@ -19,11 +18,6 @@ constexpr std::size_t kLongestSuffix = 32;
 
 /// Publishing in S3 is one copy, which Amazon limits to 5 GiB. This leaves room for the last batch.
 constexpr std::size_t kLargestS3File = std::size_t{4} << 30;
-
-std::string RandomToken() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}", random(), random()).substr(0, Journal::kTokenDigits);
-}
 
 std::int64_t HighestLevel(Codec codec) {
   if (codec == Codec::kGzip) return 9;
@@ -87,8 +81,7 @@ class FileSinkConnector final : public SinkConnector {
                          .files = {.roll = roll_,
                                    .suffix = suffix_,
                                    .most_open = static_cast<std::size_t>(most_open_),
-                                   .most_buffered = context.memory / 4,
-                                   .token = RandomToken()},
+                                   .most_buffered = context.memory / 4},
                          .spill_directory = context.state_directory + "/spill"},
                         std::move(format));
   }

@@ -3,27 +3,31 @@
 #include <algorithm>
 #include <iterator>
 #include <optional>
+#include <random>
 #include <utility>
 #include <vector>
 
+#include "connectors/files/inspector.h"
 #include "connectors/files/journal.h"
 #include "connectors/files/share.h"
+#include "engine/position_eraser.h"
 
 namespace levada::files {
 namespace {
 
-class FileSink final : public Sink {
+SinkSettings WithNewToken(SinkSettings settings) {
+  std::random_device random;
+  settings.files.token = fmt::format("{:08x}{:08x}", random(), random()).substr(0, Journal::kTokenDigits);
+  return settings;
+}
+
+class FileSink final : public Sink, public group::Seating, public PositionEraser {
  public:
-  FileSink(SinkSettings settings, std::unique_ptr<FileFormat> format)
-      : settings_(std::move(settings)), format_(std::move(format)) {}
+  FileSink(SinkSettings settings, std::shared_ptr<const FileFormat> format)
+      : settings_(WithNewToken(std::move(settings))), format_(std::move(format)) {}
 
   Result<std::optional<Checkpoint>> Recover() override {
-    files_.reset();
-    if (!store_) {
-      store_ = LEVADA_TRY(OpenStore(settings_.location, settings_.spill_directory));
-      journal_.emplace(*store_, pool_, settings_.paths.root, settings_.pipeline, settings_.files.token);
-    }
-    Journal::Recovered recovered = LEVADA_TRY(journal_->Recover());
+    Journal::Recovered recovered = LEVADA_TRY(StartTerm(Journal::Position::kKeep));
     files_.emplace(settings_.files, *format_, *store_, *journal_, pool_, recovered.last_stamp);
     return std::move(recovered.checkpoint);
   }
@@ -37,7 +41,7 @@ class FileSink final : public Sink {
       if (chunk.size != 0) shares.emplace_back(std::move(share), std::move(chunk));
     }
     return Delivery([this, shares = std::move(shares)]() mutable -> Result<void> {
-      for (auto& [share, chunk] : shares) LEVADA_TRY(files_->Add(share, std::move(chunk)));
+      for (auto& [share, chunk] : shares) LEVADA_TRY(Explained(files_->Add(share, std::move(chunk))));
       return {};
     });
   }
@@ -46,9 +50,9 @@ class FileSink final : public Sink {
     // The thread that waits for a commit is not the one that delivers, so it may as well do the work.
     return std::async(std::launch::deferred,
                       [this, upto = std::move(upto), ended = files_->EndAll()]() mutable -> Result<void> {
-                        OpenFiles::Ended files = LEVADA_TRY(std::move(ended));
-                        LEVADA_TRY(files.finishing.Wait());
-                        return journal_->Commit(upto, std::move(files.drafts), files.last_stamp);
+                        OpenFiles::Ended files = LEVADA_TRY(Explained(std::move(ended)));
+                        LEVADA_TRY(Explained(files.finishing.Wait()));
+                        return Explained(journal_->Commit(upto, std::move(files.drafts), files.last_stamp));
                       });
   }
 
@@ -56,10 +60,44 @@ class FileSink final : public Sink {
     return settings_.files.roll.time;
   }
   [[nodiscard]] SinkTraits traits() const override { return format_->traits(); }
+  [[nodiscard]] std::unique_ptr<SinkInspector> Inspect() const override { return MakeInspector(settings_); }
+
+  Result<void> ErasePosition() override {
+    LEVADA_TRY(StartTerm(Journal::Position::kErase));
+    return {};
+  }
+
+  [[nodiscard]] std::unique_ptr<Sink> SinkAt(const std::string& seat) const override {
+    SinkSettings seated = settings_;
+    seated.seat = seat;
+    return std::make_unique<FileSink>(std::move(seated), format_);
+  }
+
+  [[nodiscard]] Result<Checkpoints> PeekSeats(group::Look /*look*/) const override {
+    return PeekJournals(settings_);
+  }
 
  private:
+  Result<Journal::Recovered> StartTerm(Journal::Position position) {
+    files_.reset();
+    if (!store_) {
+      store_ = LEVADA_TRY(OpenStore(settings_.location, settings_.spill_directory));
+      journal_.emplace(*store_, pool_, settings_.paths.root,
+                       JournalFolder(settings_, settings_.seat.value_or(group::kOwnSeat)),
+                       settings_.files.token, /*locks=*/!settings_.seat);
+    }
+    return Explained(journal_->Recover(position));
+  }
+
+  /// The process that takes a seat removes what the last one was writing, which may then fail in any way.
+  template <typename T>
+  Result<T> Explained(Result<T> outcome) const {
+    if (outcome || !settings_.seat || !journal_->IsOverthrown()) return outcome;
+    return Fail(ErrorKind::kTransient, "another levada has taken this seat");
+  }
+
   const SinkSettings settings_;
-  const std::unique_ptr<FileFormat> format_;
+  const std::shared_ptr<const FileFormat> format_;
   std::unique_ptr<Store> store_;
   ThreadPool pool_{0};
   std::optional<Journal> journal_;

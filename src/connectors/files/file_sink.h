@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "connectors/files/file_format.h"
@@ -14,10 +15,11 @@ namespace levada::files {
 
 struct SinkSettings {
   std::string pipeline;
+  std::optional<std::string> seat;  ///< Absent unless a group has opened the sink.
   storage::Location location;
   PathTemplate paths;
   TimeZone zone;
-  OpenFiles::Settings files;
+  OpenFiles::Settings files;  ///< The sink draws their token.
   std::string spill_directory;
 };
 

@@ -7,12 +7,16 @@
 #include "connectors/files/task_group.h"
 #include "engine/checkpoint_json.h"
 #include "engine/identity.h"
+#include "engine/saved_position.h"
 
 namespace levada::files {
 namespace {
 
 constexpr std::size_t kEpochDigits = 10;
 constexpr std::size_t kTermLength = kEpochDigits + 1 + Journal::kTokenDigits;
+
+/// After so many listings with an owner and no record, the owner has written none.
+constexpr int kMostBareListings = 5;
 
 constexpr std::string_view kMarkEnding = ".owner";
 constexpr std::string_view kRecordEnding = ".commit";
@@ -43,40 +47,84 @@ std::string BlobName(std::string_view term, std::string_view hash) {
   return fmt::format("{}.{}.blob", term, hash);
 }
 
+Error Unreadable(Error error, std::string_view path) {
+  error = std::move(error).While("reading {}", path);
+  return error.kind() == ErrorKind::kBadData ? std::move(error).Hint("{}", kStartAfresh) : std::move(error);
+}
+
+/// One that says nothing if `name` is empty.
+Result<CommitRecord> ReadRecord(const Store& store, const std::string& folder, const std::string& name) {
+  if (name.empty()) return CommitRecord();
+  const std::string path = folder + "/" + name;
+  Result<CommitRecord> record = CommitRecord::Decode(LEVADA_TRY(store.Read(path)));
+  return record ? std::move(record) : Unreadable(std::move(record).error(), path);
+}
+
+/// `name` is that of `record`.
+Result<std::optional<Checkpoint>> CheckpointOf(const CommitRecord& record, const Store& store,
+                                               const std::string& folder, const std::string& name) {
+  if (record.checkpoint.empty()) return std::nullopt;
+  Result<Checkpoint> checkpoint = DecodeCheckpoint(record.checkpoint, [&](const std::string& hash) {
+    return store.Read(folder + "/" + BlobName(TermOf(name), hash));
+  });
+  if (checkpoint) return *std::move(checkpoint);
+  return Unreadable(std::move(checkpoint).error(), folder + "/" + name);
+}
+
 }  // namespace
 
-Journal::Journal(const Store& store, ThreadPool& pool, std::string root, std::string_view pipeline,
-                 std::string token)
+Journal::Journal(const Store& store, ThreadPool& pool, std::string root, std::string folder, std::string token,
+                 bool locks)
     : store_(store),
       pool_(pool),
       root_(std::move(root)),
-      folder_(root_ + ".levada/" + DirectoryNameFor(pipeline)),
+      folder_(std::move(folder)),
       drafts_folder_(folder_ + "/drafts"),
-      token_(std::move(token)) {
+      token_(std::move(token)),
+      locks_(locks) {
   LEVADA_CHECK(token_.size() == kTokenDigits);
 }
 
-Result<Journal::Recovered> Journal::Recover() {
-  if (!lock_) lock_ = LEVADA_TRY(store_.Occupy(folder_));
+std::string Journal::FolderFor(const std::string& root, std::string_view pipeline) {
+  return root + ".levada/" + DirectoryNameFor(pipeline);
+}
+
+/// The owner removes each record once it has written the next. So the one that a listing shows may be gone by
+/// the time that it is read, and a store that does not list in one instant may show neither.
+Result<std::optional<Checkpoint>> Journal::Peek(const Store& store, const std::string& folder) {
+  std::string failed_at;
+  for (int bare_listings = 0;;) {
+    const std::vector<std::string> names = LEVADA_TRY(store.List(folder));
+    const std::string name = LatestRecord(names);
+    if (name.empty() && !LatestTerm(names).empty() && ++bare_listings < kMostBareListings) continue;
+    auto saved = [&]() -> Result<std::optional<Checkpoint>> {
+      return CheckpointOf(LEVADA_TRY(ReadRecord(store, folder, name)), store, folder, name);
+    }();
+    if (saved || std::exchange(failed_at, name) == name) return saved;
+  }
+}
+
+Result<Journal::Recovered> Journal::Recover(Position position) {
+  if (!lock_) lock_ = LEVADA_TRY(store_.Occupy(folder_, locks_));
   LEVADA_TRY(store_.MakeFolder(drafts_folder_));
   LEVADA_TRY(StartTerm());
 
-  CommitRecord record;
-  std::optional<Checkpoint> checkpoint;
-  if (const std::string name = LatestRecord(LEVADA_TRY(ListAsOwner())); !name.empty()) {
-    const std::string path = PathOf(name);
-    record = LEVADA_TRY(CommitRecord::Decode(LEVADA_TRY(store_.Read(path))).While("reading {}", path));
-    const auto load = [&](const std::string& hash) {
-      return store_.Read(PathOf(BlobName(TermOf(name), hash)));
-    };
-    if (!record.checkpoint.empty()) {
-      checkpoint = LEVADA_TRY(DecodeCheckpoint(record.checkpoint, load).While("reading {}", path));
-    }
-  }
+  const std::string name = LatestRecord(LEVADA_TRY(ListAsOwner()));
+  Result<CommitRecord> found = ReadRecord(store_, folder_, name);
+  const bool erases = position == Position::kErase;
+  if (erases && !found && found.error().kind() == ErrorKind::kBadData) found = CommitRecord();
+  CommitRecord record = LEVADA_TRY(std::move(found));
+  if (erases) record.checkpoint.clear();
+  std::optional<Checkpoint> checkpoint = LEVADA_TRY(CheckpointOf(record, store_, folder_, name));
   const std::vector<std::string> needless = LEVADA_TRY(Record(record, checkpoint));
   LEVADA_TRY(RollForward(record.drafts));
   LEVADA_TRY(Remove(folder_, needless));
   return Recovered{std::move(checkpoint), record.last_stamp};
+}
+
+bool Journal::IsOverthrown() const {
+  const Result<std::vector<std::string>> names = store_.List(folder_);
+  return names && !term_.empty() && !CheckOwner(*names);
 }
 
 std::string Journal::DraftName(std::int64_t stamp) const { return fmt::format("{}.{}", term_, stamp); }

@@ -25,7 +25,7 @@ namespace levada::files {
 /// a higher mark. So if the old one goes on to publish, the new one has seen that record. A new owner copies
 /// the record that it found into its own term before it acts on it, so none that lands later can count.
 ///
-/// For one thread at a time, but DraftName and DraftPath may be called during a Commit.
+/// For one thread at a time, but the const methods may be called during a Commit.
 class Journal {
  public:
   struct Recovered {
@@ -33,16 +33,27 @@ class Journal {
     std::int64_t last_stamp = 0;
   };
 
+  enum class Position : std::uint8_t { kKeep, kErase };
+
   /// `root` ends in a slash. `token` tells this process from every other, in kTokenDigits
-  /// hexadecimal digits. `store` and `pool` must outlive the journal.
-  Journal(const Store& store, ThreadPool& pool, std::string root, std::string_view pipeline,
-          std::string token);
+  /// hexadecimal digits. Unless it `locks` its folder, it can take over from a process that is paused, and be
+  /// taken over itself. `store` and `pool` must outlive the journal.
+  Journal(const Store& store, ThreadPool& pool, std::string root, std::string folder, std::string token,
+          bool locks);
+
+  static std::string FolderFor(const std::string& root, std::string_view pipeline);
+
+  /// The checkpoint of the journal in `folder`. Safe beside its owner.
+  static Result<std::optional<Checkpoint>> Peek(const Store& store, const std::string& folder);
 
   static constexpr std::size_t kTokenDigits = 12;
 
   /// Starts a term, publishes what the last commit left, and removes all else. If it has been called before
   /// and another process has taken over since, it fails.
-  Result<Recovered> Recover();
+  Result<Recovered> Recover(Position position);
+
+  /// Whether it is known that another process has taken over.
+  [[nodiscard]] bool IsOverthrown() const;
 
   /// A name for a draft of this term. `stamp` is the draft's own.
   [[nodiscard]] std::string DraftName(std::int64_t stamp) const;
@@ -75,6 +86,7 @@ class Journal {
   const std::string folder_;
   const std::string drafts_folder_;
   const std::string token_;
+  const bool locks_;
 
   std::optional<File> lock_;
   std::string term_;  ///< Empty until the first Recover.

@@ -40,6 +40,9 @@ class SteppedStore final : public Store {
     }
     return names;
   }
+  [[nodiscard]] Result<std::vector<std::string>> ListFolders(const std::string& /*folder*/) const override {
+    return Stopped();
+  }
   [[nodiscard]] Result<bool> Exists(const std::string& path) const override {
     const auto lock = LEVADA_TRY(Step());
     return bucket_.objects.contains(path);
@@ -66,7 +69,7 @@ class SteppedStore final : public Store {
   }
   Result<void> MakeFolder(const std::string& /*folder*/) const override { return {}; }
   Result<void> SyncFolder(const std::string& /*folder*/) const override { return {}; }
-  Result<std::optional<File>> Occupy(const std::string& /*folder*/) const override { return std::nullopt; }
+  Result<std::optional<File>> Occupy(const std::string& /*folder*/, bool /*locks*/) const override { return std::nullopt; }
   Result<std::unique_ptr<Output>> Create(const std::string& /*path*/) const override { return Stopped(); }
 
  private:
@@ -90,10 +93,10 @@ class Process {
   Process(Bucket& bucket, char letter)
       : store(bucket),
         letter_(letter),
-        journal_(store, pool_, "b/", "p", std::string(Journal::kTokenDigits, letter)) {}
+        journal_(store, pool_, "b/", Journal::FolderFor("b/", "p"), std::string(Journal::kTokenDigits, letter), true) {}
 
   Result<void> Recover() {
-    const Journal::Recovered recovered = LEVADA_TRY(journal_.Recover());
+    const Journal::Recovered recovered = LEVADA_TRY(journal_.Recover(Journal::Position::kKeep));
     next = recovered.checkpoint ? std::stoi(recovered.checkpoint->splits.at("next")) : 0;
     stamp_ = recovered.last_stamp;
     return {};

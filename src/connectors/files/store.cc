@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <filesystem>
 #include <tuple>
 #include <utility>
 
@@ -96,14 +97,11 @@ class ArrowStore : public Store {
   explicit ArrowStore(FileSystemPtr files) : files_(std::move(files)) {}
 
   [[nodiscard]] Result<std::vector<std::string>> List(const std::string& folder) const override {
-    arrow::fs::FileSelector selector;
-    selector.base_dir = folder;
-    selector.allow_not_found = true;
-    std::vector<std::string> names;
-    for (const auto& entry : LEVADA_TRY(Checked(files_->GetFileInfo(selector), "listing", folder))) {
-      if (entry.IsFile()) names.push_back(entry.base_name());
-    }
-    return names;
+    return ListOfType(folder, arrow::fs::FileType::File);
+  }
+
+  [[nodiscard]] Result<std::vector<std::string>> ListFolders(const std::string& folder) const override {
+    return ListOfType(folder, arrow::fs::FileType::Directory);
   }
 
   [[nodiscard]] Result<bool> Exists(const std::string& path) const override {
@@ -121,7 +119,7 @@ class ArrowStore : public Store {
     return Checked(files_->CreateDir(folder, true), "creating", folder);
   }
 
-  Result<std::optional<File>> Occupy(const std::string& folder) const override {
+  Result<std::optional<File>> Occupy(const std::string& folder, bool /*locks*/) const override {
     LEVADA_TRY(MakeFolder(folder));
     return std::nullopt;
   }
@@ -156,16 +154,42 @@ class ArrowStore : public Store {
   }
 
   const FileSystemPtr files_;
+
+ private:
+  Result<std::vector<std::string>> ListOfType(const std::string& folder, arrow::fs::FileType type) const {
+    arrow::fs::FileSelector selector;
+    selector.base_dir = folder;
+    selector.allow_not_found = true;
+    std::vector<std::string> names;
+    for (const auto& entry : LEVADA_TRY(Checked(files_->GetFileInfo(selector), "listing", folder))) {
+      if (entry.type() == type) names.push_back(entry.base_name());
+    }
+    return names;
+  }
 };
 
 class LocalStore final : public ArrowStore {
  public:
   using ArrowStore::ArrowStore;
 
+  /// Arrow examines each name after it has read them all. It would miss both a file that goes meanwhile and the
+  /// one that has replaced it.
+  [[nodiscard]] Result<std::vector<std::string>> List(const std::string& folder) const override {
+    std::vector<std::string> names;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+      if (std::error_code gone; !entry->is_directory(gone)) names.push_back(entry->path().filename());
+    }
+    if (!error || error == std::errc::no_such_file_or_directory) return names;
+    errno = error.value();
+    return FailWithErrno("listing", folder);
+  }
+
   Result<void> MakeFolder(const std::string& folder) const override { return Make(folder, ACCESSPERMS); }
 
-  Result<std::optional<File>> Occupy(const std::string& folder) const override {
+  Result<std::optional<File>> Occupy(const std::string& folder, bool locks) const override {
     LEVADA_TRY(Make(folder, S_IRWXU));
+    if (!locks) return std::nullopt;
     File lock = LEVADA_TRY(File::Open(folder + "/lock", O_RDWR | O_CREAT));
     if (::flock(lock.descriptor(), LOCK_EX | LOCK_NB) == 0) return lock;
     if (errno != EWOULDBLOCK) return FailWithErrno("locking", lock.path());

@@ -31,15 +31,16 @@ class Store {
 
   /// The names of the files in a folder, which need not exist.
   [[nodiscard]] virtual Result<std::vector<std::string>> List(const std::string& folder) const = 0;
+  [[nodiscard]] virtual Result<std::vector<std::string>> ListFolders(const std::string& folder) const = 0;
   [[nodiscard]] virtual Result<bool> Exists(const std::string& path) const = 0;
   [[nodiscard]] virtual Result<std::string> Read(const std::string& path) const = 0;
 
   /// Durably makes a folder and its parents, where a store has such things.
   virtual Result<void> MakeFolder(const std::string& folder) const = 0;
 
-  /// Makes a folder that is private to the user, and keeps other processes from it for as long as the result
-  /// lives. A store that cannot do so only makes the folder.
-  virtual Result<std::optional<File>> Occupy(const std::string& folder) const = 0;
+  /// Makes a folder that is private to the user, and if it `locks`, keeps other processes from it for as long
+  /// as the result lives. A store that cannot do so only makes the folder.
+  virtual Result<std::optional<File>> Occupy(const std::string& folder, bool locks) const = 0;
 
   /// Holds little memory however much is written, so that many can be open.
   virtual Result<std::unique_ptr<Output>> Create(const std::string& path) const = 0;

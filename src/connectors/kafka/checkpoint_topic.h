@@ -23,12 +23,17 @@ class CheckpointTopic {
   /// Creates the topic if need be. `settings` must outlive the result.
   static Result<CheckpointTopic> Open(const SinkSettings& settings);
 
+  static TopicShape ShapeFor(const SinkSettings& settings);
+
+  /// Fails if Kafka would not keep checkpoints in `topic`.
+  static Result<void> CheckFit(const Topic& topic);
+
   /// Text that tells this process from any other, and tells people where it runs.
   static std::string NewClaim();
 
   Result<void> Claim(const std::string& claim);
 
-  /// Fails with kFailed if the pipeline's last claim is another than `claim`.
+  /// Fails if the last claim is another than `claim`: with kFailed, or in a seat with kTransient.
   Result<void> CheckClaim(const std::string& claim);
 
   /// The last checkpoint that was committed. Waits for every transaction that is open on the topic, so the
@@ -42,8 +47,7 @@ class CheckpointTopic {
   CheckpointTopic(const SinkSettings& settings, std::unique_ptr<Producer> claimant);
 
   Result<const Topic*> FindWith(Producer& producer) const;
-  [[nodiscard]] std::string ClaimKey() const { return settings_->pipeline + "/owner"; }
-  Result<std::int64_t> EndOffset() const;
+  [[nodiscard]] std::string ClaimKey() const { return settings_->owner() + "/owner"; }
 
   const SinkSettings* settings_;
   std::unique_ptr<Producer> claimant_;  ///< Writes outside transactions.

@@ -12,10 +12,14 @@ ErrorKind KindOf(rd_kafka_resp_err_t code) {
     case RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE:
     case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
     case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_GROUP_MAX_SIZE_REACHED:
+    case RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL:
     case RD_KAFKA_RESP_ERR_INVALID_CONFIG:
+    case RD_KAFKA_RESP_ERR_INVALID_GROUP_ID:
     case RD_KAFKA_RESP_ERR_INVALID_PARTITIONS:
     case RD_KAFKA_RESP_ERR_INVALID_REPLICATION_FACTOR:
     case RD_KAFKA_RESP_ERR_INVALID_REQUEST:
+    case RD_KAFKA_RESP_ERR_INVALID_SESSION_TIMEOUT:
     case RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT:
     case RD_KAFKA_RESP_ERR_POLICY_VIOLATION:
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
@@ -41,7 +45,7 @@ ErrorKind KindOf(rd_kafka_resp_err_t code) {
 }  // namespace
 
 Error ErrorOf(rd_kafka_resp_err_t code, std::string_view detail) {
-  // levada joins no group, so this is the answer to writing the offsets of one that others have joined.
+  // This is the answer to writing the offsets of a group that others have joined.
   if (code == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID) return Fail(ErrorKind::kFailed, "the group has members");
   Error error = Fail(KindOf(code), "{}", detail.empty() ? rd_kafka_err2str(code) : detail);
   switch (code) {
@@ -53,6 +57,10 @@ Error ErrorOf(rd_kafka_resp_err_t code, std::string_view detail) {
           "that is missing, and Read on checkpoint_topic");
     case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
       return std::move(error).Hint("the account needs Read on the group");
+    case RD_KAFKA_RESP_ERR_INVALID_SESSION_TIMEOUT:
+      return std::move(error).Hint(
+          "set session.timeout.ms between the brokers' group.min.session.timeout.ms and "
+          "group.max.session.timeout.ms");
     case RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT:
       return std::move(error).Hint(
           "shorten commit_interval or transaction.timeout.ms, which by default is a minute longer; or raise "

@@ -3,12 +3,15 @@
 #include <array>
 #include <utility>
 
+#include "connectors/kafka/checkpoint_log.h"
 #include "connectors/kafka/checkpoint_topic.h"
 #include "connectors/kafka/commit_pacer.h"
 #include "connectors/kafka/producer.h"
 #include "connectors/kafka/routing.h"
+#include "connectors/kafka/sink_inspector.h"
 #include "connectors/kafka/sticky_partitions.h"
 #include "connectors/kafka/table_topics.h"
+#include "engine/position_eraser.h"
 
 namespace levada::kafka {
 namespace {
@@ -41,7 +44,7 @@ class Session {
 
   Result<void> Commit(Checkpoint upto) {
     // With no transaction, the brokers fence nobody.
-    if (settings_.transactional_id.empty()) LEVADA_TRY(checkpoints_.CheckClaim(claim_));
+    if (!settings_.is_transactional) LEVADA_TRY(checkpoints_.CheckClaim(claim_));
     table_topics_.AddTo(upto);
     sticky_.MoveOn();
     return Explained(checkpoints_.Commit(upto, *producer_));
@@ -110,9 +113,9 @@ class Session {
   TableTopics table_topics_;
 };
 
-class KafkaSink final : public Sink {
+class KafkaSink final : public Sink, public group::Seating, public PositionEraser {
  public:
-  KafkaSink(SinkSettings settings, std::unique_ptr<Encoder> encoder)
+  KafkaSink(SinkSettings settings, std::shared_ptr<const Encoder> encoder)
       : settings_(std::move(settings)), encoder_(std::move(encoder)) {}
 
   Result<std::optional<Checkpoint>> Recover() override {
@@ -150,37 +153,46 @@ class KafkaSink final : public Sink {
 
   [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return kCommitInterval; }
   [[nodiscard]] SinkTraits traits() const override { return encoder_->traits(); }
+  [[nodiscard]] std::unique_ptr<SinkInspector> Inspect() const override { return MakeInspector(settings_); }
+
+  Result<void> ErasePosition() override {
+    session_.reset();
+    return LEVADA_TRY(TakeOver())->Commit({});
+  }
+
+  [[nodiscard]] std::unique_ptr<Sink> SinkAt(const std::string& seat) const override {
+    SinkSettings seated = settings_;
+    seated.seat = seat;
+    return std::make_unique<KafkaSink>(std::move(seated), encoder_);
+  }
+
+  [[nodiscard]] Result<Checkpoints> PeekSeats(group::Look look) const override {
+    return PeekCheckpoints(settings_, look);
+  }
 
  private:
   Result<std::optional<Checkpoint>> StartSession() {
-    CheckpointTopic checkpoints = LEVADA_TRY(CheckpointTopic::Open(settings_));
-    LEVADA_TRY(has_recovered_ ? checkpoints.CheckClaim(claim_) : checkpoints.Claim(claim_));
-    auto session =
-        std::make_unique<Session>(settings_, std::move(checkpoints), claim_, LEVADA_TRY(StartProducer()));
+    std::unique_ptr<Session> session = LEVADA_TRY(TakeOver());
     std::optional<Checkpoint> saved = LEVADA_TRY(session->Load());
     session_ = std::move(session);
     return saved;
   }
 
-  /// Fences every other transactional producer of the pipeline.
-  Result<std::unique_ptr<Producer>> StartProducer() {
-    Producer::Options options{.room = settings_.buffer_bytes, .buffers = &buffers_};
-    const std::string& id = settings_.transactional_id;
-    if (id.empty()) return Producer::Connect(settings_.cluster, options);
-
-    options.properties.Set("transactional.id", id);
-    std::unique_ptr<Producer> producer = LEVADA_TRY(Producer::Connect(settings_.cluster, options));
-    Result<void> started = producer->StartTransactions().While("starting transactions as {}", id);
-    if (started) return producer;
-    if (!started.error().hint().empty()) return std::move(started).error();
-    return std::move(started).error().Hint(
-        "the account needs Write on that transactional id, and the cluster as many brokers as its "
-        "transaction.state.log.replication.factor; where transactions are forbidden, use "
-        "delivery=at-least-once");
+  /// Takes the pipeline, and fences every other transactional producer of it.
+  Result<std::unique_ptr<Session>> TakeOver() {
+    CheckpointTopic checkpoints = LEVADA_TRY(CheckpointTopic::Open(settings_));
+    LEVADA_TRY(has_recovered_ ? checkpoints.CheckClaim(claim_) : checkpoints.Claim(claim_));
+    const Producer::Options options{.room = settings_.buffer_bytes, .buffers = &buffers_};
+    return std::make_unique<Session>(
+        settings_, std::move(checkpoints), claim_,
+        LEVADA_TRY(settings_.is_transactional
+                       ? Producer::ConnectAs(settings_.transactional_id_prefix + settings_.owner(),
+                                             settings_.cluster, options)
+                       : Producer::Connect(settings_.cluster, options)));
   }
 
   const SinkSettings settings_;
-  const std::unique_ptr<Encoder> encoder_;
+  const std::shared_ptr<const Encoder> encoder_;
   const std::string claim_ = CheckpointTopic::NewClaim();
   mutable BufferPool buffers_{settings_.buffer_bytes};
   mutable CommitPacer pacer_;

@@ -8,7 +8,7 @@ namespace levada::kafka {
 
 Result<std::unique_ptr<PartitionReader>> PartitionReader::Open(const Cluster& cluster,
                                                                const std::string& topic,
-                                                               std::int32_t partition, Isolation isolation) {
+                                                               std::int32_t partition, Isolation isolation, std::int64_t from) {
   const Properties properties{
       {"isolation.level", isolation == Isolation::kCommitted ? "read_committed" : "read_uncommitted"},
       {"auto.offset.reset", "earliest"},
@@ -21,7 +21,7 @@ Result<std::unique_ptr<PartitionReader>> PartitionReader::Open(const Cluster& cl
   };
   std::unique_ptr<Client> client = LEVADA_TRY(Client::Connect(RD_KAFKA_CONSUMER, cluster, properties));
   TopicHandle handle = LEVADA_TRY(client->OpenTopic(topic));
-  if (rd_kafka_consume_start(handle.get(), partition, RD_KAFKA_OFFSET_BEGINNING) != 0) {
+  if (rd_kafka_consume_start(handle.get(), partition, from) != 0) {
     return ErrorOf(rd_kafka_last_error());
   }
   return std::unique_ptr<PartitionReader>(
@@ -30,9 +30,9 @@ Result<std::unique_ptr<PartitionReader>> PartitionReader::Open(const Cluster& cl
 
 PartitionReader::~PartitionReader() { rd_kafka_consume_stop(topic_.get(), partition_); }
 
-Result<bool> PartitionReader::ReadTo(std::int64_t end, const Visitor& visit) {
+Result<bool> PartitionReader::ReadTo(std::int64_t end, const Visitor& visit, std::chrono::milliseconds patience) {
   while (next_offset_ < end) {
-    const MessageHandle record(rd_kafka_consume(topic_.get(), partition_, client_->cluster().timeout_ms()));
+    const MessageHandle record(rd_kafka_consume(topic_.get(), partition_, static_cast<int>(patience.count())));
     if (!record) return false;
     if (record->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
       next_offset_ = record->offset;

@@ -82,15 +82,24 @@ Result<std::unique_ptr<Producer>> Producer::Connect(const Cluster& cluster, cons
   return producer;
 }
 
+Result<std::unique_ptr<Producer>> Producer::ConnectAs(const std::string& transactional_id,
+                                                      const Cluster& cluster, Options options) {
+  options.properties.Set("transactional.id", transactional_id);
+  std::unique_ptr<Producer> producer = LEVADA_TRY(Connect(cluster, options));
+  producer->transactional_ = true;
+  Result<void> started = Outcome(rd_kafka_init_transactions(producer->client_->handle(), cluster.timeout_ms()))
+                             .While("starting transactions as {}", transactional_id);
+  if (started) return producer;
+  if (!started.error().hint().empty()) return std::move(started).error();
+  return std::move(started).error().Hint(
+      "the account needs Write on that transactional id, and the cluster as many brokers as its "
+      "transaction.state.log.replication.factor; where transactions are forbidden, use "
+      "delivery=at-least-once");
+}
+
 Producer::~Producer() {
   if (in_transaction_) std::ignore = Outcome(rd_kafka_abort_transaction(client_->handle(), kLastWordsMs));
   if (client_) client_->StopListening();  // Reports refer to the topics, which go before the client.
-}
-
-Result<void> Producer::StartTransactions() {
-  LEVADA_TRY(Outcome(rd_kafka_init_transactions(client_->handle(), client_->cluster().timeout_ms())));
-  transactional_ = true;
-  return {};
 }
 
 Result<Producer::Load*> Producer::Admit(Cargo cargo) {

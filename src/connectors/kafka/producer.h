@@ -40,6 +40,11 @@ class Producer {
 
   static Result<std::unique_ptr<Producer>> Connect(const Cluster& cluster, const Options& options);
 
+  /// A producer that sends in transactions. It fences every earlier one with that id, and waits until the
+  /// transaction that it left is committed or aborted.
+  static Result<std::unique_ptr<Producer>> ConnectAs(const std::string& transactional_id, const Cluster& cluster,
+                                                     Options options);
+
   Producer(const Producer&) = delete;
   Producer& operator=(const Producer&) = delete;
 
@@ -48,10 +53,6 @@ class Producer {
 
   [[nodiscard]] const Client& client() const { return *client_; }
   [[nodiscard]] Topics& topics() const { return *topics_; }
-
-  /// Fences every earlier producer with this one's `transactional.id`, and waits until the transaction that
-  /// it left is committed or aborted. From here on, records are sent in transactions.
-  Result<void> StartTransactions();
 
   /// Blocks until there is room. The result is valid until the next Admit or Commit.
   Result<Load*> Admit(Cargo cargo);

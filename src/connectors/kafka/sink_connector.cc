@@ -95,11 +95,11 @@ class KafkaConnector final : public SinkConnector {
       shape_.config.try_emplace("max.message.bytes", std::to_string(most_record_bytes));
     }
     std::unique_ptr<Encoder> encoder = LEVADA_TRY(format_.MakeEncoder());
-    const std::string pipeline = DirectoryNameFor(context.name);
     SinkSettings settings{
         .cluster = std::move(cluster),
         .topic = LEVADA_TRY(ParseTopicTemplate(path)),
         .record_topic = has_topic ? std::optional(LEVADA_TRY(ParseRecordTopicTemplate(path))) : std::nullopt,
+        .only_topic = path.contains('{') ? "" : std::string(path),
         .topic_shape = shape_,
         .headers = headers_,
         .zone = format_.time_zone(),
@@ -114,8 +114,9 @@ class KafkaConnector final : public SinkConnector {
         .most_record_bytes = static_cast<std::size_t>(most_record_bytes),
         .buffer_bytes = buffer_.bytes,
         .checkpoint_topic = checkpoint_topic_,
-        .pipeline = pipeline,
-        .transactional_id = guarantee_ == Guarantee::kExactlyOnce ? transactional_id_prefix_ + pipeline : ""};
+        .pipeline = DirectoryNameFor(context.name),
+        .is_transactional = guarantee_ == Guarantee::kExactlyOnce,
+        .transactional_id_prefix = transactional_id_prefix_};
     // Options that do not go together show even with nothing to encode.
     ChangeBatch none;
     Messages unused;

@@ -26,7 +26,12 @@ constexpr auto kReserved = std::to_array<ReservedProperty>({
     {"enable.auto.offset.store", "offsets are saved with the sink's commits"},
     {"enable.partition.eof", "levada must hear of each partition's end"},
     {"group.id", "the option `group` names the group"},
+    {"group.protocol", "levada joins a group by the classic protocol"},
+    {"partition.assignment.strategy", "levada has a group deal out its partitions in turn"},
 });
+
+/// No promise rests on a session, so it may as well be short. A heartbeat is also what tells of a rebalance.
+const Properties kGroupDefaults{{"session.timeout.ms", "10000"}, {"heartbeat.interval.ms", "500"}};
 
 class KafkaSourceConnector final : public SourceConnector {
  public:
@@ -39,9 +44,11 @@ class KafkaSourceConnector final : public SourceConnector {
         "start", &settings_.start, {"earliest", "latest", "group"},
         "Where a pipeline with no saved position begins. group is at a consumer group's offsets.");
     options.Add("group", &settings_.group,
-                "A consumer group whose offsets follow the pipeline's position, for lag monitors.");
+                "A consumer group to join. The processes that run this pipeline share its partitions.");
+    options.Add("offsets_group", &settings_.offsets_group,
+                "A consumer group that is not joined, but whose offsets follow the position, for lag monitors.");
     options.Add("start_group", &settings_.start_group,
-                "The group that start=group begins from. Default: `group`.");
+                "The group that start=group begins from. Default: `group` or `offsets_group`.");
     options.AddChoice("group_fallback", &settings_.group_fallback, {"earliest", "latest"},
                       "With start=group, where a partition begins if the group has no offset for it.");
     options.AddChoice("on_loss", &settings_.on_loss, {"stop", "skip"},
@@ -69,14 +76,16 @@ class KafkaSourceConnector final : public SourceConnector {
 
   Result<std::unique_ptr<Source>> Make(const Url& url, const PipelineContext& context) override {
     SourceSettings settings = settings_;
-    settings.cluster = LEVADA_TRY(cluster_.Make(url, {}));
+    settings.cluster = LEVADA_TRY(cluster_.Make(url, kGroupDefaults));
     settings.committed_only =
         LEVADA_TRY(settings.cluster.properties.Get("isolation.level")) == "read_committed";
     settings.discovery_interval =
         std::clamp(settings.discovery_interval, kLeastDiscoveryInterval, kMostDiscoveryInterval);
-    if (settings.start_group.empty()) settings.start_group = settings.group;
+    LEVADA_TRY(CheckGroup());
+    if (settings.start_group.empty())
+      settings.start_group = settings.group.empty() ? settings.offsets_group : settings.group;
     if (settings.start == Start::kGroup && settings.start_group.empty())
-      return Fail(ErrorKind::kConfig, "start=group needs the option group");
+      return Fail(ErrorKind::kConfig, "start=group needs the option group, offsets_group or start_group");
     for (const std::string& name : settings.headers) {
       if (MessageDecoder::IsOwnColumn(name) || std::ranges::count(settings.headers, name) > 1)
         return Fail(ErrorKind::kConfig, "headers: there is already a column '{}'", name);
@@ -88,6 +97,17 @@ class KafkaSourceConnector final : public SourceConnector {
   }
 
  private:
+  Result<void> CheckGroup() const {
+    if (settings_.group.empty()) return {};
+    if (!settings_.offsets_group.empty()) {
+      return Fail(ErrorKind::kConfig, "group and offsets_group cannot both be set")
+          .Hint("a group that is joined shows its offsets too");
+    }
+    if (!settings_.rounds.is_on()) return {};
+    return Fail(ErrorKind::kConfig, "a round takes all partitions, so the members of a group cannot read one")
+        .Hint("run one process, with offsets_group in place of group");
+  }
+
   Result<void> ChooseTopics(const Url& url, SourceSettings& settings) const {
     std::set<std::string> named;
     for (const std::string_view name :

@@ -59,7 +59,7 @@ Result<bool> ReadSettings(const Client& client, Topic& topic) {
   return true;
 }
 
-Result<void> Create(const Client& client, const std::string& name, const TopicShape& shape) {
+Result<void> Create(const Client& client, const std::string& name, const TopicShape& shape, bool only_checks) {
   std::array<char, 512> reason{};
   const Owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> wanted(
       rd_kafka_NewTopic_new(name.c_str(), static_cast<int>(shape.partitions),
@@ -67,7 +67,8 @@ Result<void> Create(const Client& client, const std::string& name, const TopicSh
   if (!wanted) return Fail(ErrorKind::kConfig, "{}", reason.data());
   for (const auto& [key, value] : shape.config)
     rd_kafka_NewTopic_set_config(wanted.get(), key.c_str(), value.c_str());
-  const EventHandle answer = LEVADA_TRY(client.Ask([&](const auto* options, auto* answers) {
+  const EventHandle answer = LEVADA_TRY(client.Ask([&](auto* options, auto* answers) {
+    rd_kafka_AdminOptions_set_validate_only(options, only_checks ? 1 : 0, nullptr, 0);
     rd_kafka_CreateTopics(client.handle(), std::array{wanted.get()}.data(), 1, options, answers);
   }));
 
@@ -81,7 +82,7 @@ Result<void> Create(const Client& client, const std::string& name, const TopicSh
       const char* detail = rd_kafka_topic_result_error_string(result);
       return ErrorOf(code, detail == nullptr ? "" : detail);
     }
-    log::Info("created the topic {}", name);
+    if (!only_checks) log::Info("created the topic {}", name);
   }
   return {};
 }
@@ -120,7 +121,7 @@ Result<const Topic*> Topics::Find(const std::string& name) {
 
 Result<const Topic*> Topics::FindOrCreate(const std::string& name, const TopicShape& shape) {
   if (const Topic* topic = LEVADA_TRY(Find(name))) return topic;
-  LEVADA_TRY(Create(client_, name, shape).While("creating the topic {}", name));
+  LEVADA_TRY(Create(client_, name, shape, /*only_checks=*/false).While("creating the topic {}", name));
   // The brokers learn of a topic a little after it is created.
   const auto deadline = std::chrono::steady_clock::now() + client_.cluster().timeout;
   while (std::chrono::steady_clock::now() < deadline) {
@@ -128,6 +129,10 @@ Result<const Topic*> Topics::FindOrCreate(const std::string& name, const TopicSh
     std::this_thread::sleep_for(kAskAgainAfter);
   }
   return Fail(ErrorKind::kTransient, "the topic {} was created, but the brokers do not show it", name);
+}
+
+Result<void> Topics::CheckCreatable(const std::string& name, const TopicShape& shape) const {
+  return Create(client_, name, shape, /*only_checks=*/true).While("it does not exist, and cannot be created");
 }
 
 }  // namespace levada::kafka

@@ -57,6 +57,9 @@ class Topics {
 
   Result<const Topic*> FindOrCreate(const std::string& name, const TopicShape& shape);
 
+  /// Has the brokers say whether they would create it, and creates nothing.
+  Result<void> CheckCreatable(const std::string& name, const TopicShape& shape) const;
+
  private:
   const Client& client_;
   mutable std::mutex mutex_;

@@ -80,6 +80,7 @@ class DecodingSource final : public Source {
 
   void Acknowledge(const Checkpoint& checkpoint) override { source_->Acknowledge(checkpoint); }
 
+  [[nodiscard]] SourceGroup* group() override { return source_->group(); }
   [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override { return source_->Inspect(); }
 
  private:

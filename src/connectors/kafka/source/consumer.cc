@@ -68,6 +68,13 @@ void Consumer::StopAll() {
   while (!started_.empty()) Stop(*started_.begin());
 }
 
+std::int64_t Consumer::LastSeenEnd(const PartitionId& id) const {
+  std::int64_t first = 0;
+  std::int64_t end = 0;
+  rd_kafka_get_watermark_offsets(client_->handle(), id.topic.c_str(), id.number, &first, &end);
+  return std::max<std::int64_t>(end, 0);
+}
+
 std::vector<MessageHandle> Consumer::Take(std::chrono::milliseconds wait) {
   std::vector<MessageHandle> messages;
   std::array<rd_kafka_message_t*, kMessagesPerCall> taken{};

@@ -37,6 +37,9 @@ class Consumer {
   /// stand for an error or a partition's end. Each partition's are in order.
   std::vector<MessageHandle> Take(std::chrono::milliseconds wait);
 
+  /// Where a partition that has been started ended at its last fetch, or 0. Asks no broker.
+  [[nodiscard]] std::int64_t LastSeenEnd(const PartitionId& id) const;
+
   /// Ends the wait of the Take in progress, or else of the next.
   void Wake() const { rd_kafka_queue_yield(queue_.get()); }
 

@@ -36,7 +36,7 @@ void GroupMirror::Work(const std::stop_token& stop) {
     lock.unlock();
     const Result<void> written = Guarded([&] { return Write(checkpoint); });
     if (!written && !failing) {
-      log::Warn("the group {} does not show this pipeline's position: {}", settings_.group,
+      log::Warn("the group {} does not show this pipeline's position: {}", settings_.offsets_group,
                 written.error().message());
     }
     failing = !written;
@@ -53,7 +53,7 @@ Result<void> GroupMirror::Write(const Checkpoint& checkpoint) {
     if (settings_.wants(id.topic)) offsets[id] = position.offset;
   }
   if (!client_) client_ = LEVADA_TRY(Client::Connect(RD_KAFKA_CONSUMER, settings_.cluster, {}));
-  return WriteGroupOffsets(*client_, settings_.group, offsets);
+  return WriteGroupOffsets(*client_, settings_.offsets_group, offsets);
 }
 
 }  // namespace levada::kafka

@@ -7,10 +7,11 @@
 #include <utility>
 
 #include "base/log.h"
+#include "connectors/kafka/source/consumer_group.h"
 #include "connectors/kafka/source/group_mirror.h"
+#include "connectors/kafka/source/inspector.h"
 #include "connectors/kafka/source/reading.h"
 #include "connectors/kafka/source/starts.h"
-#include "model/streamer_checkpoint.h"
 
 namespace levada::kafka {
 namespace {
@@ -27,7 +28,7 @@ constexpr milliseconds kIdleRound{500};
 class KafkaSource final : public Source {
  public:
   explicit KafkaSource(SourceSettings settings) : settings_(std::move(settings)) {
-    if (!settings_.group.empty()) mirror_.emplace(settings_);
+    if (!settings_.offsets_group.empty()) mirror_.emplace(settings_);
   }
 
   Result<void> Read(const SourceRun& run) override {
@@ -43,6 +44,9 @@ class KafkaSource final : public Source {
     if (mirror_) mirror_->Show(checkpoint);
   }
 
+  [[nodiscard]] SourceGroup* group() override { return group_.get(); }
+  [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override { return MakeInspector(settings_); }
+
  private:
   /// The partitions as they are at one moment.
   struct Outset {
@@ -53,10 +57,9 @@ class KafkaSource final : public Source {
 
   Result<std::optional<Positions>> Resume(const SourceRun& run) {
     if (!run.resume_from) return std::nullopt;
-    const auto streamers = run.resume_from->splits.find(kStreamerSplit);
-    if (run.resume_from->source.empty() && streamers != run.resume_from->splits.end()) {
+    if (IsStreamers(*run.resume_from)) {
       const std::shared_ptr<Consumer> consumer = LEVADA_TRY(Connect(run));
-      return PositionsOfStreamer(consumer->client(), settings_, streamers->second);
+      return PositionsFrom(consumer->client(), settings_, run.resume_from);
     }
     Positions positions = LEVADA_TRY(PositionsOf(*run.resume_from));
     // The last process may have ended between its commit and the group's. Later runs start ahead of the sink.
@@ -89,6 +92,7 @@ class KafkaSource final : public Source {
 
   Result<Positions> ReadFrom(const Outset& outset, const std::shared_ptr<Consumer>& consumer,
                              const SourceRun& run) {
+    run.progress.Connected();
     Reading reading(consumer, decoder_, run, outset.start, outset.ends);
     const std::stop_callback wake(run.stop, [&] { consumer->Wake(); });
     LEVADA_TRY(reading.Begin());
@@ -155,7 +159,8 @@ class KafkaSource final : public Source {
     if (survey.empty() && settings_.topics.empty()) log::Warn("no topic matches topics_regex yet");
   }
 
-  const SourceSettings settings_;
+  SourceSettings settings_;
+  const std::unique_ptr<SourceGroup> group_ = settings_.group.empty() ? nullptr : MakeGroup(settings_);
   const std::shared_ptr<MessageDecoder> decoder_ =
       std::make_shared<MessageDecoder>(settings_.wrapping, settings_.headers);
   bool has_connected_ = false;

@@ -19,6 +19,13 @@ std::pair<std::string_view, std::string_view> Halves(std::string_view text, char
 
 std::string format_as(const PartitionId& id) { return fmt::format("{}/{}", id.topic, id.number); }
 
+std::optional<PartitionId> PartitionNamed(std::string_view name) {
+  const auto [topic, digits] = Halves(name, '/');
+  const std::int32_t number = ParseNumber<std::int32_t>(digits).value_or(-1);
+  if (number < 0) return std::nullopt;
+  return PartitionId{std::string(topic), number};
+}
+
 Checkpoint ToCheckpoint(const Positions& positions) {
   Checkpoint checkpoint{.source = "kafka"};
   for (const auto& [id, position] : positions) {
@@ -35,14 +42,13 @@ Result<Positions> PositionsOf(const Checkpoint& checkpoint) {
   Positions positions;
   for (const auto& [split, text] : checkpoint.splits) {
     if (split == kStreamerSplit) continue;
-    const auto [topic, number_text] = Halves(split, '/');
+    const std::optional<PartitionId> id = PartitionNamed(split);
     const auto [offset_text, topic_id] = Halves(text, '@');
-    const auto number = ParseNumber<std::int32_t>(number_text);
     const auto offset = ParseNumber<std::int64_t>(offset_text);
-    if (number.value_or(-1) < 0 || offset.value_or(-1) < 0) {
+    if (!id || offset.value_or(-1) < 0) {
       return Fail(ErrorKind::kBadData, "the saved position of {} is damaged", split);
     }
-    positions[{std::string(topic), *number}] = {*offset, std::string(topic_id)};
+    positions[*id] = {*offset, std::string(topic_id)};
   }
   return positions;
 }
@@ -50,8 +56,8 @@ Result<Positions> PositionsOf(const Checkpoint& checkpoint) {
 Error PositionLost(std::string why) {
   return Error(ErrorKind::kPositionLost, std::move(why))
       .Hint(
-          "to go on without what is lost, give the pipeline another name; with start=group it then begins at "
-          "the group's offsets, which Kafka's tools can move");
+          "to go on without what is lost, move the position with `levada reset --position`, to earliest, "
+          "latest or TOPIC/PARTITION:OFFSET");
 }
 
 }  // namespace levada::kafka

@@ -3,7 +3,9 @@
 #include <compare>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/result.h"
 #include "model/checkpoint.h"
@@ -19,6 +21,9 @@ struct PartitionId {
 
 /// "topic/number", which names a partition in messages, in dead letters and in a checkpoint.
 std::string format_as(const PartitionId& id);
+
+/// The reverse. Nothing if `name` is not of that form.
+std::optional<PartitionId> PartitionNamed(std::string_view name);
 
 struct Position {
   std::int64_t offset = 0;  ///< The next to read.

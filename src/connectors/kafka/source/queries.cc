@@ -10,8 +10,6 @@
 namespace levada::kafka {
 namespace {
 
-using PartitionList = Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
-
 constexpr std::chrono::milliseconds kAskAgainAfter{50};
 
 template <typename Query>
@@ -92,6 +90,20 @@ Result<Offsets> AskForOffsets(const Client& client, const PartitionList& wanted,
 
 }  // namespace
 
+PartitionList ListOf(const Offsets& offsets) {
+  PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
+  for (const auto& [id, offset] : offsets) Add(list, id, offset);
+  return list;
+}
+
+std::set<PartitionId> PartitionsIn(const rd_kafka_topic_partition_list_t* list) {
+  std::set<PartitionId> partitions;
+  if (list == nullptr) return partitions;
+  for (const rd_kafka_topic_partition_t& item : std::span(list->elems, list->cnt))
+    partitions.emplace(item.topic, item.partition);
+  return partitions;
+}
+
 Result<std::vector<std::string>> ListTopics(const Client& client) {
   return Patiently(client, [&]() -> Result<std::vector<std::string>> {
     const rd_kafka_metadata_t* answer = nullptr;
@@ -156,12 +168,42 @@ Result<Offsets> ListOffsetsAt(const Client& client, const std::vector<PartitionI
   return offsets;
 }
 
+Result<std::unique_ptr<Client>> ConnectForGroup(const Cluster& cluster, const std::string& group,
+                                                const Properties& overrides) {
+  return Client::Connect(RD_KAFKA_CONSUMER, cluster,
+                         overrides.With({{"group.id", group}, {"enable.auto.commit", "false"}}));
+}
+
+Result<GroupFacts> DescribeGroup(const Client& client, const std::string& group) {
+  const auto send = [&](const auto* options, auto* answers) {
+    rd_kafka_DescribeConsumerGroups(client.handle(), std::array{group.c_str()}.data(), 1, options, answers);
+  };
+  const auto query = [&]() -> Result<GroupFacts> {
+    const EventHandle answer = LEVADA_TRY(client.Ask(send));
+    GroupFacts facts;
+    for (const auto* found : ItemsOf(rd_kafka_DescribeConsumerGroups_result_groups,
+                                     rd_kafka_event_DescribeConsumerGroups_result(answer.get()))) {
+      if (const rd_kafka_error_t* error = rd_kafka_ConsumerGroupDescription_error(found)) {
+        if (rd_kafka_error_code(error) == RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND) continue;
+        return ErrorFrom(error);
+      }
+      facts.is_stable = rd_kafka_ConsumerGroupDescription_state(found) == RD_KAFKA_CONSUMER_GROUP_STATE_STABLE;
+      for (std::size_t i = 0; i < rd_kafka_ConsumerGroupDescription_member_count(found); ++i) {
+        const rd_kafka_MemberDescription_t* member = rd_kafka_ConsumerGroupDescription_member(found, i);
+        facts.members.emplace_back(
+            rd_kafka_MemberDescription_client_id(member), rd_kafka_MemberDescription_host(member),
+            PartitionsIn(rd_kafka_MemberAssignment_partitions(rd_kafka_MemberDescription_assignment(member))));
+      }
+    }
+    return facts;
+  };
+  return Patiently(client, query).While("looking up the group {}", group);
+}
+
 Result<Offsets> ReadGroupOffsets(const Cluster& cluster, const std::string& group,
                                  const std::vector<PartitionId>& partitions) {
   if (partitions.empty()) return Offsets();
-  // librdkafka crashes if a client without a group.id is told that the coordinator has moved or is not ready.
-  const std::unique_ptr<Client> connected = LEVADA_TRY(
-      Client::Connect(RD_KAFKA_CONSUMER, cluster, {{"group.id", group}, {"enable.auto.commit", "false"}}));
+  const std::unique_ptr<Client> connected = LEVADA_TRY(ConnectForGroup(cluster, group));
   const Client& client = *connected;
   const Owned<rd_kafka_ListConsumerGroupOffsets_t, rd_kafka_ListConsumerGroupOffsets_destroy> wanted(
       rd_kafka_ListConsumerGroupOffsets_new(group.c_str(),
@@ -180,8 +222,7 @@ Result<Offsets> ReadGroupOffsets(const Cluster& cluster, const std::string& grou
 
 Result<void> WriteGroupOffsets(const Client& client, const std::string& group, const Offsets& offsets) {
   if (offsets.empty()) return {};
-  const PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
-  for (const auto& [id, offset] : offsets) Add(list, id, offset);
+  const PartitionList list = ListOf(offsets);
   const Owned<rd_kafka_AlterConsumerGroupOffsets_t, rd_kafka_AlterConsumerGroupOffsets_destroy> wanted(
       rd_kafka_AlterConsumerGroupOffsets_new(group.c_str(), list.get()));
   const auto send = [&](const auto* options, auto* answers) {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,22 @@ struct TopicFacts {
 
 using Survey = std::map<std::string, TopicFacts>;
 
+struct GroupFacts {
+  struct Member {
+    std::string client_id;
+    std::string host;
+    std::set<PartitionId> partitions;
+  };
+
+  bool is_stable = false;  ///< If not, the brokers do not say who has which partitions.
+  std::vector<Member> members;
+};
+
+PartitionList ListOf(const Offsets& offsets);
+
+/// `list` may be null.
+std::set<PartitionId> PartitionsIn(const rd_kafka_topic_partition_list_t* list);
+
 /// All that the account may see.
 Result<std::vector<std::string>> ListTopics(const Client& client);
 
@@ -40,6 +57,14 @@ Result<Offsets> ListOffsets(const Client& client, const std::vector<PartitionId>
 /// For each of `partitions`, that of the first message at or after a time since 1970, or else its end.
 Result<Offsets> ListOffsetsAt(const Client& client, const std::vector<PartitionId>& partitions,
                               std::chrono::milliseconds time);
+
+/// A client that may ask about `group`, and has not joined it. librdkafka crashes if any other is told that the
+/// coordinator has moved or is not ready.
+Result<std::unique_ptr<Client>> ConnectForGroup(const Cluster& cluster, const std::string& group,
+                                                const Properties& overrides = {});
+
+/// `client` is from ConnectForGroup. A group that does not exist has no members.
+Result<GroupFacts> DescribeGroup(const Client& client, const std::string& group);
 
 /// An offset for each of `partitions` that has one in `group`.
 Result<Offsets> ReadGroupOffsets(const Cluster& cluster, const std::string& group,

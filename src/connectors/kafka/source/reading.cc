@@ -14,6 +14,9 @@ namespace {
 /// How long a `once` run waits for a transaction to end. One that is committed looks open a little longer.
 constexpr std::chrono::seconds kTransactionGrace{5};
 
+/// How often a backlog is counted, which takes a lock for each partition.
+constexpr std::chrono::milliseconds kBacklogInterval{200};
+
 /// What a message takes beside its bytes, in librdkafka and then in columns.
 constexpr std::size_t kWeightPerMessage = 400;
 
@@ -42,10 +45,13 @@ Reading::Reading(std::shared_ptr<Consumer> consumer, std::shared_ptr<MessageDeco
       unfinished_(ends.size()) {
   for (const auto& [id, position] : *start_) {
     if (const auto end = ends.find(id); end != ends.end()) {
-      cursors_[id.topic].push_back(
+      std::vector<Cursor>& of_topic = cursors_[id.topic];
+      of_topic.resize(id.number, {.finished = true});
+      of_topic.push_back(
           {.id = &id,
            .index = offsets_.size(),
-           .end = run.once ? end->second : std::numeric_limits<std::int64_t>::max()});
+           .end = run.once ? end->second : std::numeric_limits<std::int64_t>::max(),
+ .known_end = end->second});
     }
     offsets_.push_back(position.offset);
   }
@@ -53,10 +59,12 @@ Reading::Reading(std::shared_ptr<Consumer> consumer, std::shared_ptr<MessageDeco
 
 Result<void> Reading::Begin() {
   for (Cursor& cursor : cursors_ | std::views::values | std::views::join) {
-    MoveTo(cursor, offsets_[cursor.index]);
+    if (!cursor.finished) MoveTo(cursor, offsets_[cursor.index]);
     if (!cursor.finished) LEVADA_TRY(consumer_->Start(*cursor.id, offsets_[cursor.index]));
   }
-  return Emit({});
+  LEVADA_TRY(Emit({}));
+  TellBacklog();
+  return {};
 }
 
 Result<void> Reading::Step(std::chrono::milliseconds wait) {
@@ -64,11 +72,13 @@ Result<void> Reading::Step(std::chrono::milliseconds wait) {
       consumer_->Take(run_.once ? std::min<std::chrono::milliseconds>(wait, kTransactionGrace) : wait);
   if (messages.empty()) {
     if (run_.once) GiveUpIfHeld();
+    TellBacklog();
     return {};
   }
   last_heard_ = std::chrono::steady_clock::now();
   Result<void> passed = Pass(messages);
   if (moved_) LEVADA_TRY(Emit(std::move(messages)));
+  if (passed) TellBacklog();
   return passed;
 }
 
@@ -127,6 +137,20 @@ void Reading::GiveUpIfHeld() {
               *cursor.id, offsets_[cursor.index]);
   }
   unfinished_ = 0;
+}
+
+void Reading::TellBacklog() {
+  auto behind = cursors_ | std::views::values | std::views::join |
+                std::views::filter([](const Cursor& cursor) { return !cursor.finished && !cursor.held; });
+  const auto now = std::chrono::steady_clock::now();
+  if (behind.begin() != behind.end() && now < backlog_due_) return;
+  std::uint64_t records = 0;
+  for (const Cursor& cursor : behind) {
+    const std::int64_t end = std::min(std::max(cursor.known_end, consumer_->LastSeenEnd(*cursor.id)), cursor.end);
+    records += std::max<std::int64_t>(end - offsets_[cursor.index], 0);
+  }
+  if (records > 0) backlog_due_ = now + kBacklogInterval;
+  run_.progress.Behind({records, Backlog::Unit::kRecords});
 }
 
 Result<void> Reading::Emit(std::vector<MessageHandle> messages) {

@@ -41,6 +41,7 @@ class Reading {
     const PartitionId* id = nullptr;
     std::size_t index = 0;  ///< In `offsets_`.
     std::int64_t end = 0;
+    std::int64_t known_end = 0;  ///< The partition's, when the reading began.
     bool finished = false;
     bool held = false;  ///< It has given all that it can, which is short of the end.
   };
@@ -51,6 +52,7 @@ class Reading {
   Result<void> Pass(std::vector<MessageHandle>& messages);
   void MoveTo(Cursor& cursor, std::int64_t offset);
   void GiveUpIfHeld();
+  void TellBacklog();
   Result<void> Emit(std::vector<MessageHandle> messages);
 
   const std::shared_ptr<Consumer> consumer_;
@@ -58,9 +60,11 @@ class Reading {
   const SourceRun& run_;
   const std::shared_ptr<const Positions> start_;
   std::vector<std::int64_t> offsets_;  ///< In the order of `start_`. Cheap to copy into each parcel.
-  std::map<std::string, std::vector<Cursor>, std::less<>> cursors_;  ///< By topic and partition.
+  /// By topic and partition. Those of the partitions that are not read are finished from the start.
+  std::map<std::string, std::vector<Cursor>, std::less<>> cursors_;
   std::size_t unfinished_ = 0;
   bool moved_ = false;  ///< Since the last parcel.
+  std::chrono::steady_clock::time_point backlog_due_;
   std::chrono::steady_clock::time_point last_heard_ = std::chrono::steady_clock::now();
 };
 

@@ -3,10 +3,13 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "connectors/kafka/cluster_options.h"
+#include "connectors/kafka/source/positions.h"
 #include "engine/round_pacer.h"
 
 namespace levada::kafka {
@@ -26,7 +29,9 @@ struct SourceSettings {
   Cluster cluster;
   std::vector<std::string> topics;                      ///< Those named, each once. Empty with a regex.
   std::function<bool(const std::string& topic)> wants;  ///< Whether a topic is named or matches.
-  std::string group;                                    ///< Empty if there is none.
+  std::string group;                                    ///< To join. Empty if there is none, like the next.
+  std::string offsets_group;                            ///< To show the position in, without joining.
+  std::optional<std::set<PartitionId>> share;           ///< All that a member of `group` reads.
   Start start = Start::kEarliest;
   std::string start_group;
   Start group_fallback = Start::kEarliest;

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/strings.h"
+#include "model/streamer_checkpoint.h"
 
 namespace levada::kafka {
 namespace {
@@ -28,14 +29,6 @@ Result<Offsets> ChosenStarts(const Client& client, const SourceSettings& setting
     starts.merge(LEVADA_TRY(ListOffsets(client, all, settings.committed_only ? Edge::kStable : Edge::kEnd)));
   }
   return starts;
-}
-
-std::vector<PartitionId> PartitionsOf(const Survey& survey) {
-  std::vector<PartitionId> all;
-  for (const auto& [topic, facts] : survey) {
-    for (std::int32_t number = 0; number < facts.partitions; ++number) all.push_back({topic, number});
-  }
-  return all;
 }
 
 Result<Offsets> OffsetsOfNumber(const Client& client, const SourceSettings& settings, std::int64_t number) {
@@ -73,6 +66,14 @@ Result<Offsets> OffsetsOfList(const SourceSettings& settings, std::string_view t
 
 }  // namespace
 
+std::vector<PartitionId> PartitionsOf(const Survey& survey) {
+  std::vector<PartitionId> all;
+  for (const auto& [topic, facts] : survey) {
+    for (std::int32_t number = 0; number < facts.partitions; ++number) all.push_back({topic, number});
+  }
+  return all;
+}
+
 Result<Survey> SurveyTopics(const Client& client, const SourceSettings& settings,
                             const Positions& positions) {
   std::vector<std::string> names = settings.topics;
@@ -84,7 +85,8 @@ Result<Survey> SurveyTopics(const Client& client, const SourceSettings& settings
 
   for (const std::string& name : settings.topics) {
     if (survey.contains(name)) continue;
-    if (positions.contains({name, 0})) return PositionLost(fmt::format("the topic {} was deleted", name));
+    const auto known = positions.lower_bound({name, 0});
+    if (known != positions.end() && known->first.topic == name) return PositionLost(fmt::format("the topic {} was deleted", name));
     if (settings.waits_for_topics) continue;
     return Fail(ErrorKind::kConfig, "Kafka at {} has no topic {}", settings.cluster.address, name)
         .Hint("create it, or set wait_for_topics=true");
@@ -105,7 +107,8 @@ Result<Survey> SurveyTopics(const Client& client, const SourceSettings& settings
 
 Result<Offsets> PlacePartitions(const Client& client, const SourceSettings& settings, const Survey& survey,
                                 bool is_first, Positions& positions) {
-  const std::vector<PartitionId> all = PartitionsOf(survey);
+  std::vector<PartitionId> all = PartitionsOf(survey);
+  if (settings.share) std::erase_if(all, [&](const PartitionId& id) { return !settings.share->contains(id); });
   // A partition that appears later is read whole, since all that it holds may be new.
   Offsets starts = is_first ? LEVADA_TRY(ChosenStarts(client, settings, all)) : Offsets();
   const Offsets firsts = LEVADA_TRY(ListOffsets(client, all, Edge::kFirst));
@@ -133,8 +136,13 @@ Result<Offsets> PlacePartitions(const Client& client, const SourceSettings& sett
   return ends;
 }
 
-Result<std::optional<Positions>> PositionsOfStreamer(const Client& client, const SourceSettings& settings,
-                                                     std::string_view text) {
+bool IsStreamers(const Checkpoint& saved) { return saved.source.empty() && saved.splits.contains(kStreamerSplit); }
+
+Result<std::optional<Positions>> PositionsFrom(const Client& client, const SourceSettings& settings,
+                                               const std::optional<Checkpoint>& saved) {
+  if (!saved) return std::nullopt;
+  if (!IsStreamers(*saved)) return LEVADA_TRY(PositionsOf(*saved));
+  const std::string& text = saved->splits.at(kStreamerSplit);
   if (text.empty()) return std::nullopt;
   const std::int64_t number = ParseNumber<std::int64_t>(text).value_or(-1);
   const bool is_bare = number >= 0 && settings.bare_checkpoint != BareCheckpoint::kNothing;
@@ -143,6 +151,15 @@ Result<std::optional<Positions>> PositionsOfStreamer(const Client& client, const
        LEVADA_TRY(is_bare ? OffsetsOfNumber(client, settings, number) : OffsetsOfList(settings, text))) {
     positions[id].offset = offset;
   }
+  return positions;
+}
+
+Result<Positions> StartsFrom(const Client& client, const SourceSettings& settings,
+                             const std::optional<Checkpoint>& saved) {
+  const std::optional<Positions> known = LEVADA_TRY(PositionsFrom(client, settings, saved));
+  Positions positions = known.value_or(Positions());
+  const Survey survey = LEVADA_TRY(SurveyTopics(client, settings, positions));
+  LEVADA_TRY(PlacePartitions(client, settings, survey, !known, positions));
   return positions;
 }
 

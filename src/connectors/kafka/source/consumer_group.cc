@@ -1,0 +1,57 @@
+#include "connectors/kafka/source/consumer_group.h"
+
+#include <utility>
+
+#include "connectors/kafka/source/membership.h"
+#include "connectors/kafka/source/starts.h"
+#include "model/streamer_checkpoint.h"
+
+namespace levada::kafka {
+namespace {
+
+class ConsumerGroup final : public SourceGroup {
+ public:
+  explicit ConsumerGroup(SourceSettings& settings) : settings_(settings) {}
+
+  Result<Checkpoint> Outset(const std::optional<Checkpoint>& saved) override {
+    Checkpoint outset = ToCheckpoint(LEVADA_TRY(StartsFrom(*LEVADA_TRY(Connect()), settings_, saved)));
+    outset.splits.erase(kStreamerSplit);  // No member could keep it up.
+    return outset;
+  }
+
+  Result<void> CheckMembers(const std::optional<std::string>& lineage) override {
+    return CheckForStrangers(LEVADA_TRY(DescribeGroup(*LEVADA_TRY(Connect()), settings_.group)), settings_,
+                             lineage);
+  }
+
+  [[nodiscard]] std::chrono::milliseconds session_timeout() const override {
+    return std::chrono::milliseconds(settings_.cluster.properties.GetNumber("session.timeout.ms").value_or(0));
+  }
+
+  Result<std::unique_ptr<Membership>> Join(const std::string& lineage) override {
+    client_.reset();
+    return JoinGroup(settings_, lineage);
+  }
+
+  void Confine(const GroupShare& share) override {
+    settings_.share.emplace();
+    for (const std::string& split : share) settings_.share->insert(PartitionNamed(split).value());
+  }
+
+ private:
+  Result<const Client*> Connect() {
+    if (!client_) client_ = LEVADA_TRY(ConnectForGroup(settings_.cluster, settings_.group));
+    return client_.get();
+  }
+
+  SourceSettings& settings_;
+  std::unique_ptr<Client> client_;  ///< For what is asked before joining.
+};
+
+}  // namespace
+
+std::unique_ptr<SourceGroup> MakeGroup(SourceSettings& settings) {
+  return std::make_unique<ConsumerGroup>(settings);
+}
+
+}  // namespace levada::kafka
