@@ -18,17 +18,18 @@ namespace {
 Blueprint Draw(const PipelineSpec& spec, const RunCommand& command, bool is_alone) {
   const std::string id = PipelineId(spec.name, spec.source->url, spec.sink->url);
   const std::string label = spec.name.empty() ? EndpointId(spec.source->url) : spec.name;
-  return {.spec = spec,
-          .context = {.name = id,
-                      .state_directory = command.state.value_or(DefaultStateHome()) + "/" + DirectoryNameFor(id),
-                      .keeps_state = command.state.has_value(),
-                      .names_dead_letters = !spec.dead_letters.empty(),
-                      .verifies = command.action == Action::kVerify,
-                      .memory = spec.memory.bytes,
-                      .commit_interval = spec.commit_interval},
-          .label = is_alone ? "" : label,
-          .once = command.once,
-          .progress = std::make_shared<Progress>()};
+  return {
+      .spec = spec,
+      .context = {.name = id,
+                  .state_directory = command.state.value_or(DefaultStateHome()) + "/" + DirectoryNameFor(id),
+                  .keeps_state = command.state.has_value(),
+                  .names_dead_letters = !spec.dead_letters.empty(),
+                  .verifies = command.action == Action::kVerify,
+                  .memory = spec.memory.bytes,
+                  .commit_interval = spec.commit_interval},
+      .label = is_alone ? "" : label,
+      .once = command.once,
+      .progress = std::make_shared<Progress>()};
 }
 
 /// Of a transform only its kind, since its options may be secret.

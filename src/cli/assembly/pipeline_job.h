@@ -7,7 +7,8 @@
 
 namespace levada::cli {
 
-/// The job that runs `upstream`, which has a source, into `sink`: alone, or as a member of the source's group.
+/// The job that runs `upstream`, which has a source, into `sink`: alone, or as a member of the source's
+/// group.
 Result<Job> MakePipelineJob(const Blueprint& blueprint, Pipeline upstream, std::unique_ptr<Sink> sink);
 
 /// The error for a source with a group, and a sink that only one process can write.

@@ -135,6 +135,9 @@ void Flow::KeepOnlyHeaders(const Place& place) {
 
 Setting Flow::Finish(std::string name, Setting sink) && {
   if (!wanted.empty()) PutList(source, "headers", wanted);
+  // A group cannot share standard output.
+  if (kafka && std::ranges::find(sink.children, "url", &Setting::key)->text == "-")
+    std::ranges::find(source.children, "group", &Setting::key)->key = "offsets_group";
   Setting pipeline = MakeMap("", source.place);
   Put(pipeline, "name", std::move(name));
   pipeline.children.push_back(std::move(source));

@@ -64,12 +64,7 @@ Result<group::Seating::Checkpoints> PeekJournals(const SinkSettings& settings) {
   seats.emplace_back(group::kOwnSeat);
   group::Seating::Checkpoints found;
   for (const std::string& seat : seats) {
-    Result<std::optional<Checkpoint>> saved = Journal::Peek(*store, JournalFolder(settings, seat));
-    if (!saved && saved.error().kind() == ErrorKind::kBadData) {
-      found.emplace(seat, std::move(saved).error());
-    } else if (std::optional<Checkpoint> checkpoint = LEVADA_TRY(std::move(saved))) {
-      found.emplace(seat, *std::move(checkpoint));
-    }
+    LEVADA_TRY(group::Seating::Add(seat, Journal::Peek(*store, JournalFolder(settings, seat)), found));
   }
   return found;
 }

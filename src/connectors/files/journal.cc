@@ -73,8 +73,8 @@ Result<std::optional<Checkpoint>> CheckpointOf(const CommitRecord& record, const
 
 }  // namespace
 
-Journal::Journal(const Store& store, ThreadPool& pool, std::string root, std::string folder, std::string token,
-                 bool locks)
+Journal::Journal(const Store& store, ThreadPool& pool, std::string root, std::string folder,
+                 std::string token, bool locks)
     : store_(store),
       pool_(pool),
       root_(std::move(root)),

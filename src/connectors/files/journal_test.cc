@@ -69,7 +69,9 @@ class SteppedStore final : public Store {
   }
   Result<void> MakeFolder(const std::string& /*folder*/) const override { return {}; }
   Result<void> SyncFolder(const std::string& /*folder*/) const override { return {}; }
-  Result<std::optional<File>> Occupy(const std::string& /*folder*/, bool /*locks*/) const override { return std::nullopt; }
+  Result<std::optional<File>> Occupy(const std::string& /*folder*/, bool /*locks*/) const override {
+    return std::nullopt;
+  }
   Result<std::unique_ptr<Output>> Create(const std::string& /*path*/) const override { return Stopped(); }
 
  private:
@@ -93,7 +95,8 @@ class Process {
   Process(Bucket& bucket, char letter)
       : store(bucket),
         letter_(letter),
-        journal_(store, pool_, "b/", Journal::FolderFor("b/", "p"), std::string(Journal::kTokenDigits, letter), true) {}
+        journal_(store, pool_, "b/", Journal::FolderFor("b/", "p"),
+                 std::string(Journal::kTokenDigits, letter), true) {}
 
   Result<void> Recover() {
     const Journal::Recovered recovered = LEVADA_TRY(journal_.Recover(Journal::Position::kKeep));

@@ -172,12 +172,13 @@ class LocalStore final : public ArrowStore {
  public:
   using ArrowStore::ArrowStore;
 
-  /// Arrow examines each name after it has read them all. It would miss both a file that goes meanwhile and the
-  /// one that has replaced it.
+  /// Arrow examines each name after it has read them all. It would miss both a file that goes meanwhile and
+  /// the one that has replaced it.
   [[nodiscard]] Result<std::vector<std::string>> List(const std::string& folder) const override {
     std::vector<std::string> names;
     std::error_code error;
-    for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    for (std::filesystem::directory_iterator entry(folder, error), end; entry != end;
+         entry.increment(error)) {
       if (std::error_code gone; !entry->is_directory(gone)) names.push_back(entry->path().filename());
     }
     if (!error || error == std::errc::no_such_file_or_directory) return names;

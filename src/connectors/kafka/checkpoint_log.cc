@@ -31,13 +31,15 @@ std::optional<std::string> SeatOf(const SinkSettings& settings, std::string_view
 }
 
 /// Aborts the transaction that begins at `offset`, if it is the pipeline's. A member that is dead or paused
-/// would otherwise hold up those that are to fence it. One that is only slow starts again from its last commit.
+/// would otherwise hold up those that are to fence it. One that is only slow starts again from its last
+/// commit.
 Result<bool> AbortIfOurs(const SinkSettings& settings, std::int64_t offset) {
   std::string owner;
-  const auto reader = LEVADA_TRY(PartitionReader::Open(settings.cluster, settings.checkpoint_topic,
-                                                       kCheckpointPartition, Isolation::kUncommitted, offset));
+  const auto reader = LEVADA_TRY(PartitionReader::Open(
+      settings.cluster, settings.checkpoint_topic, kCheckpointPartition, Isolation::kUncommitted, offset));
   LEVADA_TRY(reader->ReadTo(
-      offset + 1, [&](std::string_view key, auto /*value*/) { owner = OwnerOf(key); }, settings.cluster.timeout));
+      offset + 1, [&](std::string_view key, auto /*value*/) { owner = OwnerOf(key); },
+      settings.cluster.timeout));
   if (!settings.is_transactional || !SeatOf(settings, owner)) return false;
   log::Info("aborting the transaction that {} has left open", owner);
   LEVADA_TRY(Producer::ConnectAs(settings.transactional_id_prefix + owner, settings.cluster, {}));
@@ -85,12 +87,8 @@ Result<group::Seating::Checkpoints> PeekCheckpoints(const SinkSettings& settings
   for (auto& [seat, records] : seats) {
     Result<std::optional<Checkpoint>> saved = records.Restore().While(
         "reading a checkpoint of {} in the topic {}", settings.pipeline, settings.checkpoint_topic);
-    if (!saved) {
-      found.emplace(seat, std::move(saved).error());
-    } else if (*saved) {
-      LEVADA_TRY(TableTopics::TakeFrom(**saved));
-      found.emplace(seat, **std::move(saved));
-    }
+    if (saved && *saved) LEVADA_TRY(TableTopics::TakeFrom(**saved));
+    LEVADA_TRY(group::Seating::Add(seat, std::move(saved), found));
   }
   return found;
 }

@@ -19,8 +19,7 @@ constexpr std::size_t kSegmentBytes = 8 << 20;
 }  // namespace
 
 Result<CheckpointTopic> CheckpointTopic::Open(const SinkSettings& settings) {
-  const Properties properties{
-      {"enable.idempotence", "false"}, {"linger.ms", "0"}};
+  const Properties properties{{"enable.idempotence", "false"}, {"linger.ms", "0"}};
   CheckpointTopic opened(settings,
                          LEVADA_TRY(Producer::Connect(settings.cluster, {.properties = properties})));
   LEVADA_TRY(CheckFit(*LEVADA_TRY(opened.FindWith(*opened.claimant_))));
@@ -35,8 +34,9 @@ TopicShape CheckpointTopic::ShapeFor(const SinkSettings& settings) {
 
 Result<void> CheckpointTopic::CheckFit(const Topic& topic) {
   if (!topic.cleanup_policy.contains("delete")) return {};
-  return Fail(ErrorKind::kConfig, "the topic {} has cleanup.policy={}, so Kafka would delete the saved position",
-              topic.name, topic.cleanup_policy)
+  return Fail(ErrorKind::kConfig,
+              "the topic {} has cleanup.policy={}, so Kafka would delete the saved position", topic.name,
+              topic.cleanup_policy)
       .Hint("set it to compact, or name another checkpoint_topic");
 }
 
@@ -64,17 +64,19 @@ Result<void> CheckpointTopic::CheckClaim(const std::string& claim) {
   const std::int64_t end = LEVADA_TRY(EndOfCheckpoints(*settings_, claimant_->client()));
   // Claims are in no transaction, and must be seen even behind one that this process left open.
   if (!claims_)
-    claims_ =
-        LEVADA_TRY(PartitionReader::Open(settings_->cluster, topic, kCheckpointPartition, Isolation::kUncommitted));
+    claims_ = LEVADA_TRY(
+        PartitionReader::Open(settings_->cluster, topic, kCheckpointPartition, Isolation::kUncommitted));
   const auto visit = [this, wanted = ClaimKey()](std::string_view key,
                                                  std::optional<std::string_view> value) {
     if (key == wanted) last_claim_ = value;
   };
-  if (!LEVADA_TRY(claims_->ReadTo(end, visit, settings_->cluster.timeout).While("reading the topic {}", topic))) {
+  if (!LEVADA_TRY(
+          claims_->ReadTo(end, visit, settings_->cluster.timeout).While("reading the topic {}", topic))) {
     return Fail(ErrorKind::kTransient, "reading the topic {} timed out", topic);
   }
   if (last_claim_.value_or(claim) == claim) return {};
-  if (settings_->seat) return Fail(ErrorKind::kTransient, "another levada ({}) has taken this seat", *last_claim_);
+  if (settings_->seat)
+    return Fail(ErrorKind::kTransient, "another levada ({}) has taken this seat", *last_claim_);
   return Fail(ErrorKind::kFailed, "fenced: another levada ({}) has taken over this pipeline", *last_claim_)
       .Hint("run a pipeline in one process at a time; to run both, give each a name of its own");
 }

@@ -25,7 +25,8 @@ Result<std::unique_ptr<Client>> Client::Connect(rd_kafka_type_t type, const Clus
                                                 const Properties& overrides, ReportHandler on_report) {
   ConfigHandle config = LEVADA_TRY(cluster.properties.With(overrides).ToConfig());
   rd_kafka_conf_set_log_cb(config.get(), Log);
-  rd_kafka_conf_set_events(config.get(), RD_KAFKA_EVENT_ERROR | RD_KAFKA_EVENT_REBALANCE | (on_report ? RD_KAFKA_EVENT_DR : 0));
+  rd_kafka_conf_set_events(
+      config.get(), RD_KAFKA_EVENT_ERROR | RD_KAFKA_EVENT_REBALANCE | (on_report ? RD_KAFKA_EVENT_DR : 0));
   std::array<char, 512> reason{};
   rd_kafka_t* handle = rd_kafka_new(type, config.get(), reason.data(), reason.size());
   if (handle == nullptr) return Fail(ErrorKind::kConfig, "setting up the Kafka client: {}", reason.data());

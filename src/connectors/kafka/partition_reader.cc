@@ -8,7 +8,8 @@ namespace levada::kafka {
 
 Result<std::unique_ptr<PartitionReader>> PartitionReader::Open(const Cluster& cluster,
                                                                const std::string& topic,
-                                                               std::int32_t partition, Isolation isolation, std::int64_t from) {
+                                                               std::int32_t partition, Isolation isolation,
+                                                               std::int64_t from) {
   const Properties properties{
       {"isolation.level", isolation == Isolation::kCommitted ? "read_committed" : "read_uncommitted"},
       {"auto.offset.reset", "earliest"},
@@ -30,9 +31,11 @@ Result<std::unique_ptr<PartitionReader>> PartitionReader::Open(const Cluster& cl
 
 PartitionReader::~PartitionReader() { rd_kafka_consume_stop(topic_.get(), partition_); }
 
-Result<bool> PartitionReader::ReadTo(std::int64_t end, const Visitor& visit, std::chrono::milliseconds patience) {
+Result<bool> PartitionReader::ReadTo(std::int64_t end, const Visitor& visit,
+                                     std::chrono::milliseconds patience) {
   while (next_offset_ < end) {
-    const MessageHandle record(rd_kafka_consume(topic_.get(), partition_, static_cast<int>(patience.count())));
+    const MessageHandle record(
+        rd_kafka_consume(topic_.get(), partition_, static_cast<int>(patience.count())));
     if (!record) return false;
     if (record->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
       next_offset_ = record->offset;

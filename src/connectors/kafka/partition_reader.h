@@ -20,7 +20,8 @@ class PartitionReader {
   using Visitor = std::function<void(std::string_view key, std::optional<std::string_view> value)>;
 
   static Result<std::unique_ptr<PartitionReader>> Open(const Cluster& cluster, const std::string& topic,
-                                                       std::int32_t partition, Isolation isolation, std::int64_t from = RD_KAFKA_OFFSET_BEGINNING);
+                                                       std::int32_t partition, Isolation isolation,
+                                                       std::int64_t from = RD_KAFKA_OFFSET_BEGINNING);
 
   PartitionReader(const PartitionReader&) = delete;
   PartitionReader& operator=(const PartitionReader&) = delete;

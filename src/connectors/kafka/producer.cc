@@ -87,8 +87,9 @@ Result<std::unique_ptr<Producer>> Producer::ConnectAs(const std::string& transac
   options.properties.Set("transactional.id", transactional_id);
   std::unique_ptr<Producer> producer = LEVADA_TRY(Connect(cluster, options));
   producer->transactional_ = true;
-  Result<void> started = Outcome(rd_kafka_init_transactions(producer->client_->handle(), cluster.timeout_ms()))
-                             .While("starting transactions as {}", transactional_id);
+  Result<void> started =
+      Outcome(rd_kafka_init_transactions(producer->client_->handle(), cluster.timeout_ms()))
+          .While("starting transactions as {}", transactional_id);
   if (started) return producer;
   if (!started.error().hint().empty()) return std::move(started).error();
   return std::move(started).error().Hint(

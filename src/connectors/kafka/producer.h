@@ -42,8 +42,8 @@ class Producer {
 
   /// A producer that sends in transactions. It fences every earlier one with that id, and waits until the
   /// transaction that it left is committed or aborted.
-  static Result<std::unique_ptr<Producer>> ConnectAs(const std::string& transactional_id, const Cluster& cluster,
-                                                     Options options);
+  static Result<std::unique_ptr<Producer>> ConnectAs(const std::string& transactional_id,
+                                                     const Cluster& cluster, Options options);
 
   Producer(const Producer&) = delete;
   Producer& operator=(const Producer&) = delete;

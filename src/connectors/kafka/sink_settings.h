@@ -22,12 +22,14 @@ struct HeaderTemplate {
 /// A Kafka sink's options, checked.
 struct SinkSettings {
   /// What starts the keys of this sink's own records, and ends its transactional id.
-  [[nodiscard]] std::string owner() const { return seat && !seat->empty() ? pipeline + "." + *seat : pipeline; }
+  [[nodiscard]] std::string owner() const {
+    return seat && !seat->empty() ? pipeline + "." + *seat : pipeline;
+  }
 
   Cluster cluster;
   NameTemplate topic;
   std::optional<NameTemplate> record_topic;  ///< As bare records spell it. Absent if the URL names none.
-  std::string only_topic;  ///< Empty if `topic` has fields.
+  std::string only_topic;                    ///< Empty if `topic` has fields.
   TopicShape topic_shape;
   std::vector<HeaderTemplate> headers;
   TimeZone zone;

@@ -45,8 +45,9 @@ class KafkaSourceConnector final : public SourceConnector {
         "Where a pipeline with no saved position begins. group is at a consumer group's offsets.");
     options.Add("group", &settings_.group,
                 "A consumer group to join. The processes that run this pipeline share its partitions.");
-    options.Add("offsets_group", &settings_.offsets_group,
-                "A consumer group that is not joined, but whose offsets follow the position, for lag monitors.");
+    options.Add(
+        "offsets_group", &settings_.offsets_group,
+        "A consumer group that is not joined, but whose offsets follow the position, for lag monitors.");
     options.Add("start_group", &settings_.start_group,
                 "The group that start=group begins from. Default: `group` or `offsets_group`.");
     options.AddChoice("group_fallback", &settings_.group_fallback, {"earliest", "latest"},

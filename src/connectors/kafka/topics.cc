@@ -59,7 +59,8 @@ Result<bool> ReadSettings(const Client& client, Topic& topic) {
   return true;
 }
 
-Result<void> Create(const Client& client, const std::string& name, const TopicShape& shape, bool only_checks) {
+Result<void> Create(const Client& client, const std::string& name, const TopicShape& shape,
+                    bool only_checks) {
   std::array<char, 512> reason{};
   const Owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> wanted(
       rd_kafka_NewTopic_new(name.c_str(), static_cast<int>(shape.partitions),

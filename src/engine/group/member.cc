@@ -19,8 +19,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// How long the group waits for a run's last commit. The run may itself be waiting for a lock of a member that
-/// is paused, and only the next assignment fences that one.
+/// How long the group waits for a run's last commit. The run may itself be waiting for a lock of a member
+/// that is paused, and only the next assignment fences that one.
 constexpr std::chrono::seconds kLastCommit{10};
 
 /// Beyond its session timeout, for the group to notice that a member has died.
@@ -67,9 +67,9 @@ class Member {
   Result<void> Join() {
     std::optional<std::string> lineage = LEVADA_TRY(AwaitStrangers());
     has_worked_ = true;
-    lineage_ = lineage ? *std::move(lineage) : LEVADA_TRY(seats_.Open([this](std::optional<Checkpoint> saved) {
-      return Outset(std::move(saved));
-    }));
+    lineage_ = lineage ? *std::move(lineage)
+                       : LEVADA_TRY(seats_.Open(
+                             [this](std::optional<Checkpoint> saved) { return Outset(std::move(saved)); }));
     membership_ = LEVADA_TRY(group_.Join(lineage_));
     return {};
   }
@@ -90,29 +90,34 @@ class Member {
   }
 
   Result<Checkpoint> Outset(std::optional<Checkpoint> recovered) {
-    const std::optional<Checkpoint> saved = LEVADA_TRY(PositionFor(whole_.source_scheme, std::move(recovered)));
+    const std::optional<Checkpoint> saved =
+        LEVADA_TRY(PositionFor(whole_.source_scheme, std::move(recovered)));
     Checkpoint outset = LEVADA_TRY(group_.Outset(saved));
     if (saved) outset.blobs = saved->blobs;
     return outset;
   }
 
   void Begin(GroupShare share) {
-    std::erase_if(terms_, [](const Term& term) { return term.over.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
+    std::erase_if(terms_, [](const Term& term) {
+      return term.over.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    });
     if (share.empty()) {
       log::Info("standing by, since the group has nothing for this member to read");
       if (whole_.once) ended_.request_stop();
       return;
     }
-    std::packaged_task<void(std::stop_token)> run([this, share = std::move(share)](const std::stop_token& stop) {
-      log::TagThread(whole_.label);
-      Note({OutcomeOf([&] { return RunShare(share, stop); })});
-    });
+    std::packaged_task<void(std::stop_token)> run(
+        [this, share = std::move(share)](const std::stop_token& stop) {
+          log::TagThread(whole_.label);
+          Note({OutcomeOf([&] { return RunShare(share, stop); })});
+        });
     std::future<void> over = run.get_future();
     terms_.emplace_back(std::move(over), std::jthread(std::move(run)));
   }
 
   void End(bool is_lost) {
-    if (is_lost) log::Warn("the group has given this member's share to others, as it was silent for too long");
+    if (is_lost)
+      log::Warn("the group has given this member's share to others, as it was silent for too long");
     if (terms_.empty() || !terms_.back().thread.request_stop() || is_lost) return;
     if (terms_.back().over.wait_for(kLastCommit) != std::future_status::ready)
       log::Warn("the group goes on without this member's last commit, which is slow");
@@ -120,9 +125,9 @@ class Member {
 
   Result<void> RunShare(const GroupShare& share, const std::stop_token& stop) {
     auto made = std::make_unique<SeatSink>(
-        seats_, *whole_.sink,
-        SeatSink::Options{lineage_, share, stop,
-                          [this](const Checkpoint& committed) { membership_->Show(committed); }});
+        seats_, *whole_.sink, SeatSink::Options{lineage_, share, stop, [this](const Checkpoint& committed) {
+                                                  membership_->Show(committed);
+                                                }});
     SeatSink& sink = *made;
     Pipeline pipeline = LEVADA_TRY(make_(std::move(made)));
     pipeline.dead_letters = seats_.LettersOf(Seats::SeatFor(share));

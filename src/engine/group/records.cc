@@ -30,8 +30,9 @@ Result<std::optional<Mark>> Mark::TakeFrom(Checkpoint& checkpoint) {
   if (!split) return std::nullopt;
   const std::vector<std::string_view> words = SplitList(split.mapped(), ' ');
   if (const int version = words.empty() ? 0 : ParseNumber<int>(words[0]).value_or(0); version > kVersion) {
-    return Fail(ErrorKind::kConfig, "the group's position has format {}, and this levada reads only format {}",
-                version, kVersion);
+    return Fail(ErrorKind::kConfig,
+                "the group's position has format {}, and this levada reads only format {}", version,
+                kVersion);
   }
   if (words.size() != 3 || !std::ranges::contains(kRoleNames, words[1])) return Damaged(kMarkSplit);
   return Mark{static_cast<Role>(std::ranges::find(kRoleNames, words[1]) - kRoleNames.begin()),

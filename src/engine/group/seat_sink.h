@@ -11,15 +11,15 @@
 
 namespace levada::group {
 
-/// The sink of one member for one share. To its pipeline it holds the checkpoint of just that share, whichever
-/// seats it was last written from. Each Recover takes the share anew, so being fenced is a passing fault until
-/// the group says that the share is another's, and stops the run.
+/// The sink of one member for one share. To its pipeline it holds the checkpoint of just that share,
+/// whichever seats it was last written from. Each Recover takes the share anew, so being fenced is a passing
+/// fault until the group says that the share is another's, and stops the run.
 class SeatSink final : public Sink {
  public:
   struct Options {
     std::string lineage;
     GroupShare share;
-    std::stop_token stop;                             ///< That of the run.
+    std::stop_token stop;                              ///< That of the run.
     std::function<void(const Checkpoint&)> on_commit;  ///< Is called from any thread.
   };
 
@@ -31,7 +31,9 @@ class SeatSink final : public Sink {
   Result<Delivery> Prepare(ChangeBatch& batch) const override;
   std::future<Result<void>> Commit(Checkpoint upto) override;
   Result<void> Finish() override;
-  [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return model_.commit_interval(); }
+  [[nodiscard]] std::chrono::milliseconds commit_interval() const override {
+    return model_.commit_interval();
+  }
   [[nodiscard]] SinkTraits traits() const override { return model_.traits(); }
 
   /// After the run, withdraws the claim, which spares the next owner a fencing. It does nothing if the seat

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/result.h"
@@ -22,9 +23,9 @@ enum class Look : std::uint8_t {
   kGentle,  ///< Disturbs no one, and so may miss what follows such a commit.
 };
 
-/// What a sink also is if the members of a group can write to it side by side. Each does so from a seat, which
-/// is to one member what the sink is to a process that runs alone: a checkpoint and a fence. Safe to call from
-/// any thread, and needs no Recover.
+/// What a sink also is if the members of a group can write to it side by side. Each does so from a seat,
+/// which is to one member what the sink is to a process that runs alone: a checkpoint and a fence. Safe to
+/// call from any thread, and needs no Recover.
 class Seating {
  public:
   /// By seat. Only a damaged checkpoint is an error here.
@@ -40,6 +41,10 @@ class Seating {
   /// What Recover would return in each seat that has a checkpoint, kOwnSeat among them. The seats need not be
   /// read at one instant. Creates nothing.
   [[nodiscard]] virtual Result<Checkpoints> PeekSeats(Look look) const = 0;
+
+  /// For PeekSeats. Fails as `read` has, unless it found the checkpoint damaged.
+  static Result<void> Add(const std::string& seat, Result<std::optional<Checkpoint>> read,
+                          Checkpoints& found);
 };
 
 }  // namespace levada::group

@@ -16,8 +16,8 @@ namespace levada::group {
 ///
 /// A process first commits its claim and then looks for rival claims, so of any two, one sees the other. It
 /// fences each rival by taking the rival's seat, and only then reads the positions. Nothing here trusts the
-/// source's group, or a clock: a process that wakes from a pause may win a split back, but only from where the
-/// last owner stopped.
+/// source's group, or a clock: a process that wakes from a pause may win a split back, but only from where
+/// the last owner stopped.
 ///
 /// Two that meet fence each other, and at least one then fails with kTransient. Safe to call from any thread.
 class Seats {

@@ -68,7 +68,9 @@ class SoleSink final : public Sink, public PositionEraser {
   Result<Delivery> Prepare(ChangeBatch& batch) const override { return sink_->Prepare(batch); }
   std::future<Result<void>> Commit(Checkpoint upto) override { return sink_->Commit(std::move(upto)); }
   Result<void> Finish() override { return sink_->Finish(); }
-  [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return sink_->commit_interval(); }
+  [[nodiscard]] std::chrono::milliseconds commit_interval() const override {
+    return sink_->commit_interval();
+  }
   [[nodiscard]] SinkTraits traits() const override { return sink_->traits(); }
   [[nodiscard]] KeptTables* kept_tables() override { return sink_->kept_tables(); }
 

@@ -25,7 +25,8 @@ class ConsumerGroup final : public SourceGroup {
   }
 
   [[nodiscard]] std::chrono::milliseconds session_timeout() const override {
-    return std::chrono::milliseconds(settings_.cluster.properties.GetNumber("session.timeout.ms").value_or(0));
+    return std::chrono::milliseconds(
+        settings_.cluster.properties.GetNumber("session.timeout.ms").value_or(0));
   }
 
   Result<std::unique_ptr<Membership>> Join(const std::string& lineage) override {

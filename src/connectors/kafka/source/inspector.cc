@@ -57,7 +57,9 @@ Result<Offsets> OffsetsNamed(std::string_view text) {
   }
   if (!offsets.empty() && offsets.size() == SplitList(text, ',').size()) return offsets;
   return Fail(ErrorKind::kConfig, "{:.200?} is no position in Kafka", text)
-      .Hint("write earliest, latest, group, a time such as 2026-01-31T12:00:00Z, or TOPIC/PARTITION:OFFSET,...");
+      .Hint(
+          "write earliest, latest, group, a time such as 2026-01-31T12:00:00Z, or "
+          "TOPIC/PARTITION:OFFSET,...");
 }
 
 class Inspector final : public SourceInspector {
@@ -80,7 +82,9 @@ class Inspector final : public SourceInspector {
   }
 
   Result<Standing> Describe(const Checkpoint& saved) override {
-    Result<Standing> measured = [&]() -> Result<Standing> { return Measure(*LEVADA_TRY(Connect()), saved); }();
+    Result<Standing> measured = [&]() -> Result<Standing> {
+      return Measure(*LEVADA_TRY(Connect()), saved);
+    }();
     Standing standing = measured ? *std::move(measured) : Standing{.fault = std::move(measured).error()};
     if (IsStreamers(saved)) {
       standing.positions = {{"HoodieStreamer's checkpoint", saved.splits.at(kStreamerSplit)}};
@@ -118,7 +122,8 @@ class Inspector final : public SourceInspector {
                        Counted(LEVADA_TRY(DescribeGroup(*client, group)).members.size(), "member"));
   }
 
-  [[nodiscard]] Result<std::string> CheckPosition(Consumer& consumer, const std::optional<Checkpoint>& saved) const {
+  [[nodiscard]] Result<std::string> CheckPosition(Consumer& consumer,
+                                                  const std::optional<Checkpoint>& saved) const {
     const Standing standing = LEVADA_TRY(Measure(consumer, saved));
     return fmt::format("{} has {} to read", saved ? "the next run" : "the first run",
                        Counted(standing.backlog->amount, "offset"));
@@ -148,7 +153,8 @@ class Inspector final : public SourceInspector {
     SourceSettings settings = settings_;
     settings.on_loss = OnLoss::kStop;
     if (position == "earliest" || position == "latest" || position == "group") {
-      settings.start = position == "group" ? Start::kGroup : (position == "latest" ? Start::kLatest : Start::kEarliest);
+      settings.start =
+          position == "group" ? Start::kGroup : (position == "latest" ? Start::kLatest : Start::kEarliest);
       if (settings.start == Start::kGroup && settings.start_group.empty())
         return Fail(ErrorKind::kConfig, "that position needs the option group, offsets_group or start_group");
       return StartsFrom(client, settings, std::nullopt);

@@ -160,22 +160,24 @@ Result<std::unique_ptr<Membership>> JoinGroup(const SourceSettings& settings, co
       // Range is for a group that also has Java's consumers, of other topics.
       {"partition.assignment.strategy", "roundrobin,range"},
       {"topic.metadata.refresh.interval.ms",
-       std::to_string(std::min<std::chrono::milliseconds>(settings.discovery_interval, std::chrono::hours(1)).count())},
+       std::to_string(
+           std::min<std::chrono::milliseconds>(settings.discovery_interval, std::chrono::hours(1)).count())},
   };
-  return std::make_unique<GroupMember>(settings, lineage,
-                                       LEVADA_TRY(ConnectForGroup(settings.cluster, settings.group, properties)));
+  return std::make_unique<GroupMember>(
+      settings, lineage, LEVADA_TRY(ConnectForGroup(settings.cluster, settings.group, properties)));
 }
 
 Result<void> CheckForStrangers(const GroupFacts& group, const SourceSettings& settings,
                                const std::optional<std::string>& lineage) {
   for (const GroupFacts::Member& member : group.members) {
     if (lineage && member.client_id.ends_with(*lineage)) continue;
-    const auto ours =
-        std::ranges::find_if(member.partitions, [&](const PartitionId& id) { return settings.wants(id.topic); });
+    const auto ours = std::ranges::find_if(member.partitions,
+                                           [&](const PartitionId& id) { return settings.wants(id.topic); });
     if (ours == member.partitions.end()) continue;
-    return Fail(ErrorKind::kFailed,
-                "the group {} has a member, {:?} at {}, that reads {} and is not this pipeline with this sink",
-                settings.group, member.client_id, member.host, *ours)
+    return Fail(
+               ErrorKind::kFailed,
+               "the group {} has a member, {:?} at {}, that reads {} and is not this pipeline with this sink",
+               settings.group, member.client_id, member.host, *ours)
         .Hint(
             "stop that one, or name another group; members must have the same name, and reach the same sink, "
             "which a local disk of each is not");

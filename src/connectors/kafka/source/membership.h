@@ -10,8 +10,8 @@
 
 namespace levada::kafka {
 
-/// A member of the group of `settings`, which must outlive it. It fetches nothing: a Consumer reads its share.
-/// Its client id ends in `lineage`, by which the others know it.
+/// A member of the group of `settings`, which must outlive it. It fetches nothing: a Consumer reads its
+/// share. Its client id ends in `lineage`, by which the others know it.
 Result<std::unique_ptr<Membership>> JoinGroup(const SourceSettings& settings, const std::string& lineage);
 
 /// See SourceGroup::CheckMembers. Consumers of other topics may be in the group too.

@@ -187,12 +187,14 @@ Result<GroupFacts> DescribeGroup(const Client& client, const std::string& group)
         if (rd_kafka_error_code(error) == RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND) continue;
         return ErrorFrom(error);
       }
-      facts.is_stable = rd_kafka_ConsumerGroupDescription_state(found) == RD_KAFKA_CONSUMER_GROUP_STATE_STABLE;
+      facts.is_stable =
+          rd_kafka_ConsumerGroupDescription_state(found) == RD_KAFKA_CONSUMER_GROUP_STATE_STABLE;
       for (std::size_t i = 0; i < rd_kafka_ConsumerGroupDescription_member_count(found); ++i) {
         const rd_kafka_MemberDescription_t* member = rd_kafka_ConsumerGroupDescription_member(found, i);
         facts.members.emplace_back(
             rd_kafka_MemberDescription_client_id(member), rd_kafka_MemberDescription_host(member),
-            PartitionsIn(rd_kafka_MemberAssignment_partitions(rd_kafka_MemberDescription_assignment(member))));
+            PartitionsIn(
+                rd_kafka_MemberAssignment_partitions(rd_kafka_MemberDescription_assignment(member))));
       }
     }
     return facts;

@@ -58,8 +58,8 @@ Result<Offsets> ListOffsets(const Client& client, const std::vector<PartitionId>
 Result<Offsets> ListOffsetsAt(const Client& client, const std::vector<PartitionId>& partitions,
                               std::chrono::milliseconds time);
 
-/// A client that may ask about `group`, and has not joined it. librdkafka crashes if any other is told that the
-/// coordinator has moved or is not ready.
+/// A client that may ask about `group`, and has not joined it. librdkafka crashes if any other is told that
+/// the coordinator has moved or is not ready.
 Result<std::unique_ptr<Client>> ConnectForGroup(const Cluster& cluster, const std::string& group,
                                                 const Properties& overrides = {});
 

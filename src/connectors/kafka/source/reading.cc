@@ -47,11 +47,10 @@ Reading::Reading(std::shared_ptr<Consumer> consumer, std::shared_ptr<MessageDeco
     if (const auto end = ends.find(id); end != ends.end()) {
       std::vector<Cursor>& of_topic = cursors_[id.topic];
       of_topic.resize(id.number, {.finished = true});
-      of_topic.push_back(
-          {.id = &id,
-           .index = offsets_.size(),
-           .end = run.once ? end->second : std::numeric_limits<std::int64_t>::max(),
- .known_end = end->second});
+      of_topic.push_back({.id = &id,
+                          .index = offsets_.size(),
+                          .end = run.once ? end->second : std::numeric_limits<std::int64_t>::max(),
+                          .known_end = end->second});
     }
     offsets_.push_back(position.offset);
   }
@@ -146,7 +145,8 @@ void Reading::TellBacklog() {
   if (behind.begin() != behind.end() && now < backlog_due_) return;
   std::uint64_t records = 0;
   for (const Cursor& cursor : behind) {
-    const std::int64_t end = std::min(std::max(cursor.known_end, consumer_->LastSeenEnd(*cursor.id)), cursor.end);
+    const std::int64_t end =
+        std::min(std::max(cursor.known_end, consumer_->LastSeenEnd(*cursor.id)), cursor.end);
     records += std::max<std::int64_t>(end - offsets_[cursor.index], 0);
   }
   if (records > 0) backlog_due_ = now + kBacklogInterval;

@@ -86,7 +86,8 @@ Result<Survey> SurveyTopics(const Client& client, const SourceSettings& settings
   for (const std::string& name : settings.topics) {
     if (survey.contains(name)) continue;
     const auto known = positions.lower_bound({name, 0});
-    if (known != positions.end() && known->first.topic == name) return PositionLost(fmt::format("the topic {} was deleted", name));
+    if (known != positions.end() && known->first.topic == name)
+      return PositionLost(fmt::format("the topic {} was deleted", name));
     if (settings.waits_for_topics) continue;
     return Fail(ErrorKind::kConfig, "Kafka at {} has no topic {}", settings.cluster.address, name)
         .Hint("create it, or set wait_for_topics=true");
@@ -108,7 +109,8 @@ Result<Survey> SurveyTopics(const Client& client, const SourceSettings& settings
 Result<Offsets> PlacePartitions(const Client& client, const SourceSettings& settings, const Survey& survey,
                                 bool is_first, Positions& positions) {
   std::vector<PartitionId> all = PartitionsOf(survey);
-  if (settings.share) std::erase_if(all, [&](const PartitionId& id) { return !settings.share->contains(id); });
+  if (settings.share)
+    std::erase_if(all, [&](const PartitionId& id) { return !settings.share->contains(id); });
   // A partition that appears later is read whole, since all that it holds may be new.
   Offsets starts = is_first ? LEVADA_TRY(ChosenStarts(client, settings, all)) : Offsets();
   const Offsets firsts = LEVADA_TRY(ListOffsets(client, all, Edge::kFirst));
@@ -136,7 +138,9 @@ Result<Offsets> PlacePartitions(const Client& client, const SourceSettings& sett
   return ends;
 }
 
-bool IsStreamers(const Checkpoint& saved) { return saved.source.empty() && saved.splits.contains(kStreamerSplit); }
+bool IsStreamers(const Checkpoint& saved) {
+  return saved.source.empty() && saved.splits.contains(kStreamerSplit);
+}
 
 Result<std::optional<Positions>> PositionsFrom(const Client& client, const SourceSettings& settings,
                                                const std::optional<Checkpoint>& saved) {

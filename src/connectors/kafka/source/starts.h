@@ -14,8 +14,9 @@ std::vector<PartitionId> PartitionsOf(const Survey& survey);
 /// anew, or is named and gone.
 Result<Survey> SurveyTopics(const Client& client, const SourceSettings& settings, const Positions& positions);
 
-/// Gives every partition of `survey`, or of the settings' share, a position, and returns where each ends. Fails with kPositionLost if one
-/// lies outside what its partition holds. `is_first` says that the pipeline has never had a checkpoint.
+/// Gives every partition of `survey`, or of the settings' share, a position, and returns where each ends.
+/// Fails with kPositionLost if one lies outside what its partition holds. `is_first` says that the pipeline
+/// has never had a checkpoint.
 Result<Offsets> PlacePartitions(const Client& client, const SourceSettings& settings, const Survey& survey,
                                 bool is_first, Positions& positions);
 

@@ -183,7 +183,7 @@ class Planner {
       return QueryValue(session_, fmt::format("SELECT 1 FROM {}{} LIMIT 1", at_.server.Name(table_), where));
     };
     to_.has_no_rows = !LEVADA_TRY(has_row(""));
-    if (to_.has_no_rows && !at_.are_records && !at_.settings.shard) return true;
+    if (to_.has_no_rows && !at_.are_records && !at_.settings.shard && !at_.settings.shared) return true;
     // Any other change would round or cut the rows that are there. The column stays, and takes what fits it.
     if (holds || !Widens(actual, wanted, at_.are_records)) return false;
     if (!IsIntegerToReal(actual, wanted)) return true;

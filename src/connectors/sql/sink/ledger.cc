@@ -31,6 +31,11 @@ Result<std::string> ReadBlob(Session& session, const SinkSettings& settings, con
   return bytes;
 }
 
+/// The condition by which levada_tables knows the pipeline.
+std::string IsOwner(const SinkSettings& settings) {
+  return "pipeline_hash = " + HashLiteral(settings.owner());
+}
+
 }  // namespace
 
 Result<std::optional<Checkpoint>> ReadCheckpoint(Session& session, const SinkSettings& settings) {
@@ -46,7 +51,7 @@ Result<std::optional<Checkpoint>> ReadCheckpoint(Session& session, const SinkSet
 Result<std::vector<Holding>> ReadHoldings(Session& session, const SinkSettings& settings) {
   std::vector<Holding> holdings;
   const std::string query = fmt::format("SELECT target, holding, shard FROM {} WHERE {}",
-                                        OwnTableOf(settings, "levada_tables"), IsPipelineOf(settings));
+                                        OwnTableOf(settings, "levada_tables"), IsOwner(settings));
   for (const TextRow& row : LEVADA_TRY(session.Query(query))) {
     if (row[2] != settings.shard.transform([](const Shard& shard) { return shard.value; })) {
       return Fail(ErrorKind::kConfig, "this pipeline has written {} with another `shard`", *row[0])
@@ -112,7 +117,7 @@ std::string Ledger::TargetHash(const TableName& target) const {
 }
 
 std::string Ledger::ShardHash() const {
-  if (!settings_.shard && !settings_.is_exclusive) return HashLiteral("+" + settings_.pipeline);
+  if (!settings_.shard && !settings_.is_exclusive) return HashLiteral("+" + settings_.owner());
   return HashLiteral(settings_.shard ? "=" + settings_.shard->value : "");
 }
 
@@ -120,19 +125,21 @@ Result<void> Ledger::Save(const Holding& holding) {
   const auto quoted = [this](std::string_view text) { return QuoteText(settings_.engine, text); };
   const std::string table = tenure_.Own("levada_tables");
   const std::string text = LEVADA_TRY(quoted(EncodeHolding(holding)));
-  if (LEVADA_TRY(
-          tenure_.Execute(fmt::format("UPDATE {} SET holding = {} WHERE target_hash = {} AND {}", table, text,
-                                      TargetHash(holding.target), tenure_.IsPipeline()))) > 0) {
+  if (LEVADA_TRY(tenure_.Execute(fmt::format("UPDATE {} SET holding = {} WHERE target_hash = {} AND {}",
+                                             table, text, TargetHash(holding.target), IsOwner(settings_)))) >
+      0) {
     return {};
   }
   const std::string shard = settings_.shard ? LEVADA_TRY(quoted(settings_.shard->value)) : "NULL";
   const std::string target = LEVADA_TRY(quoted(format_as(holding.target)));
-  const std::string pipeline = LEVADA_TRY(quoted(settings_.pipeline));
+  const std::string pipeline = LEVADA_TRY(quoted(settings_.owner()));
   auto claimed = tenure_.Execute(fmt::format("INSERT INTO {} VALUES ({}, {}, {}, {}, {}, {}, {})", table,
-                                             TargetHash(holding.target), ShardHash(), tenure_.pipeline_hash(),
-                                             target, shard, pipeline, text));
+                                             TargetHash(holding.target), ShardHash(),
+                                             HashLiteral(settings_.owner()), target, shard, pipeline, text));
   if (claimed) return {};
   if (!MetDuplicate(tenure_.reader())) return std::move(claimed).error();
+  if (settings_.shared)
+    return Fail(ErrorKind::kTransient, "another member has just begun to write {}", holding.target);
   return Fail(ErrorKind::kConfig, "another pipeline has just begun to write {}", holding.target);
 }
 
@@ -143,7 +150,7 @@ Result<void> Ledger::CheckUnowned(const TableName& target) {
   const std::string table = tenure_.Own("levada_tables");
   const std::optional<std::string> owner = LEVADA_TRY(
       QueryValue(tenure_.reader(), fmt::format("SELECT pipeline FROM {} WHERE target_hash = {} AND NOT {}{}",
-                                               table, TargetHash(target), tenure_.IsPipeline(), rivals)));
+                                               table, TargetHash(target), IsOwner(settings_), rivals)));
   if (!owner) return {};
   return Fail(ErrorKind::kConfig, "{} is written by another pipeline: {}", target, *owner)
       .Hint(
@@ -155,7 +162,7 @@ Result<void> Ledger::CheckUnowned(const TableName& target) {
 Result<void> Ledger::Release(const TableName& target) {
   LEVADA_TRY(
       tenure_.Execute(fmt::format("DELETE FROM {} WHERE target_hash = {} AND {}",
-                                  tenure_.Own("levada_tables"), TargetHash(target), tenure_.IsPipeline())));
+                                  tenure_.Own("levada_tables"), TargetHash(target), IsOwner(settings_))));
   return {};
 }
 

@@ -35,6 +35,12 @@ struct SinkSettings {
   /// The columns that identify a row of `source`, which are none if it has no key.
   [[nodiscard]] Result<std::vector<std::size_t>> KeyOf(const TableSchema& source) const;
 
+  /// Whose the tables are.
+  [[nodiscard]] const std::string& owner() const { return shared ? *shared : pipeline; }
+
+  /// What it means that another process has got in first.
+  [[nodiscard]] ErrorKind rivalry() const { return shared ? ErrorKind::kTransient : ErrorKind::kFailed; }
+
   Engine engine = Engine::kMySql;
   std::string home;                      ///< Database::home.
   std::optional<NameTemplate> database;  ///< Of the targets, if that is not `home`.
@@ -49,7 +55,9 @@ struct SinkSettings {
   std::optional<Shard> shard;
   bool is_exclusive = true;
 
-  std::string pipeline;
+  std::string pipeline;  ///< Or a seat of one. It has the checkpoint and the epoch.
+  /// The pipeline itself, if a group has opened the sink. Its seats then write the same tables at once.
+  std::optional<std::string> shared;
   bool may_reject = false;
   bool is_guest = false;  ///< It mends the tables between the transactions of the pipeline's own process.
   std::size_t memory = 0;

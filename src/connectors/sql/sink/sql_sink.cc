@@ -4,6 +4,7 @@
 
 #include "connectors/sql/kept/kept_tables.h"
 #include "connectors/sql/sink/inspector.h"
+#include "connectors/sql/sink/seats.h"
 #include "connectors/sql/sink/writer.h"
 #include "engine/position_eraser.h"
 
@@ -12,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class SqlSink final : public Sink, public PositionEraser {
+class SqlSink final : public Sink, public PositionEraser, public group::Seating {
  public:
   SqlSink(std::shared_ptr<const Database> database, std::shared_ptr<const Database> as_found,
           SinkSettings settings)
@@ -60,6 +61,14 @@ class SqlSink final : public Sink, public PositionEraser {
     const std::unique_ptr<Tenure> tenure = LEVADA_TRY(Tenure::Take(*database_, settings_, title_));
     LEVADA_TRY(Ledger(*tenure, settings_).EraseCheckpoint());
     return tenure->Commit();
+  }
+
+  [[nodiscard]] std::unique_ptr<Sink> SinkAt(const std::string& seat) const override {
+    return MakeSink(database_, as_found_, SettingsAt(settings_, seat));
+  }
+
+  [[nodiscard]] Result<Checkpoints> PeekSeats(group::Look look) const override {
+    return ReadSeats(look == group::Look::kExact ? *database_ : *as_found_, settings_);
   }
 
  private:

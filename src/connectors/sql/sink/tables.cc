@@ -152,8 +152,16 @@ Result<void> Tables::Claim(const TableName& name, const TableName& source, bool 
 }
 
 Result<bool> Tables::Shape(const TableName& name, Reshape reshape, bool are_records) {
+  LEVADA_TRY(Unbind(At(name)));
+  LEVADA_TRY(tenure_.LockShapes());
+  if (settings_.shared) LEVADA_TRY(Load());  // Other seats may have made and altered tables.
+  const bool is_shaped = LEVADA_TRY(ShapeAlone(name, std::move(reshape), are_records));
+  LEVADA_TRY(tenure_.UnlockShapes());
+  return is_shaped;
+}
+
+Result<bool> Tables::ShapeAlone(const TableName& name, Reshape reshape, bool are_records) {
   Table& table = At(name);
-  LEVADA_TRY(Unbind(table));
   LEVADA_TRY(tenure_.Writer());
   std::optional<Target> target = LEVADA_TRY(Inspect(name));
   if (settings_.apply == Apply::kUpsert) {

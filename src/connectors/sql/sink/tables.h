@@ -68,6 +68,7 @@ class Tables {
   Table* MirrorOf(const TableName& source);
   Result<std::optional<Target>> Inspect(const TableName& target);
   Result<bool> Shape(const TableName& name, Reshape reshape, bool are_records);
+  Result<bool> ShapeAlone(const TableName& name, Reshape reshape, bool are_records);
   Result<void> Claim(const TableName& name, const TableName& source, bool are_records);
   Result<bool> Alter(Table& table, const Target& target, const Design& design, const Reshape& reshape,
                      bool are_records);

@@ -46,6 +46,10 @@ struct SessionLock {
   fmt::string_view evict;
 };
 
+std::string LockName(const SinkSettings& settings, const std::string& pipeline) {
+  return Blob::Make(settings.home + '\0' + pipeline)->hash;
+}
+
 SessionLock LockFor(Engine engine, const std::string& hash) {
   if (engine == Engine::kMySql) {
     return {fmt::format("SELECT GET_LOCK('levada:{}', 0)", hash),
@@ -152,8 +156,7 @@ Result<void> Tenure::MakeOwnTables() {
 /// that the machine which holds it is gone.
 Result<void> Tenure::LockSession(Title& title) {
   if (server_.is_sqlite()) return {};
-  const SessionLock lock =
-      LockFor(server_.engine, Blob::Make(settings_.home + '\0' + settings_.pipeline)->hash);
+  const SessionLock lock = LockFor(server_.engine, LockName(settings_, settings_.pipeline));
   const auto deadline = std::chrono::steady_clock::now() + kLongestEviction;
   std::optional<std::string> evicted;
   while (LEVADA_TRY(QueryValue(*session_, lock.take)) != "1") {
@@ -180,9 +183,10 @@ Result<void> Tenure::Enrol() {
   const auto version =
       LEVADA_TRY(QueryValue(*session_, fmt::format("SELECT version FROM {} WHERE {}", table, IsPipeline())));
   if (!version) {
-    LEVADA_TRY(session_->Execute(fmt::format(
+    auto inserted = session_->Execute(fmt::format(
         "INSERT INTO {} (pipeline_hash, pipeline, version, epoch) VALUES ({}, {}, {}, 0)", table,
-        pipeline_hash_, LEVADA_TRY(QuoteText(server_.engine, settings_.pipeline)), kFormatVersion)));
+        pipeline_hash_, LEVADA_TRY(QuoteText(server_.engine, settings_.pipeline)), kFormatVersion));
+    if (!inserted && !MetDuplicate(*session_)) return std::move(inserted).error();
   } else if (*version != kFormatVersion) {
     return Fail(ErrorKind::kConfig, "a newer levada keeps this pipeline's state, in version {}", *version);
   }
@@ -199,7 +203,8 @@ Result<void> Tenure::CheckEpoch(std::string_view locking) {
                                                    Own("levada_checkpoints"), IsPipeline(), locking)));
   if (!epoch) return Fail(ErrorKind::kFailed, "this pipeline's row has been removed from levada_checkpoints");
   if (epoch_ && epoch != epoch_)
-    return Fail(ErrorKind::kFailed, "another process has taken over this pipeline");
+    return Fail(settings_.rivalry(), "another process has taken over this {}",
+                settings_.shared ? "seat" : "pipeline");
   return {};
 }
 
@@ -216,6 +221,28 @@ Result<Session*> Tenure::Writer() {
   if (server_.is_postgres()) LEVADA_TRY(session_->Execute("SET CONSTRAINTS ALL DEFERRED"));
   is_open_ = true;
   return session_.get();
+}
+
+Result<void> Tenure::LockShapes() {
+  if (!settings_.shared || server_.is_sqlite()) return {};
+  Session& session = *LEVADA_TRY(Writer());
+  const std::string hash = LockName(settings_, settings_.owner());
+  if (server_.is_postgres()) {
+    LEVADA_TRY(session.Query(
+        fmt::format("SELECT pg_advisory_xact_lock({})", std::stoll(hash.substr(0, 15), nullptr, 16))));
+    return {};
+  }
+  // MySQL finds no deadlock between this lock and those of rows.
+  if (LEVADA_TRY(QueryValue(session, fmt::format("SELECT GET_LOCK('levada-shapes:{}', 3)", hash))) == "1")
+    return {};
+  return Fail(ErrorKind::kTransient, "another member of the group is shaping the tables");
+}
+
+Result<void> Tenure::UnlockShapes() {
+  if (!settings_.shared || !server_.is_mysql()) return {};
+  LEVADA_TRY(reader().Query(
+      fmt::format("SELECT RELEASE_LOCK('levada-shapes:{}')", LockName(settings_, settings_.owner()))));
+  return {};
 }
 
 Result<void> Tenure::Commit() {

@@ -39,6 +39,11 @@ class Tenure {
 
   Result<void> Commit();
 
+  /// Between these, no other seat of a group looks at a table in order to make or alter it. Where that is
+  /// part of a transaction, the lock lasts until the commit.
+  Result<void> LockShapes();
+  Result<void> UnlockShapes();
+
   /// For errands that call the above. Those wait for it when anyone else does, and after an errand has failed
   /// they neither write nor commit. So a session must not be kept past a Post.
   [[nodiscard]] Courier& courier() { return courier_; }
