@@ -138,7 +138,7 @@ def test_continues_from_a_group_and_keeps_it_up_to_date(reader, fallback, expect
     reader.produce(numbered(1, 4))
     reader.produce([b"11"], partition=1)
     reader.commit(reader.topic, offset=2)
-    reader.options |= {"group": reader.topic, "start": "group", "group_fallback": fallback}
+    reader.options |= {"offsets_group": reader.topic, "start": "group", "group_fallback": fallback}
     assert reader.numbers() == expected
     assert reader.group_offsets() == {0: 4, 1: 1}
     live = reader.follow()
@@ -153,7 +153,7 @@ def test_continues_from_a_group_and_keeps_it_up_to_date(reader, fallback, expect
 def test_starts_from_one_group_and_shows_itself_in_another(reader):
     reader.produce(numbered(1, 3))
     reader.commit(f"{reader.topic}-old", offset=1)
-    reader.options |= {"group": reader.topic, "start": "group", "start_group": f"{reader.topic}-old"}
+    reader.options |= {"offsets_group": reader.topic, "start": "group", "start_group": f"{reader.topic}-old"}
     assert reader.numbers() == [2, 3]
     assert reader.group_offsets() == {0: 3, 1: 0}
     assert reader.group_offsets("-old") == {0: 1}
@@ -164,7 +164,7 @@ def test_a_group_with_members_is_left_alone(reader, kafka):
     member = Consumer(kafka.client_properties() | {"group.id": reader.topic, "enable.auto.commit": False})
     member.subscribe([reader.topic])
     wait_until(lambda: member.poll(0.05) or member.assignment(), "the member to join")
-    reader.options["group"] = reader.topic
+    reader.options["offsets_group"] = reader.topic
     outcome = reader.run().check()
     assert outcome.lines == ["1"]
     assert f"the group {reader.topic} does not show" in outcome.stderr

@@ -301,6 +301,7 @@ class KafkaServer(Server):
             "group.initial.rebalance.delay.ms": 0,
             # These have the broker notice soon what a test would otherwise wait for.
             "transaction.abort.timed.out.transaction.cleanup.interval.ms": 500,
+            "group.min.session.timeout.ms": 1000,
             "broker.heartbeat.interval.ms": 500,
             "broker.session.timeout.ms": 3000,
             "log.cleaner.backoff.ms": 500,
