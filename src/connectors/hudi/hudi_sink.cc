@@ -7,21 +7,24 @@
 #include "base/thread_pool.h"
 #include "connectors/hudi/catalog/catalog.h"
 #include "connectors/hudi/kept/kept_tables.h"
+#include "connectors/hudi/sink_inspector.h"
 #include "connectors/hudi/write/lake_writer.h"
+#include "engine/position_eraser.h"
 
 namespace levada::hudi {
 namespace {
 
 using namespace std::chrono_literals;
 
-class HudiSink final : public Sink {
+class HudiSink final : public Sink, public PositionEraser {
  public:
   HudiSink(Storage storage, Location location, Settings settings, bool may_reject,
            const CatalogOptions& catalog)
       : storage_(std::move(storage)),
         location_(std::move(location)),
         settings_(std::move(settings)),
-        may_reject_(may_reject) {
+        may_reject_(may_reject),
+        catalog_options_(catalog) {
     if (catalog.address) catalog_.emplace(catalog);
   }
 
@@ -38,6 +41,14 @@ class HudiSink final : public Sink {
       LEVADA_TRY(catalog_->Update(writer_->lake()));
     }
     return position;
+  }
+
+  Result<void> ErasePosition() override {
+    writer_.reset();
+    Journal journal = LEVADA_TRY(Journal::Open(storage_, location_.journal()));
+    Intent intent = journal.intent();
+    intent.checkpoint = LEVADA_TRY(journal.Encode({}));
+    return journal.Save(std::move(intent));
   }
 
   Result<Delivery> Prepare(ChangeBatch& batch) const override {
@@ -58,6 +69,9 @@ class HudiSink final : public Sink {
   [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return 10s; }
   [[nodiscard]] SinkTraits traits() const override { return {.keeps_tables = true}; }
   [[nodiscard]] KeptTables* kept_tables() override { return kept_.get(); }
+  [[nodiscard]] std::unique_ptr<SinkInspector> Inspect() const override {
+    return InspectSink(storage_, location_, settings_, catalog_options_);
+  }
 
  private:
   using Work = std::move_only_function<Result<void>()>;
@@ -111,6 +125,7 @@ class HudiSink final : public Sink {
   const Location location_;
   const Settings settings_;
   const bool may_reject_;
+  const CatalogOptions catalog_options_;
   const std::unique_ptr<KeptTables> kept_ = MakeKeptTables(storage_, location_, settings_);
   std::unique_ptr<LakeWriter> writer_;
   std::optional<Catalog> catalog_;  ///< Ends before the locks do, so that one owner at a time registers.

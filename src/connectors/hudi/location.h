@@ -16,6 +16,8 @@ class Location {
   static Result<Location> Parse(std::string_view path, std::string_view pipeline);
 
   [[nodiscard]] std::string PathOf(const TableName& table) const;
+  /// The one table, or the directory that all lie in.
+  [[nodiscard]] const std::string& root() const { return root_; }
   [[nodiscard]] const std::string& journal() const { return journal_; }
   [[nodiscard]] bool is_one_table() const { return is_one_table_; }
 

@@ -132,6 +132,10 @@ std::string Timeline::TimeAt(std::chrono::system_clock::time_point moment) const
   return TextOf(std::chrono::floor<std::chrono::milliseconds>(moment), is_utc_);
 }
 
+std::chrono::milliseconds Timeline::AgeOf(std::string_view time) const {
+  return std::max(MomentOf(TimeAt(std::chrono::system_clock::now())) - MomentOf(time), Moment::duration(0));
+}
+
 std::string Timeline::TimeAfter(std::string_view other) const {
   std::string_view latest = other;
   for (const Event& event : events_)

@@ -81,6 +81,9 @@ class Timeline {
   /// The time of an instant at `moment`. Unless the table says UTC, Hudi's writers use their machine's zone.
   [[nodiscard]] std::string TimeAt(std::chrono::system_clock::time_point moment) const;
 
+  /// How long ago that time was. 0 if it is yet to come.
+  [[nodiscard]] std::chrono::milliseconds AgeOf(std::string_view time) const;
+
   /// The time now, or if the clock is not past them, the first after `other` and every time here.
   [[nodiscard]] std::string TimeAfter(std::string_view other = "") const;
 

@@ -6,15 +6,20 @@
 #include "base/log.h"
 #include "base/pause.h"
 #include "connectors/hudi/read/changes.h"
+#include "connectors/hudi/read/source_inspector.h"
 #include "model/streamer_checkpoint.h"
 
 namespace levada::hudi {
 namespace {
 
-/// The Event::order of the commit that completed `back` commits before the last. Empty if there is none.
-std::string OrderFromEnd(const Timeline& timeline, std::size_t back) {
-  const std::vector<Event> commits = Position().Unread(timeline);
-  return back < commits.size() ? std::string(commits[commits.size() - 1 - back].order()) : "";
+/// From the size of its base files.
+std::optional<std::uint64_t> EstimateRows(const Table& table) {
+  if (table.bytes_per_row == 0) return std::nullopt;
+  double bytes = 0;
+  for (const auto& [id, group] : table.groups) {
+    if (group.is_live()) bytes += static_cast<double>(group.slices.back().base_bytes);
+  }
+  return static_cast<std::uint64_t>(bytes / table.bytes_per_row);
 }
 
 /// One call of Source::Read.
@@ -31,11 +36,13 @@ class Reading {
     RoundPacer pacer(settings_.rounds, settings_.interval);
     for (bool is_first = true;; is_first = false) {
       const Timeline timeline = LEVADA_TRY(Table::ReadTimeline(storage_, settings_.path));
+      run_.progress.Connected();
       const bool has_news = position_ ? !position_->Unread(timeline).empty() || !position_->IsOn(timeline)
                                       : !timeline.Commits().empty();
       const Haul haul =
           is_first || has_news ? LEVADA_TRY(CatchUp(OrderFromEnd(timeline, 0))) : Haul::kNothing;
       if (settings_.rounds.is_on() && haul != Haul::kNothing) LEVADA_TRY(Reach());
+      if (haul != Haul::kPart) run_.progress.Behind({0, Backlog::Unit::kCommits});
       if (run_.once) return {};
       if (is_first) log::Info("following the commits of {}", settings_.path);
       if (!settings_.rounds.is_on()) {
@@ -67,12 +74,16 @@ class Reading {
     const auto pass = [this] { return settings_.rounds.is_on() ? Result<void>() : Reach(); };
     const bool has_begun = is_new || position_->copied;
     if (position_->copied) {
+      run_.progress.WillCopy(name, EstimateRows(*table));
       LEVADA_TRY(reader.Copy(*position_, pass));
+      run_.progress.Copied(name);
     } else if (is_new) {
       LEVADA_TRY(pass());
     }
     std::int64_t commits = 0;
-    for (const Event& commit : position_->Unread(table->timeline)) {
+    const std::vector<Event> unread = position_->Unread(table->timeline);
+    for (const Event& commit : unread) {
+      run_.progress.Behind({unread.size() - static_cast<std::size_t>(commits), Backlog::Unit::kCommits});
       if (commit.order() > last) break;
       if (commits > 0 && commits == settings_.rounds.size) return Haul::kPart;
       LEVADA_TRY(reader.ReadCommit(*position_, commit, settings_.deletes == OnDelete::kFollow));
@@ -88,16 +99,8 @@ class Reading {
     if (run_.resume_from && run_.resume_from->splits.contains(kStreamerSplit)) {
       if (const std::string& text = run_.resume_from->splits.at(kStreamerSplit); !text.empty()) start = text;
     }
-    // HoodieStreamer writes zeros for the beginning.
     const bool is_latest = start == "latest" || start == "latest_commit";
-    if (start == "snapshot" || start.find_first_not_of('0') == std::string::npos ||
-        (is_latest && was_empty_)) {
-      Position position = Position::Through(timeline, last);
-      position.copied = "";
-      return position;
-    }
-    if (is_latest) return Position::Through(timeline, start == "latest" ? last : OrderFromEnd(timeline, 1));
-    return Position::After(timeline, start);
+    return Position::AtStart(timeline, is_latest && was_empty_ ? "snapshot" : start, last);
   }
 
   Result<void> Emit(Op op, const Rows& rows, const RowShape::Place& place) const {
@@ -137,6 +140,10 @@ class HudiSource final : public Source {
       : storage_(std::move(storage)), settings_(std::move(settings)) {}
 
   Result<void> Read(const SourceRun& run) override { return Reading(storage_, settings_, run).Run(); }
+
+  [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override {
+    return InspectSource(storage_, settings_);
+  }
 
  private:
   const Storage storage_;

@@ -38,8 +38,23 @@ Result<bool> HasArchive(const Table& table) {
 Error Lost(const Table& table, std::string_view cause) {
   return Fail(ErrorKind::kPositionLost, "cannot go on reading {}: {}", table.path(), cause)
       .Hint(
-          "start afresh under another name, with an empty destination; have the table's writer keep more "
+          "empty the destination and start afresh with `levada reset`; have the table's writer keep more "
           "commits");
+}
+
+std::string OrderFromEnd(const Timeline& timeline, std::size_t back) {
+  const std::vector<Event> commits = Position().Unread(timeline);
+  return back < commits.size() ? std::string(commits[commits.size() - 1 - back].order()) : "";
+}
+
+Result<Position> Position::AtStart(const Timeline& timeline, std::string_view start, std::string_view last) {
+  if (start == "latest") return Through(timeline, last);
+  if (start == "latest_commit") return Through(timeline, OrderFromEnd(timeline, 1));
+  // HoodieStreamer writes zeros for the beginning.
+  if (start != "snapshot" && start.find_first_not_of('0') != std::string_view::npos) return After(timeline, start);
+  Position position = Through(timeline, last);
+  position.copied = "";
+  return position;
 }
 
 Position Position::Through(const Timeline& timeline, std::string_view order) {

@@ -22,10 +22,16 @@ class Position {
   /// prefix that says which.
   static Result<Position> After(const Timeline& timeline, std::string_view text);
 
+  /// What a value of the option `start` stands for, when the newest commit's Event::order is `last`.
+  static Result<Position> AtStart(const Timeline& timeline, std::string_view start, std::string_view last);
+
   /// Nothing if the checkpoint is not one of this source's.
   static Result<std::optional<Position>> From(const Checkpoint& checkpoint);
 
   [[nodiscard]] Checkpoint Save() const;
+
+  /// The newest commit that was read, with no write before it unread. Empty if there is none.
+  [[nodiscard]] const std::string& settled() const { return settled_; }
 
   [[nodiscard]] bool Has(std::string_view time) const { return time < floor_ || read_.contains(time); }
 
@@ -51,6 +57,9 @@ class Position {
   std::string settled_;                      ///< The newest that was read, with no write before it unread.
   std::string completion_;                   ///< The latest completion time, if the table has those.
 };
+
+/// The Event::order of the commit that completed `back` commits before the last. Empty if there is none.
+std::string OrderFromEnd(const Timeline& timeline, std::size_t back);
 
 /// The error for commits that can no longer be read, because of `cause`.
 Error Lost(const Table& table, std::string_view cause);

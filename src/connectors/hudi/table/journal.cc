@@ -23,7 +23,8 @@ Result<Intent> DecodeIntent(std::string_view text) {
     if (json.at("version") != kVersion) return Fail(ErrorKind::kConfig, "a newer levada wrote it");
     return json.get<Intent>();
   } catch (const nlohmann::json::exception&) {
-    return Fail(ErrorKind::kBadData, "it is damaged");
+    return Fail(ErrorKind::kBadData, "it is damaged")
+        .Hint("put it back from a backup, or remove it and the pipeline's tables to start over");
   }
 }
 
@@ -47,11 +48,22 @@ Result<Journal> Journal::Open(const Storage& storage, std::string directory) {
   return journal;
 }
 
-/// In a store it is written again, so that a stalled owner can no longer replace it.
-Result<void> Journal::TakeIntent() {
+Result<Journal> Journal::OpenToRead(const Storage& storage, std::string directory) {
+  Journal journal(storage, std::move(directory), nullptr);
+  LEVADA_TRY(journal.ReadIntent());
+  return journal;
+}
+
+Result<void> Journal::ReadIntent() {
   Storage::Version file = LEVADA_TRY(storage_->Fetch(IntentPath()));
   tag_ = std::move(file.tag);
   if (!tag_.empty()) intent_ = LEVADA_TRY(DecodeIntent(file.contents).While("reading {}", IntentPath()));
+  return {};
+}
+
+/// In a store it is written again, so that a stalled owner can no longer replace it.
+Result<void> Journal::TakeIntent() {
+  LEVADA_TRY(ReadIntent());
   return IsLocal(directory_) ? Result<void>() : Save(intent_);
 }
 

@@ -39,6 +39,9 @@ class Journal {
   /// Creates the directory if need be, and holds it until destroyed. `storage` must outlive the result.
   static Result<Journal> Open(const Storage& storage, std::string directory);
 
+  /// As it is now, without its lock. Only its const methods may be called.
+  static Result<Journal> OpenToRead(const Storage& storage, std::string directory);
+
   [[nodiscard]] const std::string& directory() const { return directory_; }
   [[nodiscard]] const Intent& intent() const { return intent_; }
 
@@ -61,6 +64,7 @@ class Journal {
   Journal(const Storage& storage, std::string directory, Storage::Lock lock)
       : storage_(&storage), directory_(std::move(directory)), lock_(std::move(lock)) {}
 
+  Result<void> ReadIntent();
   Result<void> TakeIntent();
   [[nodiscard]] std::string IntentPath() const { return directory_ + "/intent.json"; }
   [[nodiscard]] std::string BlobPath(const std::string& hash) const { return directory_ + "/blobs/" + hash; }

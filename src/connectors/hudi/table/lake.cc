@@ -18,6 +18,33 @@ void NoteDropped(const Table& table, const std::string& key, Intent& intent) {
   }
 }
 
+/// Adds the commits to `table` of the pipeline whose journal is `journal`.
+Result<void> AddHistory(const Table& table, const Journal& journal, Lake::Checkpoints& history) {
+  for (const Event& commit : table.timeline.Commits()) {
+    Extra extra = LEVADA_TRY(table.ReadCommit(commit)).extra;
+    if (extra[kTimeKey] != commit.time) continue;
+    const Layout layout = LEVADA_TRY(DecodeLayout(extra[kLayoutKey]));
+    if (layout.journal == RelativePath(table.path(), journal.directory()))
+      history[commit.time] = std::move(extra[kCheckpointKey]);
+  }
+  return {};
+}
+
+Result<std::optional<Checkpoint>> Decoded(const Journal& journal, const std::string& checkpoint) {
+  if (checkpoint.empty()) return std::nullopt;
+  return std::optional(LEVADA_TRY(journal.Decode(checkpoint)));
+}
+
+Error Gone(const std::string& path) {
+  return Fail(ErrorKind::kConfig, "the table {} is gone, and the source has moved past its rows", path)
+      .Hint("put it back, or remove the pipeline's other tables too to start over");
+}
+
+Error LostCommit(const std::string& path, const std::string& time) {
+  return Fail(ErrorKind::kConfig, "{} has lost the commit {}, which the other tables still have", path, time)
+      .Hint("remove the pipeline's tables to start over");
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Lake>> Lake::Open(const Storage& storage, std::string journal_directory, Terms terms) {
@@ -61,11 +88,7 @@ Result<void> Lake::OpenKnownTables() {
   }
   if (missing.empty() && pruned.dropped == journal_.intent().dropped) return {};
   if (missing.empty() && !tables_.empty()) return journal_.Save(std::move(pruned));
-  if (!tables_.empty()) {
-    return Fail(ErrorKind::kConfig, "the table {} is gone, and the source has moved past its rows",
-                missing[0])
-        .Hint("put it back, or remove the pipeline's other tables too to start over");
-  }
+  if (!tables_.empty()) return Gone(missing[0]);
   log::Info("the pipeline's tables are gone, so it starts over");
   return journal_.Save({});
 }
@@ -74,11 +97,7 @@ Result<void> Lake::CheckForLostCommits() {
   for (const auto& [key, time] : Intent(journal_.intent()).tables) {
     const std::string path = ResolvePath(journal_.directory(), key);
     if (time.empty() || tables_.at(path)->timeline.IsCommitted(time)) continue;
-    if (tables_.size() > 1) {
-      return Fail(ErrorKind::kConfig, "{} has lost the commit {}, which the other tables still have", path,
-                  time)
-          .Hint("remove the pipeline's tables to start over");
-    }
+    if (tables_.size() > 1) return LostCommit(path, time);
     // A table that is alone can simply go on from its own newest commit.
     const Checkpoints history = LEVADA_TRY(History());
     if (history.empty()) return journal_.Save({});
@@ -89,8 +108,37 @@ Result<void> Lake::CheckForLostCommits() {
 }
 
 Result<std::optional<Checkpoint>> Lake::Position() const {
-  if (journal_.intent().checkpoint.empty()) return std::nullopt;
-  return std::optional(LEVADA_TRY(journal_.Decode(journal_.intent().checkpoint)));
+  return Decoded(journal_, journal_.intent().checkpoint);
+}
+
+Result<std::optional<Checkpoint>> Lake::Peek(const Storage& storage, const Journal& journal) {
+  const Intent& intent = journal.intent();
+  std::map<std::string, std::string> present;
+  std::string missing;
+  for (const auto& [key, time] : intent.tables) {
+    const std::string path = ResolvePath(journal.directory(), key);
+    if (LEVADA_TRY(storage.Exists(path + "/.hoodie"))) {
+      present[path] = time;
+    } else if (!time.empty() && !intent.dropped.contains(key)) {
+      missing = path;
+    }
+  }
+  if (present.empty() && (!missing.empty() || !intent.dropped.empty())) return std::nullopt;
+  if (!missing.empty()) return Gone(missing);
+
+  for (const auto& [path, time] : present) {
+    if (time.empty() || intent.restoring) continue;
+    const Timeline timeline = LEVADA_TRY(Table::ReadTimeline(storage, path));
+    if (timeline.IsCommitted(time) || LEVADA_TRY(timeline.HasDraft(time))) continue;
+    // Its writer may have published the draft since.
+    const std::unique_ptr<Table> table = LEVADA_TRY(Table::OpenToRead(storage, path));
+    if (table->timeline.IsCommitted(time)) continue;
+    if (present.size() > 1) return LostCommit(path, time);
+    Checkpoints history;
+    LEVADA_TRY(AddHistory(*table, journal, history));
+    return Decoded(journal, history.empty() ? "" : history.rbegin()->second);
+  }
+  return Decoded(journal, intent.checkpoint);
 }
 
 Result<Table*> Lake::TableAt(const std::string& path) {
@@ -148,14 +196,7 @@ Result<void> Lake::EndLoad() {
 
 Result<Lake::Checkpoints> Lake::History() const {
   Checkpoints history;
-  for (const auto& [path, table] : tables_) {
-    for (const Event& commit : table->timeline.Commits()) {
-      Extra extra = LEVADA_TRY(table->ReadCommit(commit)).extra;
-      if (extra[kTimeKey] != commit.time) continue;
-      if (LEVADA_TRY(DecodeLayout(extra[kLayoutKey])).journal != JournalFrom(*table)) continue;
-      history[commit.time] = std::move(extra[kCheckpointKey]);
-    }
-  }
+  for (const auto& [path, table] : tables_) LEVADA_TRY(AddHistory(*table, journal_, history));
   return history;
 }
 

@@ -26,6 +26,9 @@ class Lake {
   static Result<std::unique_ptr<Lake>> Open(const Storage& storage, std::string journal_directory,
                                             Terms terms = {});
 
+  /// What Open and then Position would give. Takes no lock and changes nothing.
+  static Result<std::optional<Checkpoint>> Peek(const Storage& storage, const Journal& journal);
+
   /// Where the source stands.
   Result<std::optional<Checkpoint>> Position() const;
 

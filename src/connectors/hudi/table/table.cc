@@ -77,8 +77,14 @@ Result<std::unique_ptr<Table>> Table::Open(const Storage& storage, std::string p
 }
 
 Result<std::unique_ptr<Table>> Table::OpenToRead(const Storage& storage, std::string path) {
+  std::unique_ptr<Table> table = LEVADA_TRY(Glance(storage, std::move(path)));
+  if (!table->exists()) return NoTable(table->path_);
+  return table;
+}
+
+Result<std::unique_ptr<Table>> Table::Glance(const Storage& storage, std::string path) {
   std::unique_ptr<Table> table = LEVADA_TRY(Start(storage, std::move(path)));
-  if (table->properties_text_.empty()) return NoTable(table->path_);
+  if (!table->exists()) return table;
   LEVADA_TRY(table->CheckReadable().While("opening {}", table->path_));
   LEVADA_TRY(table->Load());
   return table;
@@ -86,7 +92,7 @@ Result<std::unique_ptr<Table>> Table::OpenToRead(const Storage& storage, std::st
 
 Result<std::unique_ptr<Table>> Table::Vet(const Storage& storage, std::string path, Terms terms) {
   std::unique_ptr<Table> table = LEVADA_TRY(Start(storage, std::move(path)));
-  if (table->properties_text_.empty()) return nullptr;
+  if (!table->exists()) return nullptr;
   table->terms_ = terms;
   if (table->layout.awaits_takeover()) LEVADA_TRY(table->Load());
   LEVADA_TRY(table->CheckWritable().While("opening {}", table->path_));

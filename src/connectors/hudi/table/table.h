@@ -33,6 +33,15 @@ class Table {
   /// The table as it is now, loaded. Takes no lock and changes nothing, so a writer may be at work.
   static Result<std::unique_ptr<Table>> OpenToRead(const Storage& storage, std::string path);
 
+  /// The same, but the table need not exist.
+  static Result<std::unique_ptr<Table>> Glance(const Storage& storage, std::string path);
+
+  /// For a task of the process that holds the lock, which says what Load would find. Reads only the
+  /// properties and the timeline, if there are any yet.
+  static Result<std::unique_ptr<Table>> OpenForTask(const Storage& storage, std::string path) {
+    return Start(storage, std::move(path));
+  }
+
   /// Fails where Open would refuse, and changes nothing. Gives the table, as OpenToRead does, if it awaits a
   /// takeover, and otherwise null.
   static Result<std::unique_ptr<Table>> Vet(const Storage& storage, std::string path, Terms terms);
@@ -65,6 +74,7 @@ class Table {
   [[nodiscard]] const Storage& storage() const { return *storage_; }
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const Properties& properties() const { return properties_; }
+  [[nodiscard]] bool exists() const { return !properties_text_.empty(); }
   [[nodiscard]] bool is_locked() const { return lock_ != nullptr; }
 
   /// Where its old instants go.

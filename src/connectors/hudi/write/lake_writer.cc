@@ -182,13 +182,14 @@ Result<void> LakeWriter::KeepWithinMemory() {
 Result<void> LakeWriter::Commit(const Checkpoint& checkpoint) {
   LEVADA_TRY(cascades_.Settle());
   const auto start = std::chrono::steady_clock::now();
+  const bool starts_afresh = checkpoint.source.empty() && checkpoint.splits.empty();
   std::vector<TableCommit> commits;
   for (auto& [path, destination] : by_path_) {
     Table& table = destination.writer->table();
     auto mark = MarkFor(table, checkpoint, settings_, RelativePath(path, location_.journal()));
     // HoodieStreamer looks for its checkpoint only in the table.
     if (location_.is_one_table() && table.fields && mark != table.mark) destination.writer->Touch();
-    if (settings_.load == LoadSpan::kCommit) lake_->Overwritten(table).clear();
+    if (settings_.load == LoadSpan::kCommit || starts_afresh) lake_->Overwritten(table).clear();
     if (std::optional<TableCommit> commit = LEVADA_TRY(destination.writer->TakeCommit())) {
       table.mark = std::move(mark);
       commits.push_back(*std::move(commit));
