@@ -8,6 +8,7 @@
 #include "connectors/hudi/catalog/catalog.h"
 #include "connectors/hudi/kept/kept_tables.h"
 #include "connectors/hudi/sink_inspector.h"
+#include "connectors/hudi/spread/spread_writer.h"
 #include "connectors/hudi/write/lake_writer.h"
 #include "engine/position_eraser.h"
 
@@ -69,6 +70,7 @@ class HudiSink final : public Sink, public PositionEraser {
   [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return 10s; }
   [[nodiscard]] SinkTraits traits() const override { return {.keeps_tables = true}; }
   [[nodiscard]] KeptTables* kept_tables() override { return kept_.get(); }
+  [[nodiscard]] SpreadWriter* spread_writer() override { return spread_.get(); }
   [[nodiscard]] std::unique_ptr<SinkInspector> Inspect() const override {
     return InspectSink(storage_, location_, settings_, catalog_options_);
   }
@@ -128,6 +130,7 @@ class HudiSink final : public Sink, public PositionEraser {
   const CatalogOptions catalog_options_;
   const std::unique_ptr<KeptTables> kept_ = MakeKeptTables(storage_, location_, settings_);
   std::unique_ptr<LakeWriter> writer_;
+  const std::unique_ptr<SpreadWriter> spread_ = MakeSpreadWriter(storage_, location_, settings_, may_reject_, writer_);
   std::optional<Catalog> catalog_;  ///< Ends before the locks do, so that one owner at a time registers.
   bool has_committed_ = false;
 

@@ -128,6 +128,15 @@ class SchemaMaker {
 Result<avro::TypePtr> Admit(const avro::TypePtr& type, const arrow::Array& values,
                             std::int64_t parents_nulls);
 
+/// `plain`, which allows null where and as `type` does.
+avro::TypePtr InPlaceOf(avro::Type type, const avro::TypePtr& plain) {
+  if (!avro::IsNullable(type)) return plain;
+  for (avro::TypePtr& branch : type.children) {
+    if (branch->kind != Kind::kNull) branch = plain;
+  }
+  return avro::Make(std::move(type));
+}
+
 Result<void> AdmitSymbols(avro::Type& type, const arrow::StringArray& values) {
   std::set<std::string, std::less<>> known(type.symbols.begin(), type.symbols.end());
   for (const std::optional<std::string_view> value : values) {
@@ -166,13 +175,8 @@ Result<avro::TypePtr> Admit(const avro::TypePtr& type, const arrow::Array& value
     plain.children = {LEVADA_TRY(Admit(plain.children.front(), *items, 0))};
   }
   avro::TypePtr admitting = avro::Make(std::move(plain));
-  if (!avro::IsNullable(*type))
-    return values.null_count() > parents_nulls ? avro::Nullable(admitting) : admitting;
-  avro::Type choice = *type;
-  for (avro::TypePtr& branch : choice.children) {
-    if (branch->kind != Kind::kNull) branch = admitting;
-  }
-  return avro::Make(std::move(choice));
+  if (!avro::IsNullable(*type) && values.null_count() > parents_nulls) return avro::Nullable(admitting);
+  return InPlaceOf(*type, admitting);
 }
 
 /// The part of the type that levada's files could not keep, if any.
@@ -205,6 +209,23 @@ std::string ToAvro(const arrow::Schema& fields, std::string_view table, const av
 
 Result<avro::TypePtr> Admitting(const avro::TypePtr& record, const arrow::RecordBatch& rows) {
   return Admit(record, *LEVADA_TRY_ARROW(rows.ToStructArray()), 0);
+}
+
+avro::TypePtr AdmittingBoth(const avro::TypePtr& a, const avro::TypePtr& b) {
+  avro::Type plain = avro::WithoutNull(*a);
+  const avro::Type& other = avro::WithoutNull(*b);
+  for (const std::string& symbol : other.symbols) {
+    if (!std::ranges::contains(plain.symbols, symbol)) plain.symbols.push_back(symbol);
+  }
+  for (std::size_t at = 0; at < plain.fields.size(); ++at) {
+    avro::Field& field = plain.fields[at];
+    const avro::Field& twin = other.fields.at(at);
+    if (!avro::IsNullable(*field.type) && avro::IsNullable(*twin.type)) field.default_json = twin.default_json;
+    field.type = AdmittingBoth(field.type, twin.type);
+  }
+  if (plain.kind == Kind::kArray || plain.kind == Kind::kMap)
+    plain.children = {AdmittingBoth(plain.children.front(), other.children.at(0))};
+  return InPlaceOf(avro::IsNullable(*a) ? *a : *b, avro::Make(std::move(plain)));
 }
 
 Result<void> CheckWritable(const avro::Type& record) {

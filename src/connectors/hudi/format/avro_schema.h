@@ -20,6 +20,9 @@ std::string ToAvro(const arrow::Schema& fields, std::string_view table, const av
 /// `record`, made to allow the nulls and the symbols that `rows` hold.
 Result<avro::TypePtr> Admitting(const avro::TypePtr& record, const arrow::RecordBatch& rows);
 
+/// What allows all that either does, of two schemas that Admitting has made from the same one.
+avro::TypePtr AdmittingBoth(const avro::TypePtr& a, const avro::TypePtr& b);
+
 /// Fails, naming the column, if levada's files could not keep one of the record's types.
 Result<void> CheckWritable(const avro::Type& record);
 

@@ -7,6 +7,7 @@
 #include "connectors/hudi/format/timeline.h"
 #include "connectors/hudi/store/leases.h"
 #include "connectors/hudi/store/volume.h"
+#include "model/checkpoint.h"
 
 namespace levada::hudi {
 namespace {
@@ -27,11 +28,17 @@ class Storage::Store {
   Store(storage::Location location, std::chrono::milliseconds lease, std::string spill_directory)
       : location_(std::move(location)), lease_(lease), spill_directory_(std::move(spill_directory)) {}
 
+  [[nodiscard]] std::shared_ptr<Store> ForTask() const {
+    auto store = std::make_shared<Store>(location_, lease_, "");
+    store->needs_lease_ = false;
+    return store;
+  }
+
   Result<const Volume*> Reach() {
     const std::scoped_lock lock(mutex_);
     if (volume_) return volume_.get();
     const auto connect = location_.storage() == storage::Storage::kS3 ? ConnectToS3 : ConnectToHdfs;
-    volume_ = LEVADA_TRY(connect(location_, [this] { return leases_->Check(); }));
+    volume_ = LEVADA_TRY(connect(location_, [this] { return needs_lease_ ? leases_->Check() : Result<void>(); }));
     leases_.emplace(*volume_, lease_);
     return volume_.get();
   }
@@ -63,6 +70,7 @@ class Storage::Store {
   const storage::Location location_;
   const std::chrono::milliseconds lease_;
   const std::string spill_directory_;
+  bool needs_lease_ = true;
 
   std::mutex mutex_;
   std::unique_ptr<Volume> volume_;
@@ -71,6 +79,13 @@ class Storage::Store {
 };
 
 Storage::Storage() = default;
+
+Storage Storage::ForTask(std::string scratch) const {
+  Storage made;
+  if (store_) made.store_ = store_->ForTask();
+  made.task_scratch_ = std::move(scratch);
+  return made;
+}
 
 Result<const Volume*> Storage::VolumeOf(const std::string& path) const {
   if (IsLocal(path)) return &Disks();
@@ -106,6 +121,15 @@ Result<std::shared_ptr<arrow::io::RandomAccessFile>> Storage::OpenToRead(const s
 
 Result<std::shared_ptr<arrow::io::OutputStream>> Storage::OpenToWrite(const std::string& path) const {
   return LEVADA_TRY(VolumeOf(path))->OpenToWrite(path);
+}
+
+Result<std::shared_ptr<arrow::io::OutputStream>> Storage::OpenToStage(const std::string& staged,
+                                                                      const std::string& path) const {
+  return LEVADA_TRY(VolumeOf(path))->OpenToStage(staged, path);
+}
+
+Result<void> Storage::Adopt(const std::string& staged, const std::string& path) const {
+  return LEVADA_TRY(VolumeOf(path))->Adopt(staged, path);
 }
 
 Result<void> Storage::Revoke(const std::string& path) const {
@@ -168,9 +192,10 @@ Result<Storage::Lock> Storage::TryLockTable(const std::string& table_path) const
 }
 
 Result<std::string> Storage::LocalScratch(const std::string& scratch) const {
-  if (!IsLocal(scratch)) return store_->SpillsOf(scratch);
-  LEVADA_TRY(MakeDirectory(scratch));
-  return scratch;
+  if (task_scratch_.empty() && !IsLocal(scratch)) return store_->SpillsOf(scratch);
+  const std::string local = task_scratch_.empty() ? scratch : Join(task_scratch_, Blob::Make(scratch)->hash);
+  LEVADA_TRY(MakeDirectory(local));
+  return local;
 }
 
 void StorageOptions::Declare(OptionSet& options) { location_.Declare(options); }

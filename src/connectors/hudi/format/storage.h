@@ -44,6 +44,9 @@ class Storage {
   /// Only the machine's own disks.
   Storage();
 
+  /// For a task of the process that holds the locks. It needs none itself, and has `scratch` to itself.
+  [[nodiscard]] Storage ForTask(std::string scratch) const;
+
   /// Empty if there is no such directory.
   Result<std::vector<Entry>> List(const std::string& directory) const;
   /// The files at any depth, hidden ones too, named by their paths from `directory`.
@@ -56,6 +59,14 @@ class Storage {
   /// For a data file, whose name must never have been used. In a store it appears only after Close, and is
   /// known to have done so only after Sync.
   Result<std::shared_ptr<arrow::io::OutputStream>> OpenToWrite(const std::string& path) const;
+
+  /// For a data file that appears at `path` only if some process adopts it. Until then it is known by the
+  /// hidden name `staged`, which is the one to Sync.
+  Result<std::shared_ptr<arrow::io::OutputStream>> OpenToStage(const std::string& staged,
+                                                               const std::string& path) const;
+
+  /// Moves none of the file's bytes. Its directory must exist.
+  Result<void> Adopt(const std::string& staged, const std::string& path) const;
 
   /// Sees to it that what another process has begun to write at `path` never appears.
   Result<void> Revoke(const std::string& path) const;
@@ -105,6 +116,7 @@ class Storage {
   Result<const Volume*> VolumeOf(const std::string& path) const;
 
   std::shared_ptr<Store> store_;  ///< Null if there are only the disks.
+  std::string task_scratch_;      ///< Empty unless it is a task's.
 };
 
 /// The options that say how to reach a table's store.

@@ -67,6 +67,10 @@ class DiskVolume final : public Volume {
     return FromArrow(files_->OpenOutputStream(path));
   }
 
+  Result<void> Adopt(const std::string& staged, const std::string& path) const override {
+    return FromArrow(files_->Move(staged, path));
+  }
+
   Result<void> Revoke(const std::string& /*path*/) const override { return {}; }
 
   Result<void> Write(const std::string& path, std::string_view contents) const override {

@@ -73,6 +73,10 @@ class HdfsVolume final : public Volume {
     return StreamTo(std::make_unique<StagedUpload>(*this, LEVADA_TRY(Create(Staged(path, "new"))), path));
   }
 
+  Result<void> Adopt(const std::string& staged, const std::string& path) const override {
+    return Move(staged, path);
+  }
+
   Result<void> Revoke(const std::string& path) const override { return RemoveTree(Staged(path, "new")); }
 
   Result<void> Write(const std::string& path, std::string_view contents) const override {

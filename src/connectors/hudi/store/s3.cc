@@ -62,6 +62,17 @@ class S3Volume final : public Volume {
     return StreamTo(uploads_.Start(KeyOf(path)));
   }
 
+  Result<std::shared_ptr<arrow::io::OutputStream>> OpenToStage(const std::string& staged,
+                                                               const std::string& path) const override {
+    return StreamTo(uploads_.Start(KeyOf(path), KeyOf(staged)));
+  }
+
+  Result<void> Adopt(const std::string& staged, const std::string& path) const override {
+    const std::optional<std::string> ticket = LEVADA_TRY(Read(staged));
+    if (!ticket) return NoSuchFile(staged);
+    return uploads_.Complete(KeyOf(path), *ticket);
+  }
+
   Result<void> Revoke(const std::string& path) const override {
     LEVADA_TRY(may_change_());
     return bucket_.AbortUploads(KeyOf(path));

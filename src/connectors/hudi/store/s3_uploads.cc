@@ -1,7 +1,11 @@
 #include "connectors/hudi/store/s3_uploads.h"
 
+#include <fmt/ranges.h>
+
 #include <utility>
 #include <vector>
+
+#include "base/strings.h"
 
 namespace levada::hudi {
 namespace {
@@ -39,7 +43,8 @@ std::shared_future<Result<T>> S3Uploads::Submit(std::size_t bytes,
 /// One that is dropped, or fails, is left for the recovery that follows to abort.
 class S3Uploads::Parts final : public Upload {
  public:
-  Parts(S3Uploads& all, std::string key) : all_(all), key_(std::move(key)) {
+  Parts(S3Uploads& all, std::string key, std::string ticket_key)
+      : all_(all), key_(std::move(key)), ticket_key_(std::move(ticket_key)) {
     id_ = all.Submit<std::string>(0, [&all, key = key_]() -> Result<std::string> {
       LEVADA_TRY(all.may_change_());
       return all.bucket_.StartUpload(key);
@@ -59,15 +64,17 @@ class S3Uploads::Parts final : public Upload {
 
   Result<void> Finish() override {
     Send();
-    auto outcome = all_.Submit<void>(0, [&all = all_, key = key_, id = id_, parts = tags_]() -> Result<void> {
+    auto outcome = all_.Submit<void>(0, [&all = all_, key = key_, ticket_key = ticket_key_, id = id_, parts = tags_]() -> Result<void> {
       std::vector<std::string> tags;
       tags.reserve(parts.size());
       for (const Answer& part : parts) tags.push_back(LEVADA_TRY(part.get()));
       LEVADA_TRY(all.may_change_());
-      return all.bucket_.FinishUpload(key, *id.get(), tags);
+      if (ticket_key.empty()) return all.bucket_.FinishUpload(key, *id.get(), tags);
+      LEVADA_TRY(all.bucket_.Put(ticket_key, fmt::format("{}\n{}", *id.get(), fmt::join(tags, "\n"))));
+      return {};
     });
     const std::scoped_lock lock(all_.mutex_);
-    all_.finished_[key_] = std::move(outcome);
+    all_.finished_[ticket_key_.empty() ? key_ : ticket_key_] = std::move(outcome);
     return {};
   }
 
@@ -88,14 +95,22 @@ class S3Uploads::Parts final : public Upload {
 
   S3Uploads& all_;
   const std::string key_;
+  const std::string ticket_key_;
   Answer id_;
   std::vector<Answer> tags_;
   std::string part_;
 };
 
-std::unique_ptr<Upload> S3Uploads::Start(std::string key) {
+std::unique_ptr<Upload> S3Uploads::Start(std::string key, std::string ticket_key) {
   threads_.GrowTo(kThreads);
-  return std::make_unique<Parts>(*this, std::move(key));
+  return std::make_unique<Parts>(*this, std::move(key), std::move(ticket_key));
+}
+
+Result<void> S3Uploads::Complete(const std::string& key, std::string_view ticket) const {
+  const std::vector<std::string_view> lines = SplitList(ticket, '\n');
+  if (lines.size() < 2) return Fail(ErrorKind::kBadData, "the ticket for the upload of {} is damaged", key);
+  LEVADA_TRY(may_change_());
+  return bucket_.FinishUpload(key, std::string(lines.front()), std::vector<std::string>(lines.begin() + 1, lines.end()));
 }
 
 Result<void> S3Uploads::Await(const std::string& key) {

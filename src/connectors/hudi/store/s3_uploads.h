@@ -24,7 +24,11 @@ class S3Uploads {
   S3Uploads(const storage::Bucket& bucket, const MayChange& may_change)
       : bucket_(bucket), may_change_(may_change) {}
 
-  std::unique_ptr<Upload> Start(std::string key);
+  /// With a `ticket_key` the upload is left open, and an object there holds what Complete needs. It is then
+  /// awaited by that key.
+  std::unique_ptr<Upload> Start(std::string key, std::string ticket_key = "");
+
+  Result<void> Complete(const std::string& key, std::string_view ticket) const;
 
   /// The outcome of a finished upload that nobody has awaited yet, if there is one.
   Result<void> Await(const std::string& key);

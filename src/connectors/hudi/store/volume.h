@@ -27,6 +27,11 @@ class Volume {
   virtual Result<std::optional<std::string>> Read(const std::string& path) const = 0;
   virtual Result<std::shared_ptr<arrow::io::RandomAccessFile>> OpenToRead(const std::string& path) const = 0;
   virtual Result<std::shared_ptr<arrow::io::OutputStream>> OpenToWrite(const std::string& path) const = 0;
+  virtual Result<std::shared_ptr<arrow::io::OutputStream>> OpenToStage(const std::string& staged,
+                                                                       const std::string& /*path*/) const {
+    return OpenToWrite(staged);
+  }
+  virtual Result<void> Adopt(const std::string& staged, const std::string& path) const = 0;
   virtual Result<void> Revoke(const std::string& path) const = 0;
   virtual Result<void> Write(const std::string& path, std::string_view contents) const = 0;
   virtual Result<void> Remove(std::span<const std::string> paths) const = 0;

@@ -1,6 +1,7 @@
 #include "connectors/hudi/table/lake.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/log.h"
 #include "connectors/hudi/table/parallel.h"
@@ -157,16 +158,22 @@ Result<Table*> Lake::TableAt(const std::string& path) {
   return table;
 }
 
+/// Later than all that any table has, so that a restore can cut them all at one time.
+std::string Lake::NextTime() const {
+  const std::string& last = journal_.intent().time;
+  std::string time = last;
+  for (const auto& [path, table] : tables_) time = std::max(time, table->timeline.TimeAfter(last));
+  return time;
+}
+
 Result<void> Lake::Commit(std::span<TableCommit> commits, const Checkpoint& checkpoint) {
+  const std::string reserved = std::exchange(reserved_time_, "");
   Intent intent = journal_.intent();
   intent.checkpoint = LEVADA_TRY(journal_.Encode(checkpoint));
   intent.overwritten = overwritten_;
   if (commits.empty()) return journal_.Save(std::move(intent));
 
-  // Later than all that any table has, so that a restore can cut them all at one time.
-  std::string time = intent.time;
-  for (const auto& [path, table] : tables_) time = std::max(time, table->timeline.TimeAfter(intent.time));
-  intent.time = std::move(time);
+  intent.time = reserved.empty() ? NextTime() : reserved;
   const Extra extra{{kCheckpointKey, intent.checkpoint}, {kTimeKey, intent.time}};
   Tasks publications;
   for (TableCommit& commit : commits) {

@@ -42,6 +42,9 @@ class Lake {
   /// commit, only the journal hears of the checkpoint.
   Result<void> Commit(std::span<TableCommit> commits, const Checkpoint& checkpoint);
 
+  /// Fixes the time of the next commit, so that tasks can write its files. No table may be opened before it.
+  const std::string& ReserveTime() { return reserved_time_ = NextTime(); }
+
   /// The partitions of `table` that the load under way has overwritten, which the next commit records.
   std::set<std::string>& Overwritten(const Table& table) { return overwritten_[KeyOf(table)]; }
 
@@ -64,6 +67,7 @@ class Lake {
     return RelativePath(table.path(), journal_.directory());
   }
 
+  [[nodiscard]] std::string NextTime() const;
   Result<Table*> OpenTable(const std::string& path);
   Result<void> OpenKnownTables();
   Result<void> CheckForLostCommits();
@@ -74,6 +78,7 @@ class Lake {
   Terms terms_;
   std::map<std::string, std::unique_ptr<Table>> tables_;
   std::map<std::string, std::set<std::string>> overwritten_;
+  std::string reserved_time_;
 };
 
 }  // namespace levada::hudi

@@ -6,8 +6,8 @@
 
 namespace levada::hudi {
 
-Result<bool> RevokeUnfinished(const Table& table, const std::string& decided) {
-  if (IsLocal(table.path())) return false;
+Result<void> RevokeMarked(const Table& table) {
+  if (IsLocal(table.path())) return {};
   const Storage& storage = table.storage();
 
   Tasks aborts;
@@ -19,7 +19,13 @@ Result<bool> RevokeUnfinished(const Table& table, const std::string& decided) {
       return storage.Revoke(path);
     });
   }
-  LEVADA_TRY(RunWaiting(aborts));
+  return RunWaiting(aborts);
+}
+
+Result<bool> RevokeUnfinished(const Table& table, const std::string& decided) {
+  if (IsLocal(table.path())) return false;
+  LEVADA_TRY(RevokeMarked(table));
+  const Storage& storage = table.storage();
 
   const std::string scratch = table.MetaPath(kScratchDirectory);
   const std::vector<Storage::Entry> drafts = LEVADA_TRY(storage.List(scratch));

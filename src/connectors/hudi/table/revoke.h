@@ -13,6 +13,9 @@ namespace levada::hudi {
 /// opened.
 Result<bool> RevokeUnfinished(const Table& table, const std::string& decided);
 
+/// Aborts the unfinished files that have markers, in a store.
+Result<void> RevokeMarked(const Table& table);
+
 /// From table version 8 on, a commit's name has the time at which it was published. So both the last owner
 /// and this one may have published `decided`. Follows the recovery, and leaves the name that `table` knows.
 Result<void> RemoveSecondName(const Table& table, const std::string& decided);

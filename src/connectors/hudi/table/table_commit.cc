@@ -6,10 +6,16 @@
 #include <set>
 
 #include "connectors/hudi/format/log_file.h"
+#include "connectors/hudi/store/volume.h"
 #include "connectors/hudi/table/parallel.h"
+#include "connectors/hudi/table/revoke.h"
 
 namespace levada::hudi {
 namespace {
+
+using Output = std::shared_ptr<arrow::io::OutputStream>;
+
+bool IsStaged(const FileJob& job) { return !job.staged.empty(); }
 
 std::string MarkerDirectory(const TableCommit& commit) {
   return commit.table->MetaPath(".temp/" + commit.time);
@@ -21,9 +27,8 @@ Result<Written> Close(arrow::io::OutputStream& out, std::uint64_t rows) {
   return Written{rows, bytes};
 }
 
-Result<Written> WriteBase(const Table& table, const std::vector<Layers>& inputs, const std::string& path,
+Result<Written> WriteBase(const Table& table, const std::vector<Layers>& inputs, const Output& out,
                           Stamp stamp, Compression compression) {
-  const auto out = LEVADA_TRY(table.storage().OpenToWrite(path));
   const FieldsPtr fields = table.FileFields();
   ParquetWriter writer(out, *fields, std::move(stamp), compression);
   std::uint64_t count = 0;
@@ -33,6 +38,21 @@ Result<Written> WriteBase(const Table& table, const std::vector<Layers>& inputs,
       return writer.Write(rows);
     }));
   }
+  LEVADA_TRY(writer.Close());
+  return Close(*out, count);
+}
+
+Result<Written> WriteLog(const Table& table, const Layers& layers, const Output& out, Stamp stamp,
+                         Compression compression) {
+  const FieldsPtr fields = table.FileFields();
+  LogWriter writer(*out, fields, table.AvroSchema(/*with_meta_columns=*/true), std::move(stamp), compression);
+  std::uint64_t count = 0;
+  const auto keep = [&](const Rows& rows) {
+    count += rows.size();
+    return writer.Write(rows);
+  };
+  LEVADA_TRY(
+      Merge(table.storage(), layers, {fields}, keep, [&](const Rows& rows) { return writer.Delete(rows); }));
   LEVADA_TRY(writer.Close());
   return Close(*out, count);
 }
@@ -87,9 +107,12 @@ Result<void> WriteFile(const TableCommit& commit, FileJob& job, std::size_t task
   WriteStat& stat = job.stat;
   const std::string path = table.PathOf(stat.partition, stat.file);
   const Stamp stamp{commit.time, task, stat.partition, job.is_log ? stat.file_id : stat.file};
+  const Output out = LEVADA_TRY(
+      (IsStaged(job) ? table.storage().OpenToStage(job.staged, path) : table.storage().OpenToWrite(path))
+          .While("writing {}", path));
   const Written written =
-      LEVADA_TRY((job.is_log ? WriteLog(table, job.inputs.front(), path, stamp, commit.compression)
-                             : WriteBase(table, job.inputs, path, stamp, commit.compression))
+      LEVADA_TRY((job.is_log ? WriteLog(table, job.inputs.front(), out, stamp, commit.compression)
+                             : WriteBase(table, job.inputs, out, stamp, commit.compression))
                      .While("writing {}", path));
   job.inputs.clear();
   stat.rows = written.rows;
@@ -122,18 +145,22 @@ Result<void> Draft(const TableCommit& commit) {
 
 Result<Written> WriteLog(const Table& table, const Layers& layers, const std::string& path, Stamp stamp,
                          Compression compression) {
-  const auto out = LEVADA_TRY(table.storage().OpenToWrite(path));
-  const FieldsPtr fields = table.FileFields();
-  LogWriter writer(*out, fields, table.AvroSchema(/*with_meta_columns=*/true), std::move(stamp), compression);
-  std::uint64_t count = 0;
-  const auto keep = [&](const Rows& rows) {
-    count += rows.size();
-    return writer.Write(rows);
-  };
-  LEVADA_TRY(
-      Merge(table.storage(), layers, {fields}, keep, [&](const Rows& rows) { return writer.Delete(rows); }));
-  LEVADA_TRY(writer.Close());
-  return Close(*out, count);
+  return WriteLog(table, layers, LEVADA_TRY(table.storage().OpenToWrite(path)), std::move(stamp), compression);
+}
+
+Result<void> Stage(TableCommit& commit, std::size_t task, std::size_t tasks) {
+  const Storage& storage = commit.table->storage();
+  const std::string directory = MarkerDirectory(commit) + "/.staged";
+  LEVADA_TRY(storage.MakeDirectory(directory, /*durable=*/false));
+  for (std::size_t number = 0; number < commit.files.size(); ++number) {
+    FileJob& job = commit.files[number];
+    NameFile(commit, job);
+    job.staged = Join(directory, UniqueToken());
+    LEVADA_TRY(WriteMarker(commit, job));
+    LEVADA_TRY(WriteFile(commit, job, (number * tasks) + task));
+  }
+  for (const FileJob& job : commit.files) LEVADA_TRY(storage.Sync(job.staged));
+  return {};
 }
 
 Result<void> Prepare(std::span<TableCommit> commits) {
@@ -143,6 +170,7 @@ Result<void> Prepare(std::span<TableCommit> commits) {
 
   Tasks marks;
   Tasks writes;
+  Tasks adoptions;
   Tasks syncs;
   Tasks drafts;
   for (TableCommit& commit : commits) {
@@ -153,9 +181,15 @@ Result<void> Prepare(std::span<TableCommit> commits) {
       if (table.partitions.insert(job.stat.partition).second) {
         marks.emplace_back([&] { return MakePartition(commit, job.stat.partition); });
       }
+      const std::string path = table.PathOf(job.stat.partition, job.stat.file);
+      paths.insert(Join(table.path(), job.stat.partition));
+      if (IsStaged(job)) {
+        adoptions.emplace_back([&, path] { return table.storage().Adopt(job.staged, path); });
+        continue;
+      }
       marks.emplace_back([&] { return WriteMarker(commit, job); });
       writes.emplace_back([&, task] { return WriteFile(commit, job, task); });
-      paths.insert({table.PathOf(job.stat.partition, job.stat.file), Join(table.path(), job.stat.partition)});
+      paths.insert(path);
     }
     for (const std::string& path : paths)
       syncs.emplace_back([&, path] { return table.storage().Sync(path); });
@@ -163,6 +197,7 @@ Result<void> Prepare(std::span<TableCommit> commits) {
   }
   LEVADA_TRY(RunWaiting(marks));
   LEVADA_TRY(RunBusy(writes));
+  LEVADA_TRY(RunWaiting(adoptions));
   syncs.append_range(drafts);  // A draft counts for nothing until it is published or the journal names it.
   return RunWaiting(syncs);
 }
@@ -177,7 +212,10 @@ Result<void> Publish(TableCommit& commit) {
   for (const GroupId id : commit.replaced) table.groups.at(id).replaced_at = commit.time;
   table.bytes_per_row = BytesPerRow(StatsOf(commit), table.bytes_per_row);
   LEVADA_TRY(table.SaveProperties());
-  return table.storage().RemoveTree(MarkerDirectory(commit));
+  if (std::ranges::none_of(commit.files, IsStaged)) return table.storage().RemoveTree(MarkerDirectory(commit));
+  // An attempt that lost may still be writing there. The next owner removes what this misses.
+  if (RevokeMarked(table)) std::ignore = table.storage().RemoveTree(MarkerDirectory(commit));
+  return {};
 }
 
 }  // namespace levada::hudi

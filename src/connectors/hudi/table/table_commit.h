@@ -17,6 +17,7 @@ struct FileJob {
   std::vector<Layers> inputs;  ///< A log has one, which holds only what is new.
   bool is_log = false;
   WriteStat stat;  ///< Its maker counts the changes, and the commit fills in the rest.
+  std::string staged;  ///< If set, Stage has written the file, and this is its hidden name.
 };
 
 /// One instant that writes files.
@@ -34,6 +35,11 @@ struct TableCommit {
 /// Does all but publish: marks each commit as pending, writes its files on every core, and drafts its
 /// metadata. All of that is durable on return, and no reader sees any of it.
 Result<void> Prepare(std::span<TableCommit> commits);
+
+/// In one of the `tasks` that share a commit, which has its time: writes the files where no reader sees them,
+/// under names that no other attempt has. They join the table only if the owner of its lock prepares their
+/// jobs.
+Result<void> Stage(TableCommit& commit, std::size_t task, std::size_t tasks);
 
 /// Shows a prepared commit to readers, in one step.
 Result<void> Publish(TableCommit& commit);

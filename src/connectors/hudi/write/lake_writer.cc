@@ -15,18 +15,6 @@
 namespace levada::hudi {
 namespace {
 
-/// Spills the largest of the writers' parts until they all fit in `budget`.
-Result<void> SpillDownTo(std::size_t budget, auto parts) {
-  std::size_t total = 0;
-  for (auto& part : parts) total += part.bytes();
-  while (total > budget) {
-    auto& largest = *std::ranges::max_element(parts, {}, [](auto& part) { return part.bytes(); });
-    total -= largest.bytes();
-    LEVADA_TRY(largest.Spill());
-  }
-  return {};
-}
-
 /// Refuses a table that cannot be written, before anything is added to it or read from the source. Gives the
 /// layout for another writer's.
 Result<std::optional<Layout>> Vet(const Storage& storage, const std::string& path, const Settings& settings) {
@@ -70,6 +58,7 @@ LakeWriter::Destination& LakeWriter::Track(Table& table) {
   if (!destination.writer) {
     FollowChoices(table, settings_);
     destination.writer = std::make_unique<TableWriter>(table, settings_, lake_->Overwritten(table));
+    writers_.push_back(destination.writer.get());
     if (table.fields && table.layout.mirrors && !table.layout.source_dropped) {
       mirrors_[table.layout.source] = destination.writer.get();
     }
@@ -93,7 +82,14 @@ Result<LakeWriter::Destination*> LakeWriter::DestinationOf(const TableName& sour
 Result<void> LakeWriter::Play(const Script& script) {
   for (const Step& step : script.steps)
     LEVADA_TRY(std::visit([this](const auto& each) { return Do(each); }, step));
-  return KeepWithinMemory();
+  return KeepWithinMemory(writers_, settings_);
+}
+
+Result<TableWriter*> LakeWriter::Expect(const Edits& shape) {
+  TableWriter& writer = *LEVADA_TRY(DestinationOf(shape.source->name))->writer;
+  writer.Spread();
+  LEVADA_TRY(FitShape(writer, settings_, shape).While("writing {}", writer.table().path()));
+  return &writer;
 }
 
 Result<void> LakeWriter::Do(const Edits& edits) {
@@ -168,15 +164,6 @@ void LakeWriter::Retire(const TableName& source) {
   layout.source_dropped = true;
   mirror.mapped()->Reshape(std::move(layout), table.fields);
   by_path_.at(table.path()).fitted_source = nullptr;
-}
-
-Result<void> LakeWriter::KeepWithinMemory() {
-  const auto each = [this](auto part) {
-    return by_path_ | std::views::values |
-           std::views::transform([part](Destination& to) -> auto& { return std::invoke(part, *to.writer); });
-  };
-  LEVADA_TRY(SpillDownTo(settings_.pending_bytes(), each(&TableWriter::pending)));
-  return SpillDownTo(settings_.index_bytes(), each(&TableWriter::index));
 }
 
 Result<void> LakeWriter::Commit(const Checkpoint& checkpoint) {

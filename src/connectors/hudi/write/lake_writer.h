@@ -23,8 +23,11 @@ class LakeWriter {
                                                   const Settings& settings);
 
   Result<std::optional<Checkpoint>> Position() const;
-  [[nodiscard]] const Lake& lake() const { return *lake_; }
+  [[nodiscard]] Lake& lake() { return *lake_; }
   Result<void> Play(const Script& script);
+
+  /// Makes a table fit for rows that tasks will write, which are like those of `shape`.
+  Result<TableWriter*> Expect(const Edits& shape);
 
   /// Also runs the services of the tables that changed.
   Result<void> Commit(const Checkpoint& checkpoint);
@@ -52,13 +55,13 @@ class LakeWriter {
   Result<void> Write(Destination& destination, const Edits& edits);
   Result<void> Rename(const TableName& old_name, const TableName& name);
   void Retire(const TableName& source);
-  Result<void> KeepWithinMemory();
 
   const Storage& storage_;
   std::unique_ptr<Lake> lake_;
   const Location& location_;
   const Settings& settings_;
   std::map<std::string, Destination> by_path_;
+  std::vector<TableWriter*> writers_;
   std::map<TableName, Destination*> by_source_;
   Cascades::Mirrors mirrors_;
   Cascades cascades_{mirrors_};

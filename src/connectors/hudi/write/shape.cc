@@ -193,7 +193,12 @@ Result<void> Take(TableWriter& writer, Shape shape) {
   });
   // With no key, a row is known by the values that its source still has.
   const bool rekeys = shape.layout.key != old.key || (shape.layout.key.empty() && loses_column);
-  if ((shape.rewrites || rekeys) && writer.has_groups()) return Rewrite(writer, writer, shape);
+  if ((shape.rewrites || rekeys) && writer.has_groups()) {
+    if (!writer.is_spread()) return Rewrite(writer, writer, shape);
+    return Fail(ErrorKind::kConfig, "{} would rewrite all of its rows, which a job on Spark cannot do",
+                rekeys ? "another key" : "a column's wider type")
+        .Hint("let `levada run` take the first such rows, or write to a new table");
+  }
   writer.Reshape(std::move(shape.layout), arrow::schema(std::move(shape.fields)));
   return {};
 }
@@ -203,7 +208,8 @@ Result<void> Take(TableWriter& writer, Shape shape) {
 Result<void> FitShape(TableWriter& writer, const Settings& settings, const Edits& edits) {
   Shape shape(writer.table());
   const arrow::Schema& incoming = *edits.images->schema();
-  LEVADA_TRY(AddFields(shape, incoming, edits.are_records || writer.has_groups() ? Wider : Replaced));
+  const bool may_have_rows = edits.are_records || writer.has_groups() || writer.is_spread();
+  LEVADA_TRY(AddFields(shape, incoming, may_have_rows ? Wider : Replaced));
   shape.layout =
       LEVADA_TRY(WantedLayout(writer.table(), shape.layout, settings, *edits.source, edits.are_records));
   AddStandIns(shape, *edits.source);

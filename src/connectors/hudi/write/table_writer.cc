@@ -26,6 +26,18 @@ KeyHash TwinOf(KeyHash hash, std::uint64_t number) {
   return KeyHash::Of({reinterpret_cast<const char*>(&hash), sizeof hash}, number);
 }
 
+/// Spills the largest of the writers' parts until they all fit in `budget`.
+Result<void> SpillDownTo(std::size_t budget, auto parts) {
+  std::size_t total = 0;
+  for (auto& part : parts) total += part.bytes();
+  while (total > budget) {
+    auto& largest = *std::ranges::max_element(parts, {}, [](auto& part) { return part.bytes(); });
+    total -= largest.bytes();
+    LEVADA_TRY(largest.Spill());
+  }
+  return {};
+}
+
 bool Appends(const Settings& settings) { return settings.inserts() && !settings.combine_inserts; }
 
 /// In a table whose keys could be spelled either way, all must be spelled alike, or an upsert would add a
@@ -101,8 +113,7 @@ Result<void> TableWriter::PutBack(const BatchPtr& rows) {
 }
 
 Result<void> TableWriter::Apply(const BatchPtr& images, std::span<const Edit> edits) {
-  if (settings_.operation == Operation::kOverwriteTable && overwritten_.insert(kWholeTable).second)
-    Truncate();
+  Displace(std::set<std::string>());
   const Layout& layout = table_.layout;
   const RowKeys keys(layout, *images);
   LEVADA_TRY(Stage(images, keys));
@@ -131,14 +142,21 @@ Result<void> TableWriter::ApplyRecords(const Row& blank, std::span<const Edit> e
   return {};
 }
 
+void TableWriter::Displace(Partition& partition) {
+  const bool goes = settings_.operation == Operation::kDeletePartition
+                        ? !partition.groups.empty()
+                        : settings_.operation == Operation::kOverwrite && overwritten_.insert(partition.path).second;
+  if (goes) placement_.Clear(partition);
+}
+
+void TableWriter::Displace(const std::set<std::string>& partitions) {
+  if (settings_.operation == Operation::kOverwriteTable && overwritten_.insert(kWholeTable).second) Truncate();
+  for (const std::string& path : partitions) Displace(placement_.PartitionAt(path));
+}
+
 Result<void> TableWriter::ApplyRecord(Op op, Row& row) {
-  if (settings_.operation == Operation::kDeletePartition) {
-    if (!row.partition->groups.empty()) placement_.Clear(*row.partition);
-    return {};
-  }
-  if (settings_.operation == Operation::kOverwrite && overwritten_.insert(row.partition->path).second) {
-    placement_.Clear(*row.partition);
-  }
+  Displace(*row.partition);
+  if (settings_.operation == Operation::kDeletePartition) return {};
   const bool deletes = settings_.operation == Operation::kDelete || op == Op::kDelete;
   if (appends()) {
     if (deletes)
@@ -422,16 +440,20 @@ bool TableWriter::has_groups() {
                              [](const auto& entry) { return !entry.second.groups.empty(); });
 }
 
+std::vector<GroupId> TableWriter::Groups() {
+  std::vector<GroupId> groups;
+  for (const auto& [path, partition] : placement_.partitions()) groups.append_range(partition.groups);
+  return groups;
+}
+
 Result<std::vector<Layers>> TableWriter::AllLayers() {
   std::vector<Layers> all;
-  for (const auto& [path, partition] : placement_.partitions()) {
-    for (const GroupId id : partition.groups) all.push_back(LEVADA_TRY(pending_.LayersOf(id)));
-  }
+  for (const GroupId id : Groups()) all.push_back(LEVADA_TRY(pending_.LayersOf(id)));
   return all;
 }
 
 Result<std::optional<TableCommit>> TableWriter::TakeCommit() {
-  if (!std::exchange(must_commit_, false) && pending_.empty() && placement_.cleared().empty())
+  if (!std::exchange(must_commit_, false) && pending_.empty() && adopted_.empty() && placement_.cleared().empty())
     return std::nullopt;
   constexpr std::array kOperations = {"UPSERT", "INSERT", "BULK_INSERT", "DELETE",
                                       "UPSERT", "UPSERT", "DELETE"};
@@ -442,6 +464,7 @@ Result<std::optional<TableCommit>> TableWriter::TakeCommit() {
       .compression = settings_.compression,
       .files = LEVADA_TRY(pending_.TakeJobs()),
       .replaced = placement_.cleared()};
+  commit.files.append_range(std::exchange(adopted_, {}));
   if (!commit.replaced.empty()) {
     commit.action = Action::kReplaceCommit;
     commit.operation =
@@ -456,7 +479,7 @@ Result<void> TableWriter::AfterCommit() {
   if (settings_.compact_after > 0)
     LEVADA_TRY(Compact(table_, settings_.compact_after, settings_.compression));
   const std::vector<GroupId> joined =
-      LEVADA_TRY(Cluster(table_, settings_.file_bytes, settings_.compression));
+      is_spread_ ? std::vector<GroupId>() : LEVADA_TRY(Cluster(table_, settings_.file_bytes, settings_.compression));
   LEVADA_TRY(Clean(table_, settings_.retention));
   LEVADA_TRY(Archive(table_, settings_.retention));
   placement_.Refresh();
@@ -470,6 +493,14 @@ Result<void> TableWriter::AfterCommit() {
     if (is_all_indexed_ || target.partition->is_indexed) LEVADA_TRY(IndexGroup(target, has_twins_));
   }
   return {};
+}
+
+Result<void> KeepWithinMemory(std::span<TableWriter* const> writers, const Settings& settings) {
+  const auto each = [&](auto part) {
+    return writers | std::views::transform([part](TableWriter* writer) -> auto& { return std::invoke(part, *writer); });
+  };
+  LEVADA_TRY(SpillDownTo(settings.pending_bytes(), each(&TableWriter::pending)));
+  return SpillDownTo(settings.index_bytes(), each(&TableWriter::index));
 }
 
 }  // namespace levada::hudi

@@ -22,7 +22,7 @@ class TableWriter {
   /// `overwritten` has the partitions that the load under way has replaced. All must outlive the writer.
   TableWriter(Table& table, const Settings& settings, std::set<std::string>& overwritten);
 
-  [[nodiscard]] Table& table() { return table_; }
+  [[nodiscard]] Table& table() const { return table_; }
 
   /// `images` have the table's fields, and are whole. No edit is a cascade.
   Result<void> Apply(const BatchPtr& images, std::span<const Edit> edits);
@@ -49,6 +49,24 @@ class TableWriter {
 
   [[nodiscard]] Pending& pending() { return pending_; }
   [[nodiscard]] KeyIndex& index() { return index_; }
+
+  // For a job whose rows are written by tasks, each with a writer of its own for some of the groups.
+
+  /// From now on it leaves undone whatever would rewrite much of the table in this one process.
+  void Spread() { is_spread_ = true; }
+  [[nodiscard]] bool is_spread() const { return is_spread_; }
+
+  /// Takes out the old rows that the operation replaces when records come for `partitions`.
+  void Displace(const std::set<std::string>& partitions);
+
+  /// Those that are still in the table.
+  [[nodiscard]] std::vector<GroupId> Groups();
+
+  /// Has the next commit include a file that a task has staged.
+  void Adopt(FileJob job) { adopted_.push_back(std::move(job)); }
+
+  /// Whether rows are added without a look at their keys.
+  [[nodiscard]] bool appends() const;
 
   /// Nothing if the table has not changed. Otherwise AfterCommit must follow the commit.
   Result<std::optional<TableCommit>> TakeCommit();
@@ -82,6 +100,7 @@ class TableWriter {
   Result<void> Stage(const BatchPtr& images, const RowKeys& keys);
   Result<void> ApplyRecords(const Row& blank, std::span<const Edit> edits);
   Result<void> ApplyRecord(Op op, Row& row);
+  void Displace(Partition& partition);
   Result<void> ApplyChange(Op op, Row& row);
   Result<void> ApplyKeyless(Op op, Row& row);
 
@@ -108,9 +127,6 @@ class TableWriter {
   void ResetIndex();
   void ResetFresh();
 
-  /// Whether rows are added without a look at their keys.
-  [[nodiscard]] bool appends() const;
-
   Table& table_;
   const Settings& settings_;
   std::set<std::string>& overwritten_;
@@ -123,11 +139,16 @@ class TableWriter {
   bool is_all_indexed_ = false;
   bool has_twins_ = false;  ///< Whether inserts have left some key in several groups.
   bool must_commit_ = false;
+  bool is_spread_ = false;
+  std::vector<FileJob> adopted_;
   bool has_missed_row_ = false;
   double row_bytes_ = 0;  ///< What a new row is expected to add to its file.
   std::string partition_path_;
   std::string made_key_prefix_;
   std::uint64_t made_keys_ = 0;
 };
+
+/// Spills the largest parts of `writers` until they fit in the settings' memory together.
+Result<void> KeepWithinMemory(std::span<TableWriter* const> writers, const Settings& settings);
 
 }  // namespace levada::hudi
