@@ -6,6 +6,9 @@ set_source_files_properties(arguments.cc PROPERTIES COMPILE_DEFINITIONS LEVADA_V
 # These are slow to optimise, and run once.
 set_source_files_properties(usage/parser.cc usage/commands.cc json_schema.cc PROPERTIES COMPILE_OPTIONS -O0)
 
+levada_import(sasl2 sasl/sasl.h)
+target_link_libraries(levada_cli PRIVATE $<LINK_ONLY:sasl2>)
+
 add_executable(levada main.cc)
 target_link_libraries(levada PRIVATE levada_cli)
 set_target_properties(levada PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -7,10 +7,12 @@
 
 #include "base/guarded.h"
 #include "base/log.h"
+#include "base/log_output.h"
 #include "cli/arguments.h"
 #include "cli/assembly.h"
 #include "cli/documents.h"
 #include "cli/exit_status.h"
+#include "cli/machine.h"
 #include "cli/reset_command.h"
 #include "cli/status_command.h"
 #include "cli/step_command.h"
@@ -53,17 +55,18 @@ Result<ExitStatus> Execute(const RunCommand& command) {
   // Otherwise the next file opened would take its number, and the records.
   if (::fcntl(STDOUT_FILENO, F_GETFD) < 0) return Fail(ErrorKind::kFailed, "standard output is not open");
   log::SetLevel(command.log_level);
+  log::SetJson(command.logs_json);
   Problems problems;
   const std::vector<Setting> documents = ReadDocuments(command, problems);
   // Making the endpoints would need their secrets and files, which a test does without.
   if (command.action == Action::kTest && problems.empty()) return RunTests(documents, command);
-  const std::vector<Job> jobs = Assemble(documents, command, problems);
+  std::vector<Job> jobs = Assemble(documents, command, problems);
   for (const Error& problem : problems.errors()) log::Report(problem);
   if (!problems.empty()) return ExitStatus::kBadConfig;
   if (command.print) return Execute(PrintCommand{compat::ToYaml(documents)});
   switch (command.action) {
     case Action::kRun:
-      return Supervise(jobs, command);
+      return Supervise(std::move(jobs), documents, command);
     case Action::kValidate:
       return Validate(jobs, command);
     case Action::kStatus:
@@ -96,6 +99,7 @@ Result<ExitStatus> Main(int count, const char* const* arguments) {
 
 int main(int count, char** arguments) {
   levada::cli::TuneAllocator();
+  levada::cli::AdoptMachine();
   const auto status = levada::Guarded([&] { return levada::cli::Main(count, arguments); });
   if (!status) levada::log::Report(status.error());
   return static_cast<int>(status.value_or(levada::cli::ExitStatus::kFailed));

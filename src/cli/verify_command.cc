@@ -145,7 +145,7 @@ Result<ExitStatus> Verify(std::span<const Job> jobs, const RunCommand& command) 
       return VerifyPipeline(*job.pipeline, command, stop);
     }});
   }
-  return Supervise(checks, command);
+  return RunToEnd(std::move(checks));
 }
 
 }  // namespace levada::cli

@@ -58,8 +58,10 @@ class Location::AwsSdk {
   }
 
   Result<void> Start() {
-    std::call_once(once_,
-                   [this] { started_ = arrow::fs::InitializeS3({.log_level = arrow::fs::S3LogLevel::Off}); });
+    std::call_once(once_, [this] {
+      started_ = arrow::fs::Initialize({.tls_ca_file_path = OrFromEnvironment("", {"SSL_CERT_FILE"})});
+      if (started_->ok()) started_ = arrow::fs::InitializeS3({.log_level = arrow::fs::S3LogLevel::Off});
+    });
     return Checked(*started_, "starting", "the AWS SDK");
   }
 

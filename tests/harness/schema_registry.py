@@ -2,6 +2,7 @@
 
 import base64
 import json
+import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
@@ -13,7 +14,7 @@ from harness.mysql_server import HOST
 class SchemaRegistry:
     """Use it in a `with` block. It answers 503 while `failures` is above 0, and counts that down."""
 
-    def __init__(self, login: str = "") -> None:
+    def __init__(self, login: str = "", tls: ssl.SSLContext | None = None) -> None:
         self.schemas: list[str] = []
         self.subjects: dict[str, list[int]] = {}
         self.failures = 0
@@ -41,7 +42,9 @@ class SchemaRegistry:
                 pass
 
         self._server = ThreadingHTTPServer((HOST, 0), Handler)
-        self.url = f"http://{HOST}:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://{HOST}:{self._server.server_port}"
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()

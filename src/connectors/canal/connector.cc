@@ -20,14 +20,15 @@ class CanalService final : public Service {
       : listener_(std::move(listener)), settings_(std::move(settings)) {}
 
   Result<void> Serve(const ServiceRun& run) override {
+    const std::shared_ptr<Listener> listener = LEVADA_TRY(listener_->InService(settings_.name));
     const auto destination = std::make_shared<Destination>(settings_, run);
     const Result<void> served = Guarded([&]() -> Result<void> {
       LEVADA_TRY(destination->Open());
-      LEVADA_TRY(listener_->Offer(settings_.name, destination));
+      LEVADA_TRY(listener->Offer(settings_.name, destination));
       return destination->Watch();
     });
     const Result<void> closed = destination->Close();
-    listener_->Withdraw(settings_.name);
+    listener->Withdraw(settings_.name);
     return served ? closed : served;
   }
 

@@ -23,21 +23,37 @@ struct Connection {
 
 Result<std::shared_ptr<Listener>> Listener::For(const Address& address, const ListenerSettings& settings,
                                                 const std::string& name) {
-  static std::mutex registry_mutex;
-  static std::map<std::string, std::weak_ptr<Listener>> registry;
-  const std::scoped_lock registry_lock(registry_mutex);
-  std::weak_ptr<Listener>& known = registry[address.ToString()];
+  thread_local std::map<std::string, std::weak_ptr<Listener>> configured;
+  std::weak_ptr<Listener>& known = configured[address.ToString()];
   std::shared_ptr<Listener> listener = known.lock();
   if (!listener) known = listener = std::make_shared<Listener>(address, settings);
+  LEVADA_TRY(listener->Expect(name, settings));
+  return listener;
+}
 
-  if (listener->settings_ != settings) {
-    return Fail(ErrorKind::kConfig, "another pipeline serves {} with other settings", address.ToString())
+Result<std::shared_ptr<Listener>> Listener::InService(const std::string& name) {
+  static std::mutex serving_mutex;
+  static std::map<std::string, std::weak_ptr<Listener>> serving;
+  const std::scoped_lock lock(serving_mutex);
+  std::weak_ptr<Listener>& known = serving[address_.ToString()];
+  std::shared_ptr<Listener> listener = known.lock();
+  if (!listener) known = listener = shared_from_this();
+  if (listener.get() != this) {
+    Withdraw(name);
+    LEVADA_TRY(listener->Expect(name, settings_));
+  }
+  return listener;
+}
+
+Result<void> Listener::Expect(const std::string& name, const ListenerSettings& settings) {
+  if (settings_ != settings) {
+    return Fail(ErrorKind::kConfig, "another pipeline serves {} with other settings", address_.ToString())
         .Hint("give both the same user, password, max_connections, auth_timeout and idle_timeout");
   }
-  const std::scoped_lock lock(listener->mutex_);
-  if (!listener->destinations_.emplace(name, nullptr).second)
-    return Fail(ErrorKind::kConfig, "another pipeline serves {} on {}", name, address.ToString());
-  return listener;
+  const std::scoped_lock lock(mutex_);
+  if (!destinations_.emplace(name, nullptr).second)
+    return Fail(ErrorKind::kConfig, "another pipeline serves {} on {}", name, address_.ToString());
+  return {};
 }
 
 Result<void> Listener::Offer(const std::string& name, std::shared_ptr<Destination> destination) {

@@ -14,9 +14,10 @@ namespace levada::canal {
 
 /// One port, which the destinations that name it share. Each connection gets a thread. Safe to call from any
 /// thread.
-class Listener {
+class Listener : public std::enable_shared_from_this<Listener> {
  public:
-  /// The process's listener for `address`, which now expects the destination `name`. It does not listen yet.
+  /// The listener for `address` in the configuration that this thread is reading, which now expects the
+  /// destination `name`. It does not listen yet.
   static Result<std::shared_ptr<Listener>> For(const Address& address, const ListenerSettings& settings,
                                                const std::string& name);
 
@@ -25,6 +26,9 @@ class Listener {
 
   [[nodiscard]] const Address& address() const { return address_; }
 
+  /// The listener that is to serve `name`, and expects it: this, or after a reload the one that has the port.
+  Result<std::shared_ptr<Listener>> InService(const std::string& name);
+
   /// Serves an expected destination. The first opens the port; until the others come, their clients wait.
   Result<void> Offer(const std::string& name, std::shared_ptr<Destination> destination);
 
@@ -32,6 +36,7 @@ class Listener {
   void Withdraw(const std::string& name);
 
  private:
+  Result<void> Expect(const std::string& name, const ListenerSettings& settings);
   void Accept(const File& listening, const std::stop_token& stop);
   std::shared_ptr<Destination> Find(const std::string& name, const std::stop_token& stop);
 

@@ -8,7 +8,9 @@
 #include "base/pause.h"
 #include "connectors/folders/folder.h"
 #include "connectors/folders/folder_columns.h"
+#include "connectors/folders/inspector.h"
 #include "connectors/folders/ledger.h"
+#include "connectors/folders/standing.h"
 #include "formats/decode/decoding_source.h"
 #include "model/streamer_checkpoint.h"
 
@@ -65,6 +67,7 @@ class Reading {
   /// Lists the files, and brings the ledger up to date with them.
   Result<std::vector<FoundFile>> Look() {
     std::vector<FoundFile> files = LEVADA_TRY(folder_.List(run_.once));
+    run_.progress.Connected();
     if (settings_.has_folder_columns) folder_columns_.emplace(settings_.folder_names, files);
     if (streamer_.is_foreign()) {
       for (const FoundFile& file : files) {
@@ -73,6 +76,8 @@ class Reading {
       streamer_.Advance({}, {});
       LEVADA_TRY(Emit({}));
     }
+    TellWaiting(
+        std::ranges::count_if(files, [this](const FoundFile& f) { return Waits(settings_, ledger_, f); }));
     if (const std::optional<Ledger::Progress> begun = ledger_.begun()) {
       const auto file = std::ranges::find(files, begun->id, &FoundFile::id);
       if (file != files.end()) {
@@ -134,33 +139,22 @@ class Reading {
   }
 
   Result<void> GiveUp(const Ledger::Progress& begun) {
-    const std::string what =
-        fmt::format("{} changed or went after {} of its records", begun.path, begun.records);
-    if (settings_.changed == OnChange::kStop) {
-      return Error(ErrorKind::kPositionLost, what)
-          .Hint("put it back as it was, or set changed=reread or changed=ignore");
-    }
-    log::Warn("{}", what);
+    if (settings_.changed == OnChange::kStop) return LostMidway(begun);
+    log::Warn("{}", LostMidway(begun).message());
     ledger_.Finish(begun.id);
     return Emit({});
   }
 
   Result<bool> IsWanted(const FoundFile& file) {
-    const Ledger::Standing standing = ledger_.StandingOf(file.id);
-    if (standing == Ledger::Standing::kRead) return false;
-    if (KindOf(file) == FileKind::kUnknown) {
-      Error unknown = Fail(ErrorKind::kConfig, "the name of {} does not say what it holds", file.path)
-                          .Hint("set format; for plain lines, use tail: with finished=true");
-      if (folder_.is_one_file()) return unknown;
-      WarnOnce(file, unknown.message() + ", so it is passed over; the option format would say");
-      return false;
+    if (ledger_.StandingOf(file.id) == Ledger::Standing::kRead) return false;
+    if (Waits(settings_, ledger_, file)) return true;
+    if (KindOf(settings_, file) == FileKind::kUnknown) {
+      if (folder_.is_one_file()) return UnknownKind(file);
+      WarnOnce(file, UnknownKind(file).message() + ", so it is passed over; the option format would say");
+    } else if (settings_.changed == OnChange::kStop) {
+      return ChangedAfterReading(file);
     }
-    if (standing == Ledger::Standing::kNew || settings_.changed != OnChange::kStop) {
-      return standing == Ledger::Standing::kNew || settings_.changed == OnChange::kReread;
-    }
-    return Fail(ErrorKind::kConfig, "{} changed after it was read", file.path)
-        .Hint(
-            "set changed=reread to read all of it again, or changed=ignore; for files that grow, use tail:");
+    return false;
   }
 
   /// A `once` run waits for a file that is only young, but not for one that is still being written.
@@ -182,8 +176,9 @@ class Reading {
               warned_.size() == kMostWarnings ? " (further such files will not be named)" : "");
   }
 
-  [[nodiscard]] FileKind KindOf(const FoundFile& file) const {
-    return settings_.kind == FileKind::kUnknown ? KindByName(file.path) : settings_.kind;
+  void TellWaiting(std::uint64_t files) {
+    waiting_ = files;
+    run_.progress.Behind({files, Backlog::Unit::kFiles});
   }
 
   /// Each portion is held until the next comes, so that the last one's checkpoint says that the file is done.
@@ -206,8 +201,9 @@ class Reading {
       held = std::move(next);
       return run_.stop.stop_requested() ? Stopped() : Result<void>();
     };
-    Result<void> read = ReadRecords(
-        KindOf(file), {.context = context_, .file = input, .origin = origin, .skip = skip, .emit = hold});
+    Result<void> read =
+        ReadRecords(KindOf(settings_, file),
+                    {.context = context_, .file = input, .origin = origin, .skip = skip, .emit = hold});
     if (const std::optional<Error> fault = input->fault()) return *fault;
 
     if (!read) {
@@ -221,7 +217,9 @@ class Reading {
       };
     }
     ledger_.Finish(file.id);
-    return Emit(std::move(held));
+    LEVADA_TRY(Emit(std::move(held)));
+    if (waiting_ > 0) TellWaiting(waiting_ - 1);
+    return {};
   }
 
   std::move_only_function<Checkpoint()> SavePosition(bool ends_round) {
@@ -269,6 +267,7 @@ class Reading {
   FolderColumns::Adder add_columns_;  ///< For the file that is being read.
   ReadContext context_;
   std::set<std::uint64_t> warned_;
+  std::uint64_t waiting_ = 0;
 };
 
 class FolderSource final : public Source {
@@ -281,6 +280,8 @@ class FolderSource final : public Source {
     Folder folder = LEVADA_TRY(Folder::Reach(settings_.location));
     return Reading(settings_, run, std::move(folder), std::move(ledger), std::move(streamer)).Run();
   }
+
+  [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override { return MakeInspector(settings_); }
 
  private:
   const FolderSettings settings_;

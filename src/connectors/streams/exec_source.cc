@@ -1,5 +1,9 @@
+#include <unistd.h>
+
 #include <cctype>
 #include <csignal>
+#include <cstdlib>
+#include <filesystem>
 #include <optional>
 #include <utility>
 
@@ -42,6 +46,20 @@ Result<Words> SplitWords(std::string_view text) {
   return words;
 }
 
+/// Where posix_spawnp would find `program`.
+Result<std::string> FindProgram(const std::string& program) {
+  const char* variable = std::getenv("PATH");
+  const std::string_view search = variable == nullptr ? "/bin:/usr/bin" : variable;
+  for (const std::string_view folder : SplitList(program.contains('/') ? "." : search, ':')) {
+    const std::filesystem::path path = std::filesystem::path(folder) / program;
+    std::error_code unknown;
+    if (std::filesystem::is_regular_file(path, unknown) && ::access(path.c_str(), X_OK) == 0)
+      return path.string();
+  }
+  return Fail(ErrorKind::kConfig, "there is no program {} that this user may run", program)
+      .Hint("give its whole path, or add its folder to PATH");
+}
+
 /// Messages name only the program, since its arguments may hold secrets.
 class ExecFeed final : public Feed {
  public:
@@ -51,6 +69,8 @@ class ExecFeed final : public Feed {
   ~ExecFeed() override {
     if (child_) child_->Signal(SIGTERM);
   }
+
+  [[nodiscard]] Finding Check() const override { return {"program", FindProgram(program())}; }
 
   Result<bool> Open(bool once) override {
     if (once) settings_.restart = false;

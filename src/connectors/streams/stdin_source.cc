@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <utility>
@@ -13,6 +14,12 @@ class StdinFeed final : public Feed {
  public:
   StdinFeed(std::shared_ptr<const lines::LineFormat> format, Backlog& backlog)
       : stream_("-", std::move(format), backlog) {}
+
+  [[nodiscard]] Finding Check() const override {
+    if (::fcntl(STDIN_FILENO, F_GETFD) < 0)
+      return {"standard input", FailWithErrno("reading", "standard input")};
+    return {"standard input", "open"};
+  }
 
   Result<bool> Open(bool /*once*/) override {
     log::Info("reading lines from standard input");

@@ -11,6 +11,20 @@ namespace {
 
 constexpr std::chrono::milliseconds kLongestWait{60'000};
 
+class StreamInspector final : public SourceInspector {
+ public:
+  explicit StreamInspector(const Feed& feed) : feed_(feed) {}
+
+  std::vector<Finding> Check(const std::optional<Checkpoint>& /*saved*/) override { return {feed_.Check()}; }
+
+  Result<Standing> Describe(const Checkpoint& /*saved*/) override {
+    return Standing{.positions = {{"stream", "read as it comes, and never again"}}};
+  }
+
+ private:
+  const Feed& feed_;
+};
+
 class StreamSource final : public Source {
  public:
   StreamSource(std::string scheme, std::size_t backlog_bytes, Doorbell doorbell)
@@ -26,13 +40,14 @@ class StreamSource final : public Source {
     while (true) {
       LEVADA_TRY(backlog_.Send(run));
       if (ending_) return *ending_;
+      run.progress.Connected();
       if (run.stop.stop_requested()) {
         // This is refused if the stop is only for a fault of the sink, after which we are called again.
         LEVADA_TRY(run.emit({.irreplaceable = true}));
         feed_->Stop();
         Note(false);
       } else {
-        Wait();
+        Wait(run.progress);
       }
     }
   }
@@ -42,15 +57,22 @@ class StreamSource final : public Source {
     doorbell_.Ring();
   }
 
+  [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override {
+    return std::make_unique<StreamInspector>(*feed_);
+  }
+
  private:
-  void Wait() {
+  void Wait(const SourceProgress& progress) {
     const bool full = backlog_.full();
     waits_.assign({{doorbell_.descriptor(), POLLIN, 0}});
     const Clock::time_point until = full ? Clock::time_point::max() : feed_->Prepare(waits_);
     const Clock::time_point now = Clock::now();
     const auto wait =
         std::chrono::ceil<std::chrono::milliseconds>(std::clamp(until, now, now + kLongestWait) - now);
-    ::poll(waits_.data(), waits_.size(), static_cast<int>(wait.count()));
+    if (::poll(waits_.data(), waits_.size(), 0) == 0) {
+      if (!full) progress.Behind({0, levada::Backlog::Unit::kBytes});
+      ::poll(waits_.data(), waits_.size(), static_cast<int>(wait.count()));
+    }
     if (waits_.front().revents != 0) doorbell_.Silence();
     if (!full) Note(feed_->Pump(std::span(waits_).subspan(1)));
   }

@@ -12,6 +12,7 @@
 #include "config/options.h"
 #include "connectors/streams/backlog.h"
 #include "connectors/streams/stream.h"
+#include "engine/inspector.h"
 #include "engine/source.h"
 #include "formats/lines/line_format.h"
 
@@ -21,6 +22,9 @@ namespace levada::streams {
 class Feed {
  public:
   virtual ~Feed() = default;
+
+  /// Whether Open would work. Starts nothing and takes no input.
+  [[nodiscard]] virtual Finding Check() const = 0;
 
   /// Called once. Says whether there is anything to wait for.
   virtual Result<bool> Open(bool once) = 0;

@@ -37,8 +37,12 @@ void TurnOn(const File& socket, int option) {
   ::setsockopt(socket.descriptor(), SOL_SOCKET, option, &on, sizeof on);
 }
 
+/// A socket that is only bound takes no client, and keeps no one else from the port.
+enum class Use : std::uint8_t { kBind, kListen };
+
 /// One for each of the host's addresses that this machine has.
-Result<std::vector<File>> Listen(const TcpSettings& settings) {
+/// For kBind, a port that is taken is a kTransient error.
+Result<std::vector<File>> OpenPort(const TcpSettings& settings, Use use) {
   const std::string address = Address(settings.host, settings.port);
   const addrinfo wanted{.ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
@@ -53,10 +57,11 @@ Result<std::vector<File>> Listen(const TcpSettings& settings) {
     File socket(::socket(at->ai_family, SOCK_STREAM | kSocketFlags, 0), address);
     TurnOn(socket, SO_REUSEADDR);
     if (::bind(socket.descriptor(), at->ai_addr, at->ai_addrlen) == 0 &&
-        ::listen(socket.descriptor(), SOMAXCONN) == 0) {
+        (use == Use::kBind || ::listen(socket.descriptor(), SOMAXCONN) == 0)) {
       listeners.push_back(std::move(socket));
     } else if (!failure) {
-      failure = FailWithErrno("listening on", address);
+      const ErrorKind kind = errno == EADDRINUSE ? ErrorKind::kTransient : ErrorKind::kFailed;
+      failure = FailWithErrno("listening on", address).As(use == Use::kBind ? kind : ErrorKind::kFailed);
     }
   }
   if (listeners.empty()) return *failure;
@@ -125,9 +130,17 @@ class TcpFeed final : public Feed {
   TcpFeed(TcpSettings settings, std::shared_ptr<const lines::LineFormat> format, Backlog& backlog)
       : settings_(std::move(settings)), format_(std::move(format)), backlog_(backlog) {}
 
+  [[nodiscard]] Finding Check() const override {
+    const std::string address = Address(settings_.host, settings_.port);
+    Result<std::vector<File>> bound = OpenPort(settings_, Use::kBind);
+    if (bound) return {"port", address + " is free"};
+    if (bound.error().kind() != ErrorKind::kTransient) return {"port", std::move(bound).error()};
+    return {"port", address + " is taken, which is right only if this pipeline is running", true};
+  }
+
   Result<bool> Open(bool once) override {
     if (once) return false;  // A port holds nothing at the start.
-    listeners_ = LEVADA_TRY(Listen(settings_));
+    listeners_ = LEVADA_TRY(OpenPort(settings_, Use::kListen));
     log::Info("reading lines from clients of {}", listeners_.front().path());
     return true;
   }

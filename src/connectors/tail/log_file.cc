@@ -39,6 +39,11 @@ void LogFile::Account() {
   blank_at_ = is_blank ? std::optional(modified()) : std::nullopt;
 }
 
+std::uint64_t LogFile::waiting() const {
+  if (!seen_ || position_.damaged || position_.finished_size == seen_->size) return 0;
+  return backlog_end_ == kNoEnd ? seen_->size : unread_;
+}
+
 Result<LogFile::Health> LogFile::Check() {
   if (unpacking()) return Health::kIntact;
   if (content_) {

@@ -83,6 +83,9 @@ class LogFile {
   /// Bytes that were seen in a plain file, and not given out.
   [[nodiscard]] std::uint64_t unread() const { return unread_; }
 
+  /// As `unread`, but a packed file counts whole until it is finished.
+  [[nodiscard]] std::uint64_t waiting() const;
+
   /// Whether it has yet to reach what its file held when it was found there.
   [[nodiscard]] bool catching_up() const { return position_.mark.offset < backlog_end_; }
 

@@ -44,6 +44,19 @@ void Roster::Forget(const LogFile& log) {
   Invalidate();
 }
 
+void Roster::ForgetUnselected(const Selection& selection) {
+  for (auto next = logs_.begin(); next != logs_.end();) {
+    const LogFile& log = next++->second;
+    if (selection.RoleOf(log.position().first_path) == Selection::Role::kNone) Forget(log);
+  }
+}
+
+Backlog Roster::backlog() const {
+  Backlog backlog{.unit = Backlog::Unit::kBytes};
+  for (const auto& [number, log] : logs_) backlog.amount += log.waiting();
+  return backlog;
+}
+
 void Roster::NoteOpen(const LogFile& log) {
   if (log.content() == nullptr || !open_.insert(log.number()).second) return;
   open_order_.push_back(log.number());

@@ -13,6 +13,8 @@
 #include "base/result.h"
 #include "connectors/tail/ledger.h"
 #include "connectors/tail/log_file.h"
+#include "connectors/tail/selection.h"
+#include "engine/backlog.h"
 
 namespace levada::tail {
 
@@ -23,6 +25,9 @@ class Roster {
 
   LogFile& Add(const std::string& first_path, const std::string& path, const FileStatus& status);
   void Forget(const LogFile& log);
+
+  /// The patterns may have changed since the positions were saved.
+  void ForgetUnselected(const Selection& selection);
 
   /// Call it when paths have changed, or logs were lost or found.
   void Invalidate() { indexed_ = false; }
@@ -49,6 +54,9 @@ class Roster {
   /// Warns of a file or directory that cannot be read, unless it did so before. Scans try it again.
   void Complain(const Error& error);
   [[nodiscard]] const std::optional<Error>& first_complaint() const { return first_complaint_; }
+
+  /// As of when each log was last looked at.
+  [[nodiscard]] Backlog backlog() const;
 
   [[nodiscard]] std::map<LogNumber, LogFile>& logs() { return logs_; }
   [[nodiscard]] Ledger& ledger() { return ledger_; }

@@ -8,6 +8,7 @@
 #include "base/poll.h"
 #include "connectors/tail/agenda.h"
 #include "connectors/tail/disposal.h"
+#include "connectors/tail/inspector.h"
 #include "connectors/tail/scan.h"
 
 namespace levada::tail {
@@ -31,12 +32,8 @@ constexpr int kScanRestFactor = 5;
 constexpr auto kUnsettledRescan = 20ms;
 constexpr int kMostScansInOnce = 100;
 
-/// What outlives a run.
-struct Setup {
-  Settings settings;
-  Selection selection;
-  std::shared_ptr<const lines::LineFormat> format;
-};
+/// To add up the backlog takes a look at every log.
+constexpr auto kBacklogInterval = 100ms;
 
 class Tailer {
  public:
@@ -47,11 +44,7 @@ class Tailer {
         roster_(saved),
         agenda_(roster_, run.once || setup.settings.finished) {
     if (!run.once) watcher_.emplace();
-    for (const auto& [number, position] : saved.positions) {
-      // The patterns may have changed since.
-      if (setup.selection.RoleOf(position.first_path) == Selection::Role::kNone)
-        roster_.Forget(*roster_.Find(number));
-    }
+    roster_.ForgetUnselected(setup.selection);
   }
 
   /// Finds the files, and returns the checkpoint from before any is read.
@@ -61,6 +54,7 @@ class Tailer {
         std::ranges::count_if(roster_.logs(), [](const auto& log) { return !log.second.lost(); });
     if (files == 0) log::Warn("no file matches {} yet", setup_.settings.paths.front());
     log::Info("reading lines from {} {}", files, files == 1 ? "file" : "files");
+    run_.progress.Connected();
     return roster_.ledger().Snapshot()();
   }
 
@@ -76,7 +70,9 @@ class Tailer {
         Rescan(nullptr);
         LEVADA_TRY(Emit(std::nullopt));
       }
-      if (LogFile* log = agenda_.Next()) {
+      LogFile* log = agenda_.Next();
+      TellBacklog(log != nullptr);
+      if (log != nullptr) {
         LEVADA_TRY(TakeTurn(*log));
         has_read = true;
       } else if (!next_scan_ && !agenda_.next_alarm()) {
@@ -106,6 +102,16 @@ class Tailer {
     } else if (event == Watcher::Event::kReshaped || log != nullptr ||
                setup_.selection.RoleOf(path) != Selection::Role::kNone) {
       WantScan(0ms);
+    }
+  }
+
+  /// A last line that is unfinished is no backlog.
+  void TellBacklog(bool has_work) {
+    if (!has_work) {
+      run_.progress.Behind({0, Backlog::Unit::kBytes});
+    } else if (const Clock::time_point now = Clock::now(); now >= backlog_due_) {
+      run_.progress.Behind(roster_.backlog());
+      backlog_due_ = now + kBacklogInterval;
     }
   }
 
@@ -186,6 +192,7 @@ class Tailer {
   std::optional<Watcher> watcher_;
   std::optional<Clock::time_point> next_scan_;
   Clock::time_point rested_at_;
+  Clock::time_point backlog_due_;
   int scans_ = 0;
   std::optional<std::uint64_t> emitted_edition_;
 };
@@ -214,6 +221,8 @@ class TailSource final : public Source {
   void Acknowledge(const Checkpoint& checkpoint) override {
     disposal_.Committed(Ledger::EditionOf(checkpoint));
   }
+
+  [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override { return MakeInspector(setup_); }
 
  private:
   const Setup setup_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <utility>
 
 #include "base/file.h"
@@ -58,7 +59,9 @@ Result<std::string> Ask(const RegistryOptions& options, const std::string& url,
   curl_easy_setopt(curl, CURLOPT_TIMEOUT, kRequestSeconds);
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, Gather);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &reply);
-  if (!options.authorities.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, options.authorities.c_str());
+  const char* authorities =
+      options.authorities.empty() ? std::getenv("SSL_CERT_FILE") : options.authorities.c_str();
+  if (authorities != nullptr) curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
   if (!options.user.empty()) {
     curl_easy_setopt(curl, CURLOPT_USERNAME, options.user.c_str());
     curl_easy_setopt(curl, CURLOPT_PASSWORD, options.password.text.c_str());

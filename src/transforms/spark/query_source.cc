@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "base/log.h"
+#include "engine/inspector.h"
+#include "transforms/duckdb_api.h"
 #include "transforms/spark/functions.h"
 #include "transforms/spark/workspace.h"
 
@@ -14,6 +16,8 @@ constexpr const char* kScheme = "spark-sql";
 
 /// A hash of the query, and of how far it read each of its inputs.
 constexpr const char* kSplit = "result";
+
+constexpr const char* kS3Help = "For paths in S3, as for the source s3://.";
 
 struct Input {
   std::string format;
@@ -29,6 +33,35 @@ Result<void> RefusePartitions(const Input& input, const RowRun& run) {
   return Unsupported(fmt::format("a query over folders that are named for partitions, as {} is,", folder));
 }
 
+class QueryInspector final : public SourceInspector {
+ public:
+  explicit QueryInspector(const std::vector<Input>& inputs) : inputs_(inputs) {}
+
+  std::vector<Finding> Check(const std::optional<Checkpoint>& /*saved*/) override {
+    std::vector<Finding> findings{{"DuckDB", "loaded"}};
+    if (Result<void> loaded = duckdb::Load(); !loaded) findings.front().outcome = std::move(loaded).error();
+    for (const Input& input : inputs_) {
+      const std::unique_ptr<SourceInspector> inspector = input.source->Inspect();
+      if (!inspector) continue;
+      // Every run reads its inputs whole.
+      for (Finding& finding : inspector->Check(std::nullopt)) {
+        finding.subject =
+            fmt::format("{} of {}", finding.subject, input.path.substr(0, input.path.find('?')));
+        findings.push_back(std::move(finding));
+      }
+    }
+    return findings;
+  }
+
+  Result<Standing> Describe(const Checkpoint& /*saved*/) override {
+    return Standing{
+        .positions = {{kSplit, "written; it is written again if the query or its inputs change"}}};
+  }
+
+ private:
+  const std::vector<Input>& inputs_;
+};
+
 class QuerySource final : public Source {
  public:
   QuerySource(Job job, std::string table, std::vector<Input> inputs)
@@ -36,6 +69,7 @@ class QuerySource final : public Source {
 
   Result<void> Read(const SourceRun& run) override {
     const auto workspace = LEVADA_TRY(Workspace::Open({run.memory, run.spill_directory}, kScheme));
+    run.progress.Connected();
     std::string seen = job_.zone + '\0' + job_.text;
     for (const Input& input : inputs_) {
       const Checkpoint end = LEVADA_TRY(Load(input, run, *workspace).While("reading {}", input.path));
@@ -52,6 +86,10 @@ class QuerySource final : public Source {
     LEVADA_TRY(workspace->Run(job_, "", {.table = {.table = table_}, .origin = origin},
                               [&](ChangeBatch batch) { return run.emit(ParcelOf(std::move(batch))); }));
     return run.emit({.checkpoint = [done] { return Checkpoint(done); }});
+  }
+
+  [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override {
+    return std::make_unique<QueryInspector>(inputs_);
   }
 
  private:
@@ -93,13 +131,15 @@ class QueryConnector final : public SourceConnector {
 
   void Declare(OptionSet& options) override {
     job_.Declare(options);
-    for (const char* name : {"endpoint", "region", "access_key", "secret_key", "session_token"}) {
+    for (const char* name : {"endpoint", "region", "access_key"}) {
       const auto store = [this](const Setting& written) {
         s3_options_.push_back(written);
         return Result<void>();
       };
-      options.AddNested(name, "TEXT", "", store, "For paths in S3, as for the source s3://.");
+      options.AddNested(name, "TEXT", "", store, kS3Help);
     }
+    options.Add("secret_key", &secret_key_, kS3Help);
+    options.Add("session_token", &session_token_, kS3Help);
   }
 
   Result<std::unique_ptr<Source>> Make(const Url& url, const PipelineContext& context) override {
@@ -133,7 +173,12 @@ class QueryConnector final : public SourceConnector {
                         : LEVADA_TRY(Url::Parse(path));
     if (!IsAmong(url.scheme, "hudi file s3 hdfs")) return Unsupported("the scheme " + url.scheme);
 
-    std::vector<Setting> settings = path.starts_with("s3://") ? s3_options_ : std::vector<Setting>();
+    std::vector<Setting> settings;
+    if (path.starts_with("s3://")) {
+      settings = s3_options_;
+      settings.push_back({"secret_key", secret_key_.text});
+      settings.push_back({"session_token", session_token_.text});
+    }
     settings.push_back(is_table ? Setting{.key = "meta_columns", .text = "true"}
                                 : Setting{.key = "format", .text = format});
     const std::unique_ptr<SourceConnector> connector = find_(url.scheme);
@@ -148,6 +193,8 @@ class QueryConnector final : public SourceConnector {
   const FindSource find_;
   Job job_;
   std::vector<Setting> s3_options_;
+  Secret secret_key_;
+  Secret session_token_;
 };
 
 }  // namespace

@@ -1,0 +1,42 @@
+#include "cli/machine.h"
+
+#include <dlfcn.h>
+#include <sasl/sasl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+#include <string>
+
+namespace levada::cli {
+namespace {
+
+/// Where Debian, Red Hat, SUSE and Alpine keep them.
+constexpr std::array kAuthorityFiles{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                                     "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
+
+/// OpenSSL reads this variable, and the code that uses libcurl passes it on.
+void FindAuthorities() {
+  const auto* const found =
+      std::ranges::find_if(kAuthorityFiles, [](const char* path) { return ::access(path, R_OK) == 0; });
+  if (found != kAuthorityFiles.end()) ::setenv("SSL_CERT_FILE", *found, 0);
+}
+
+/// Kafka's Kerberos login is one of them.
+void FindSaslPlugins() {
+  Dl_info library{};
+  if (::dladdr(reinterpret_cast<void*>(&sasl_set_path), &library) == 0) return;
+  std::string folder = std::filesystem::path(library.dli_fname).replace_filename("sasl2");
+  sasl_set_path(SASL_PATH_TYPE_PLUGIN, folder.data());
+}
+
+}  // namespace
+
+void AdoptMachine() {
+  FindAuthorities();
+  FindSaslPlugins();
+}
+
+}  // namespace levada::cli
