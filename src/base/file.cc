@@ -10,6 +10,8 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/full_disk.h"
+
 namespace levada {
 
 Result<File> File::Open(std::string path, int flags) {
@@ -76,7 +78,8 @@ Result<void> MakeDirectory(const std::string& path) {
   if (std::filesystem::create_directories(path, error)) {
     std::filesystem::permissions(path, std::filesystem::perms::owner_all, error);
   }
-  if (error) return Fail(ErrorKind::kFailed, "creating {}: {}", path, error.message());
+  if (error)
+    return AdviseOnErrno(Fail(ErrorKind::kFailed, "creating {}: {}", path, error.message()), error.value());
   // A power cut would otherwise take a new directory away, with all that was synced in it.
   while (made != existing) {
     made = made.parent_path();

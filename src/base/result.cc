@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "base/full_disk.h"
+
 namespace levada {
 
 std::string Error::Format(fmt::string_view format, fmt::format_args args) {
@@ -12,7 +14,8 @@ std::string Error::Format(fmt::string_view format, fmt::format_args args) {
 
 Error FailWithErrno(std::string_view action, std::string_view subject) {
   const int code = errno;
-  return Fail(ErrorKind::kFailed, "{} {}: {}", action, subject, std::generic_category().message(code));
+  return AdviseOnErrno(
+      Fail(ErrorKind::kFailed, "{} {}: {}", action, subject, std::generic_category().message(code)), code);
 }
 
 Error Stopped() { return {ErrorKind::kStopped, "stopped"}; }

@@ -33,7 +33,9 @@ void Login::Declare(OptionSet& options) {
               "A CA certificate file. With it TLS is required and the server is verified.");
   options.Add("tls_cert", &tls_cert, "A client certificate file.");
   options.Add("tls_key", &tls_key, "The key of that certificate.");
-  options.Add("timeout", &timeout, "How long a server may be silent before levada reconnects.");
+  options.Add(
+      "timeout", &timeout,
+      "How long a server may be silent before levada reconnects, unless it is still working on a statement.");
 }
 
 Result<Login> Login::With(const Url& url) const {

@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/full_disk.h"
+
 namespace levada::storage {
 namespace {
 
@@ -39,7 +41,11 @@ arrow::Status Wrapped(Error error) {
 
 Error Unwrapped(const arrow::Status& status) {
   const auto* detail = dynamic_cast<const ErrorDetail*>(status.detail().get());
-  return detail != nullptr ? detail->error() : Error(ErrorKind::kFailed, status.message());
+  if (detail != nullptr) return detail->error();
+  const int number = arrow::internal::ErrnoFromStatus(status);
+  if (number == 0) return {ErrorKind::kFailed, status.message()};
+  return AdviseOnErrno(
+      Fail(ErrorKind::kFailed, "{}: {}", status.message(), std::generic_category().message(number)), number);
 }
 
 Error ErrorOf(const arrow::Status& status, std::string_view action, std::string_view subject) {
@@ -50,7 +56,8 @@ Error ErrorOf(const arrow::Status& status, std::string_view action, std::string_
     kind = ErrorKind::kConfig;
   }
   if (number == 0) return Fail(kind, "{} {}: {}", action, subject, status.message());
-  return Fail(kind, "{} {}: {}", action, subject, std::generic_category().message(number));
+  return AdviseOnErrno(Fail(kind, "{} {}: {}", action, subject, std::generic_category().message(number)),
+                       number);
 }
 
 }  // namespace levada::storage

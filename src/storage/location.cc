@@ -5,6 +5,7 @@
 #include <arrow/filesystem/s3fs.h>
 #include <arrow/io/hdfs.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <initializer_list>
 #include <mutex>
@@ -19,7 +20,6 @@ namespace {
 using FileSystemPtr = std::shared_ptr<arrow::fs::FileSystem>;
 
 constexpr double kConnectSeconds = 10;
-constexpr double kStallSeconds = 60;
 
 /// `given`, or else the first of the environment's variables that is set.
 std::string OrFromEnvironment(const std::string& given, std::initializer_list<const char*> variables) {
@@ -80,6 +80,7 @@ void Location::Declare(OptionSet& options) {
               "The access key's ID. Without it, credentials are found where all AWS tools look for them.");
   options.Add("secret_key", &secret_key_, "The secret of `access_key`.");
   options.Add("session_token", &session_token_, "For temporary credentials.");
+  options.Add("timeout", &timeout_, "How long the store may be silent before a request is sent again.");
 }
 
 Result<void> Location::SetUrl(const Url& url) {
@@ -142,7 +143,8 @@ Result<arrow::fs::S3Options> Location::StartS3() const {
         LEVADA_TRY(Checked(arrow::fs::ResolveS3BucketRegion(bucket()), "locating the bucket", bucket()));
   }
   options.connect_timeout = kConnectSeconds;
-  options.request_timeout = kStallSeconds;
+  // The SDK counts whole seconds, and takes 0 for no limit.
+  options.request_timeout = std::max(1.0, std::chrono::duration<double>(timeout_).count());
   options.retry_strategy = arrow::fs::S3RetryStrategy::GetAwsStandardRetryStrategy(kS3Attempts);
   options.background_writes = false;  // They queue without limit.
   options.allow_delayed_open = true;  // A small object then takes one request.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -70,6 +71,7 @@ class Location {
   std::string access_key_;
   Secret secret_key_;
   Secret session_token_;
+  std::chrono::milliseconds timeout_ = std::chrono::minutes(1);
 };
 
 }  // namespace levada::storage

@@ -130,14 +130,16 @@ def ids(entries: list[Entry]) -> list[int]:
 class CanalClient:
     """A connection that has had its handshake. A call raises ConnectionError if the server has closed it."""
 
-    def __init__(self, port: int, destination: str = "example", client_id: int | str = 1001) -> None:
+    def __init__(
+        self, port: int, destination: str = "example", client_id: int | str = 1001, timeout: float = 60
+    ) -> None:
         self.names: dict[int, int | str | bytes] = {1: destination, 2: str(client_id)}
-        self.socket = socket.create_connection((HOST, port), timeout=60)
+        self.socket = socket.create_connection((HOST, port), timeout=timeout)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         self._input = self.socket.makefile("rb")
         try:
             self.handshake = self.receive()
-        except ConnectionError:
+        except OSError:
             self.close()
             raise
         self.seed: bytes = decode(decode(self.handshake)[5][0])[2][0]

@@ -1,30 +1,20 @@
 // A library to preload. It kills the process at the CRASH_AT-th call that changes a file whose path starts
 // with CRASH_UNDER, counting from 1. A write that is hit leaves half of its bytes.
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
-#include <filesystem>
 #include <string>
+
+#include "preload.h"
 
 namespace {
 
 bool IsFatal(const std::string& path) {
   static std::atomic<long> left = std::atol(std::getenv("CRASH_AT"));
   return path.starts_with(std::getenv("CRASH_UNDER")) && --left == 0;
-}
-
-std::string PathOf(int descriptor) {
-  std::error_code ignored;
-  return std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor), ignored);
-}
-
-template <typename Function>
-Function* Real(const char* name) {
-  return reinterpret_cast<Function*>(::dlsym(RTLD_NEXT, name));
 }
 
 void Step(const char* path) {

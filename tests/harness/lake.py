@@ -1,7 +1,6 @@
 """Reads Hudi tables with hudi-rs, and feeds levada the files that it writes them from."""
 
 import functools
-import hashlib
 import importlib
 import json
 import sys
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from harness import installs
+from harness import installs, preload
 from harness.levada import Levada, Outcome, Record
 from harness.processes import check_output
 
@@ -89,13 +88,7 @@ def url(path: Path | str, **options: object) -> str:
 
 def crash_at(step: int, under: Path) -> dict[str, str]:
     """The variables with which levada is killed at its `step`th change to the files `under` a directory."""
-    source = Path(__file__).with_name("crash_at.cc")
-
-    def build(directory: Path) -> None:
-        check_output(["g++", "-std=c++20", "-shared", "-fPIC", "-o", directory / "crash_at.so", source])
-
-    built = installs.cached(f"crash-at-{hashlib.sha256(source.read_bytes()).hexdigest()[:8]}", build)
-    return {"LD_PRELOAD": str(built / "crash_at.so"), "CRASH_AT": str(step), "CRASH_UNDER": str(under)}
+    return {"LD_PRELOAD": preload.library("crash_at"), "CRASH_AT": str(step), "CRASH_UNDER": str(under)}
 
 
 class Feed:

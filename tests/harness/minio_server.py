@@ -12,19 +12,20 @@ import pyarrow.fs  # type: ignore[import-untyped]
 
 from harness import installs
 from harness.mysql_server import HOST, free_port
-from harness.processes import Child, wait_until
+from harness.processes import Child, Server, wait_until
 
 VERSION = "2025.01.20.14.49.07"
 ACCESS_KEY, SECRET_KEY = "levada", "correct-horse"
 
 
-class MinioServer:
+class MinioServer(Server):
     """Use it in a `with` block. `files` is pyarrow's view of it."""
 
     def __init__(self) -> None:
         self.port = free_port()
         self._buckets = (f"bucket-{number}" for number in itertools.count())
         self._scratch = tempfile.TemporaryDirectory(prefix="levada-minio-")
+        self._process: Child | None = None
         os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
         self.files: Any = pyarrow.fs.S3FileSystem(
             access_key=ACCESS_KEY,
@@ -34,7 +35,8 @@ class MinioServer:
             allow_bucket_creation=True,
         )
 
-    def __enter__(self) -> Self:
+    def start(self) -> Self:
+        """Every start uses the same port and data."""
         directory = Path(self._scratch.name)
         command = installs.conda("minio", f"minio-server={VERSION}").command("minio")
         command += ["server", "--address", f"{HOST}:{self.port}", "--certs-dir", f"{directory}/certs"]
@@ -46,21 +48,25 @@ class MinioServer:
             "MINIO_CALLHOME_ENABLE": "off",
             "MINIO_CI_CD": "on",  # Otherwise it sets aside gigabytes of buffers.
         }
-        with (directory / "log").open("wb") as log:
-            self._process = Child(
+        with (directory / "log").open("ab") as log:
+            process = self._process = Child(
                 [*command, directory / "data"],
                 env=os.environ | variables,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
             )
-        wait_until(lambda: not self._process.running or self._answers(), "MinIO to start")
-        if not self._process.running:
+        wait_until(lambda: not process.running or self._answers(), "MinIO to start")
+        if not process.running:
             raise RuntimeError(f"MinIO did not start:\n{(directory / 'log').read_text()}")
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._process.kill()
+    def kill(self) -> None:
+        if self._process is not None:
+            self._process.kill()
+
+    def close(self) -> None:
+        self.kill()
         self._scratch.cleanup()
 
     def create_bucket(self) -> str:

@@ -2,6 +2,7 @@
 
 import socket
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
@@ -15,6 +16,13 @@ class _Link:
         self.sockets = (client, server)
         self.flowing = threading.Event()
         self.flowing.set()
+        self.is_holding = False
+
+    def await_flow(self) -> None:
+        if not self.flowing.is_set():
+            self.is_holding = True
+            self.flowing.wait()
+            self.is_holding = False
 
     def cut(self) -> None:
         for end in self.sockets:
@@ -24,15 +32,22 @@ class _Link:
 
 
 class Proxy:
-    """Forwards each connection made to `port` to `target_port`, which may be changed at any time."""
+    """Forwards each connection made to `port` to `target_port`, which may be changed at any time.
+
+    `edit_reply` sees each piece that the server sends. While `is_mute`, new connections are stalled too.
+    """
 
     def __init__(self, target_port: int) -> None:
         self.target_port = target_port
+        self.edit_reply: Callable[[bytes], bytes] = bytes
+        self.is_mute = False
         self.connections_accepted = 0
+        self.connections_cut = 0
         self._listener = socket.create_server((HOST, 0))
         self.port: int = self._listener.getsockname()[1]
         self._links: set[_Link] = set()
-        self._bytes_until_cut: int | None = None
+        self._bytes_until_fault: int | None = None
+        self._fault_is_stall = False
         self._lock = threading.Lock()
         threading.Thread(target=self._accept, daemon=True).start()
 
@@ -53,17 +68,28 @@ class Proxy:
     def cut(self) -> None:
         """Closes the open connections. New ones are served."""
         for link in self._open_links():
+            self.connections_cut += 1
             link.cut()
 
     def cut_after(self, byte_count: int) -> None:
         """Closes the connection that carries the last of the next `byte_count` bytes from the server."""
         with self._lock:
-            self._bytes_until_cut = byte_count
+            self._bytes_until_fault, self._fault_is_stall = byte_count, False
 
     def stall(self) -> None:
         """Makes the open connections fall silent without closing, until resume(). New ones are served."""
         for link in self._open_links():
             link.flowing.clear()
+
+    def stall_after(self, byte_count: int) -> None:
+        """Stalls once the next `byte_count` bytes from the server have passed."""
+        with self._lock:
+            self._bytes_until_fault, self._fault_is_stall = byte_count, True
+
+    @property
+    def is_holding(self) -> bool:
+        """Whether a stall keeps back bytes that were sent."""
+        return any(link.is_holding for link in self._open_links())
 
     def resume(self) -> None:
         for link in self._open_links():
@@ -89,6 +115,8 @@ class Proxy:
     def _serve(self, client: socket.socket) -> None:
         with suppress(OSError), client, socket.create_connection((HOST, self.target_port)) as server:
             link = _Link(client, server)
+            if self.is_mute:
+                link.flowing.clear()
             for end in link.sockets:
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             with self._lock:
@@ -104,19 +132,25 @@ class Proxy:
         source, target = reversed(link.sockets) if from_server else link.sockets
         with suppress(OSError):
             while data := source.recv(1 << 16):
-                link.flowing.wait()
-                cut_at = self._cut_within(len(data)) if from_server else None
-                target.sendall(data[:cut_at])
-                if cut_at is not None:
+                link.await_flow()
+                data = self.edit_reply(data) if from_server else data
+                fault_at = self._fault_within(len(data)) if from_server else None
+                target.sendall(data[:fault_at])
+                if fault_at is not None and not self._fault_is_stall:
+                    self.connections_cut += 1
                     break
+                if fault_at is not None:
+                    self.stall()
+                    link.await_flow()
+                    target.sendall(data[fault_at:])
         link.flowing.wait()  # A stalled network does not pass on a close either.
         link.cut()
 
-    def _cut_within(self, size: int) -> int | None:
+    def _fault_within(self, size: int) -> int | None:
         with self._lock:
-            left = self._bytes_until_cut
+            left = self._bytes_until_fault
             if left is not None and left > size:
-                self._bytes_until_cut = left - size
+                self._bytes_until_fault = left - size
                 return None
-            self._bytes_until_cut = None
+            self._bytes_until_fault = None
             return left

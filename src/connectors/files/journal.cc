@@ -6,8 +6,8 @@
 #include "base/strings.h"
 #include "connectors/files/task_group.h"
 #include "engine/checkpoint_json.h"
+#include "engine/damage.h"
 #include "engine/identity.h"
-#include "engine/saved_position.h"
 
 namespace levada::files {
 namespace {
@@ -47,28 +47,22 @@ std::string BlobName(std::string_view term, std::string_view hash) {
   return fmt::format("{}.{}.blob", term, hash);
 }
 
-Error Unreadable(Error error, std::string_view path) {
-  error = std::move(error).While("reading {}", path);
-  return error.kind() == ErrorKind::kBadData ? std::move(error).Hint("{}", kStartAfresh) : std::move(error);
-}
-
 /// One that says nothing if `name` is empty.
 Result<CommitRecord> ReadRecord(const Store& store, const std::string& folder, const std::string& name) {
   if (name.empty()) return CommitRecord();
   const std::string path = folder + "/" + name;
-  Result<CommitRecord> record = CommitRecord::Decode(LEVADA_TRY(store.Read(path)));
-  return record ? std::move(record) : Unreadable(std::move(record).error(), path);
+  return AdviseOnDamage(CommitRecord::Decode(LEVADA_TRY(store.Read(path)))).While("reading {}", path);
 }
 
 /// `name` is that of `record`.
 Result<std::optional<Checkpoint>> CheckpointOf(const CommitRecord& record, const Store& store,
                                                const std::string& folder, const std::string& name) {
   if (record.checkpoint.empty()) return std::nullopt;
-  Result<Checkpoint> checkpoint = DecodeCheckpoint(record.checkpoint, [&](const std::string& hash) {
+  const auto load = [&](const std::string& hash) {
     return store.Read(folder + "/" + BlobName(TermOf(name), hash));
-  });
-  if (checkpoint) return *std::move(checkpoint);
-  return Unreadable(std::move(checkpoint).error(), folder + "/" + name);
+  };
+  return LEVADA_TRY(
+      AdviseOnDamage(DecodeCheckpoint(record.checkpoint, load)).While("reading {}/{}", folder, name));
 }
 
 }  // namespace

@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <mutex>
 #include <utility>
 
 #include "base/buffer_pool.h"
+#include "base/file.h"
 #include "engine/inspector.h"
 #include "engine/position_eraser.h"
 #include "engine/sink.h"
@@ -26,10 +28,37 @@ constexpr int kPipeBytes = 1 << 20;
 
 constexpr std::size_t kSpareBufferBytes = 16 << 20;
 
-/// Writes all of `records` before any other pipeline of this process writes.
-Result<void> WriteWhole(int descriptor, std::string_view records) {
+/// Held to write, so that the records of this process's pipelines do not mix.
+std::mutex& OutputMutex() {
   static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
+  return mutex;
+}
+
+/// If the output is a file that ends with the last `bytes` written to it, removes them.
+void TakeBack(int descriptor, std::size_t bytes) {
+  struct stat status{};
+  const off_t end = ::lseek(descriptor, 0, SEEK_CUR);
+  if (::fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size != end) return;
+  const off_t start = end - static_cast<off_t>(bytes);
+  if (::ftruncate(descriptor, start) == 0) ::lseek(descriptor, start, SEEK_SET);
+}
+
+/// Ends the line that a kill left unfinished in a file, which would otherwise spoil the next record too.
+void EndLastLine(int descriptor) {
+  const std::scoped_lock lock(OutputMutex());
+  struct stat status{};
+  if (::fstat(descriptor, &status) != 0 || status.st_size == 0) return;
+  // The descriptor itself is only for writing.
+  const Result<File> file = File::Open(fmt::format("/proc/self/fd/{}", descriptor), O_RDONLY);
+  char last = '\n';
+  if (file) std::ignore = file->ReadAt(static_cast<std::uint64_t>(status.st_size) - 1, {&last, 1});
+  if (last != '\n') std::ignore = ::write(descriptor, "\n", 1);
+}
+
+/// Writes all of `records`, or to a file none.
+Result<void> WriteWhole(int descriptor, std::string_view records) {
+  const std::scoped_lock lock(OutputMutex());
+  const std::size_t size = records.size();
   while (!records.empty()) {
     const ssize_t count = ::write(descriptor, records.data(), records.size());
     if (count >= 0) {
@@ -40,10 +69,17 @@ Result<void> WriteWhole(int descriptor, std::string_view records) {
     } else if (errno == EPIPE) {
       return Stopped();
     } else if (errno != EINTR) {
-      return FailWithErrno("writing to", "standard output");
+      Error error = FailWithErrno("writing to", "standard output");
+      TakeBack(descriptor, size - records.size());
+      return error;
     }
   }
   return {};
+}
+
+bool IsText(FormatOptions::Format format) {
+  using enum FormatOptions::Format;
+  return format != kArrow && format != kCanalProtobuf && format != kFlumeAvro && format != kAvro;
 }
 
 class StdoutInspector final : public SinkInspector {
@@ -66,10 +102,12 @@ class StdoutInspector final : public SinkInspector {
 
 class StdoutSink final : public Sink, public PositionEraser {
  public:
-  StdoutSink(int descriptor, std::unique_ptr<Encoder> encoder, bool is_csv, PipelineContext context)
+  StdoutSink(int descriptor, std::unique_ptr<Encoder> encoder, FormatOptions::Format format,
+             PipelineContext context)
       : descriptor_(descriptor),
         encoder_(std::move(encoder)),
-        is_csv_(is_csv),
+        is_csv_(format == FormatOptions::Format::kCsv),
+        is_text_(IsText(format)),
         context_(std::move(context)) {}
 
   /// While it runs, the saved position says that the output may be ahead of it. A clean end takes that back.
@@ -86,6 +124,7 @@ class StdoutSink final : public Sink, public PositionEraser {
 
     if (!context_.keeps_state) return std::nullopt;
     exact_ = LEVADA_TRY(LEVADA_TRY(Store())->Load());
+    if (is_file_ && is_text_) EndLastLine(descriptor_);
     if (exact_) LEVADA_TRY(store_->Save(resume_hints::MayBeAheadOf(*exact_)));
     return exact_;
   }
@@ -131,6 +170,7 @@ class StdoutSink final : public Sink, public PositionEraser {
   const int descriptor_;
   const std::unique_ptr<Encoder> encoder_;
   const bool is_csv_;
+  const bool is_text_;
   const PipelineContext context_;
   mutable std::string csv_header_;  ///< The last one written. Only deliveries touch it.
   mutable BufferPool buffers_{kSpareBufferBytes};
@@ -148,7 +188,7 @@ class StdoutConnector final : public SinkConnector {
 
   Result<std::unique_ptr<Sink>> Make(const Url& /*url*/, const PipelineContext& context) override {
     return std::make_unique<StdoutSink>(descriptor_, LEVADA_TRY(format_.MakeStreamEncoder()),
-                                        format_.format() == FormatOptions::Format::kCsv, context);
+                                        format_.format(), context);
   }
 
  private:

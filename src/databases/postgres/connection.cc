@@ -2,14 +2,19 @@
 
 #include <fcntl.h>
 #include <libpq-fe.h>
+#include <openssl/ssl.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 #include <functional>
 #include <optional>
+#include <tuple>
 
 #include "base/file.h"
+#include "base/full_disk.h"
 #include "base/log.h"
+#include "base/patience.h"
 #include "base/strings.h"
 
 namespace levada::postgres {
@@ -21,6 +26,13 @@ constexpr std::string_view kSessionSettings =
     "= 3;"
     "SET bytea_output = hex; SET standard_conforming_strings = on; SET statement_timeout = 0;"
     "SET idle_in_transaction_session_timeout = 0; SET default_transaction_isolation = 'read committed'";
+
+/// Gives a condition that picks this session from pg_stat_activity. Its pid alone may be another's later.
+constexpr std::string_view kIdentify =
+    "SELECT format('pid = %s AND client_port = %s AND backend_start <= %L', pg_backend_pid(), "
+    "coalesce(inet_client_port(), -1), clock_timestamp())";
+
+constexpr std::string_view kDiskFull = "53100";
 
 template <auto Free>
 struct Freeing {
@@ -71,6 +83,15 @@ Error Refusal(PGconn* handle, const char* const* names, const char* const* value
       .Hint("check the host and the port, and that the server is running");
 }
 
+Result<Patience::Verdict> AskAfterSession(Connection& other, std::string_view identity) {
+  const std::vector<sql::TextRow> rows = LEVADA_TRY(other.Query(
+      fmt::format("SELECT pid, wait_event_type = 'Client' FROM pg_stat_activity WHERE {}", identity)));
+  if (rows.empty()) return Patience::Verdict::kUnknown;
+  if (rows[0][1] != "t") return Patience::Verdict::kWorking;
+  std::ignore = other.Execute(fmt::format("SELECT pg_terminate_backend({})", rows[0][0].value_or("")));
+  return Patience::Verdict::kStranded;
+}
+
 }  // namespace
 
 struct Connection::Link {
@@ -78,6 +99,7 @@ struct Connection::Link {
     const char* state = PQresultErrorField(reply, PG_DIAG_SQLSTATE);
     error_code = state == nullptr ? "" : state;
     if (stop.stop_requested()) return Stopped();
+    if (gave_up) return Silent(timeout);
     const bool is_lost = PQstatus(handle.get()) != CONNECTION_OK;
     if (state == nullptr) {
       return Fail(is_lost ? ErrorKind::kTransient : ErrorKind::kFailed, "{}",
@@ -88,8 +110,36 @@ struct Connection::Link {
     if (const std::string_view place = FirstLine(PQresultErrorField(reply, PG_DIAG_CONTEXT));
         place.starts_with("COPY"))
       message += fmt::format(", at {}", place.substr(0, place.find(':')));
-    return Fail(is_lost ? ErrorKind::kTransient : KindOfError(error_code), "{} (error {})", message,
-                error_code);
+    Error error =
+        Fail(is_lost ? ErrorKind::kTransient : KindOfError(error_code), "{} (error {})", message, error_code);
+    return error_code == kDiskFull ? OfFullDisk(std::move(error)) : error;
+  }
+
+  /// Waits for the socket, and takes in what has come. False if the connection is lost.
+  bool Exchange(short events) {
+    const auto* tls = static_cast<const SSL*>(PQsslStruct(handle.get(), "OpenSSL"));
+    const int descriptor = socket->descriptor();
+    const bool is_ready = (tls != nullptr && SSL_pending(tls) > 0) ||
+                          WaitForSocket(descriptor, events, timeout) ||
+                          (patience && patience->WaitOn(descriptor, events));
+    if (!is_ready) {
+      gave_up = true;
+      ::shutdown(descriptor, SHUT_RDWR);  // libpq then fails as for any lost connection.
+    }
+    return PQconsumeInput(handle.get()) == 1;
+  }
+
+  void Flush() {
+    while (PQflush(handle.get()) == 1 && Exchange(POLLIN | POLLOUT)) {
+    }
+  }
+
+  /// PQgetResult, which by itself would wait without end.
+  PGresult* NextReply() {
+    Flush();
+    while (PQisBusy(handle.get()) == 1 && Exchange(POLLIN)) {
+    }
+    return PQgetResult(handle.get());
   }
 
   /// `reply` if it is no error. Otherwise the connection is made ready for the next statement.
@@ -103,7 +153,7 @@ struct Connection::Link {
   }
 
   void SkipReplies() {
-    while (PQstatus(handle.get()) == CONNECTION_OK && Reply(PQgetResult(handle.get()))) {
+    while (PQstatus(handle.get()) == CONNECTION_OK && Reply(NextReply())) {
     }
   }
 
@@ -113,12 +163,12 @@ struct Connection::Link {
     return {};
   }
 
-  Result<Reply> Receive() { return Checked(PQgetResult(handle.get())); }
+  Result<Reply> Receive() { return Checked(NextReply()); }
 
   /// The last reply to what was sent.
   Result<Reply> Finish() {
     Reply last = LEVADA_TRY(Receive());
-    while (PGresult* next = PQgetResult(handle.get())) last = LEVADA_TRY(Checked(next));
+    while (PGresult* next = NextReply()) last = LEVADA_TRY(Checked(next));
     return last;
   }
 
@@ -127,6 +177,9 @@ struct Connection::Link {
   bool awaits_header = false;
   std::string error_code;
   std::stop_token stop;
+  std::chrono::seconds timeout{};
+  std::optional<Patience> patience;
+  bool gave_up = false;
 
   /// A duplicate, since libpq closes its own descriptor on errors while another thread may be shutting the
   /// socket down.
@@ -134,7 +187,24 @@ struct Connection::Link {
   std::optional<std::stop_callback<std::function<void()>>> on_stop;
 };
 
-Result<Connection> Connection::Open(const Keywords& keywords, const std::stop_token& stop) {
+Result<Connection> Connection::Open(const Keywords& keywords, std::chrono::seconds timeout,
+                                    const std::stop_token& stop) {
+  Connection connection = LEVADA_TRY(OpenImpatient(keywords, timeout, stop));
+  const std::string identity = LEVADA_TRY(connection.Query(kIdentify)).at(0).at(0).value_or("");
+  const std::string host = PQhost(connection.link_->handle.get());
+  const std::string port = PQport(connection.link_->handle.get());
+  Keywords same_server = keywords;
+  same_server.insert(same_server.end(), {{"host", host}, {"port", port}});  // The last of a name counts.
+  const auto ask = [same_server, timeout, stop, identity]() -> Result<Patience::Verdict> {
+    Connection other = LEVADA_TRY(OpenImpatient(same_server, timeout, stop));
+    return AskAfterSession(other, identity);
+  };
+  connection.link_->patience.emplace(fmt::format("{}:{}", host, port), timeout, ask);
+  return connection;
+}
+
+Result<Connection> Connection::OpenImpatient(const Keywords& keywords, std::chrono::seconds timeout,
+                                             const std::stop_token& stop) {
   std::vector<const char*> names{"client_encoding", "application_name"};
   std::vector<const char*> values{"UTF8", "levada"};
   for (const auto& [name, value] : keywords) {
@@ -146,10 +216,12 @@ Result<Connection> Connection::Open(const Keywords& keywords, const std::stop_to
 
   auto link = std::make_unique<Link>();
   link->stop = stop;
+  link->timeout = timeout;
   link->handle.reset(PQconnectdbParams(names.data(), values.data(), 0));
   PGconn* handle = link->handle.get();
   if (stop.stop_requested()) return Stopped();
   if (PQstatus(handle) != CONNECTION_OK) return Refusal(handle, names.data(), values.data());
+  PQsetnonblocking(handle, 1);
   PQsetNoticeProcessor(
       handle, [](void*, const char* notice) { log::Debug("{}", FirstLine(notice)); }, nullptr);
 
@@ -195,8 +267,10 @@ Result<std::vector<sql::TextRow>> Connection::Query(std::string_view sql) {
 
 Result<std::vector<ResultField>> Connection::Describe(std::string_view select) {
   PGconn* handle = link_->handle.get();
-  LEVADA_TRY(link_->Checked(PQprepare(handle, "", std::string(select).c_str(), 0, nullptr)));
-  return FieldsOf(LEVADA_TRY(link_->Checked(PQdescribePrepared(handle, ""))).get());
+  if (PQsendPrepare(handle, "", std::string(select).c_str(), 0, nullptr) == 0) return link_->Explain(nullptr);
+  LEVADA_TRY(link_->Finish());
+  if (PQsendDescribePrepared(handle, "") == 0) return link_->Explain(nullptr);
+  return FieldsOf(LEVADA_TRY(link_->Finish()).get());
 }
 
 Result<std::vector<ResultField>> Connection::BeginScan(std::string_view shape, std::string_view select) {
@@ -212,9 +286,10 @@ Result<std::string_view> Connection::NextScanRow() {
   constexpr std::size_t kCountSize = 2;
   while (true) {
     char* bytes = nullptr;
-    const int size = PQgetCopyData(link_->handle.get(), &bytes, 0);
+    const int size = PQgetCopyData(link_->handle.get(), &bytes, /*async=*/1);
     link_->row.reset(bytes);
-    if (size < -1) return link_->Explain(nullptr);
+    if (size == 0 && link_->Exchange(POLLIN)) continue;
+    if (size == 0 || size < -1) return link_->Explain(nullptr);
     if (size == -1) break;
     // The header comes with the first row. The trailer is a count alone.
     const std::size_t skipped = kCountSize + (std::exchange(link_->awaits_header, false) ? kHeaderSize : 0);
@@ -237,9 +312,11 @@ Result<std::uint64_t> Connection::Load(std::string_view sql, std::span<const std
   LEVADA_TRY(link_->Receive());
   bool is_sent = true;
   for (const std::string_view bytes : data) {
-    for (std::size_t at = 0; is_sent && at < bytes.size(); at += kPiece)
+    for (std::size_t at = 0; is_sent && at < bytes.size(); at += kPiece) {
       is_sent = PQputCopyData(handle, bytes.data() + at,
                               static_cast<int>(std::min(kPiece, bytes.size() - at))) == 1;
+      link_->Flush();
+    }
   }
   if (PQputCopyEnd(handle, is_sent ? nullptr : "not all was sent") != 1) return link_->Explain(nullptr);
   return RowsOf(LEVADA_TRY(link_->Finish()));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -25,7 +26,9 @@ struct ResultField {
 /// One session with a server, under the contract of sql::Session.
 class Connection {
  public:
-  static Result<Connection> Open(const Keywords& keywords, const std::stop_token& stop);
+  /// After a silence of `timeout`, the connection is lost unless the server says that it is working.
+  static Result<Connection> Open(const Keywords& keywords, std::chrono::seconds timeout,
+                                 const std::stop_token& stop);
 
   Connection(Connection&&) noexcept;
   Connection& operator=(Connection&&) noexcept;
@@ -56,6 +59,10 @@ class Connection {
   struct Link;
 
   explicit Connection(std::unique_ptr<Link> link);
+
+  /// One that takes any silence of `timeout` for a lost connection.
+  static Result<Connection> OpenImpatient(const Keywords& keywords, std::chrono::seconds timeout,
+                                          const std::stop_token& stop);
 
   std::unique_ptr<Link> link_;
 };

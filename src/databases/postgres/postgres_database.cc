@@ -69,6 +69,7 @@ class PostgresSession final : public sql::Session {
 
 struct Settings {
   Keywords keywords;
+  std::chrono::seconds timeout{};
   std::string address;
   std::string schema = "public";
   sql::TextColumns as_text;
@@ -83,8 +84,8 @@ class PostgresDatabase final : public sql::Database {
   [[nodiscard]] std::string home() const override { return settings_.schema; }
 
   [[nodiscard]] Result<std::unique_ptr<sql::Session>> Connect(const std::stop_token& stop) const override {
-    Connection connection =
-        LEVADA_TRY(Connection::Open(settings_.keywords, stop).While("connecting to {}", address()));
+    Connection connection = LEVADA_TRY(
+        Connection::Open(settings_.keywords, settings_.timeout, stop).While("connecting to {}", address()));
     // So that a name in a user's query means what it does in `tables`.
     const std::string first = LEVADA_TRY(sql::QuoteText(kEngine, sql::QuoteName(kEngine, home())));
     LEVADA_TRY(
@@ -135,9 +136,10 @@ class PostgresOptions final : public sql::DatabaseOptions {
       names.push_back(host.name);
       ports.push_back(host.port.value_or(kDefaultPort));
     }
-    const auto seconds = std::chrono::ceil<std::chrono::seconds>(login.timeout).count();
-    const std::string probe_interval = std::to_string(std::max<std::int64_t>(1, seconds / (kProbes + 1)));
     Settings settings = settings_;
+    settings.timeout = std::chrono::ceil<std::chrono::seconds>(login.timeout);
+    const auto seconds = settings.timeout.count();
+    const std::string probe_interval = std::to_string(std::max<std::int64_t>(1, seconds / (kProbes + 1)));
     settings.address = fmt::format("{}:{}", names.front(), ports.front());
     settings.keywords = {{"host", fmt::to_string(fmt::join(names, ","))},
                          {"port", fmt::to_string(fmt::join(ports, ","))},

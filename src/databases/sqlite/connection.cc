@@ -2,8 +2,11 @@
 
 #include <sqlite3.h>
 
+#include <system_error>
 #include <thread>
 #include <utility>
+
+#include "base/full_disk.h"
 
 namespace levada::sqlite {
 namespace {
@@ -146,7 +149,14 @@ std::string Connection::CollationOf(const std::string& table, const std::string&
 Error Connection::LastError() {
   error_code_ = sqlite3_extended_errcode(handle_);
   if (stop_.stop_requested()) return Stopped();
-  return Fail(KindOfError(error_code_), "{} (error {})", sqlite3_errmsg(handle_), error_code_);
+  Error error = Fail(KindOfError(error_code_), "{} (error {})", sqlite3_errmsg(handle_), error_code_);
+  if (error_code_ == SQLITE_FULL) return OfFullDisk(std::move(error));
+  // Only a failed write is SQLITE_FULL. A file that cannot be made, grown or synced has a code of its own.
+  const int primary = error_code_ & 0xFF;
+  const int cause = primary == SQLITE_IOERR || primary == SQLITE_CANTOPEN ? sqlite3_system_errno(handle_) : 0;
+  if (!IsDiskFull(cause)) return error;
+  return OfFullDisk(
+      Fail(ErrorKind::kFailed, "{}: {}", error.message(), std::generic_category().message(cause)));
 }
 
 Result<std::uint64_t> Connection::Run(sqlite3_stmt* statement) {

@@ -7,6 +7,7 @@
 
 #include "base/guarded.h"
 #include "engine/checkpoint_json.h"
+#include "engine/damage.h"
 
 namespace levada::hudi {
 
@@ -17,14 +18,25 @@ namespace {
 
 constexpr int kVersion = 1;
 
+/// A wrong time in an intent would have a start roll back commits that stand.
+std::string ChecksumOf(nlohmann::json intent) {
+  intent.erase("checksum");
+  return Blob::Make(intent.dump())->hash;
+}
+
+std::string StepsToStartAfresh(std::string_view journal) {
+  return fmt::format("put it back from a backup, or to start over remove the pipeline's tables and {}", journal);
+}
+
 Result<Intent> DecodeIntent(std::string_view text) {
   try {
     const auto json = nlohmann::json::parse(text);
     if (json.at("version") != kVersion) return Fail(ErrorKind::kConfig, "a newer levada wrote it");
+    if (json.at("checksum") != ChecksumOf(json))
+      return Fail(ErrorKind::kBadData, "it is damaged: its checksum is wrong");
     return json.get<Intent>();
   } catch (const nlohmann::json::exception&) {
-    return Fail(ErrorKind::kBadData, "it is damaged")
-        .Hint("put it back from a backup, or remove it and the pipeline's tables to start over");
+    return Fail(ErrorKind::kBadData, "it is damaged");
   }
 }
 
@@ -57,7 +69,9 @@ Result<Journal> Journal::OpenToRead(const Storage& storage, std::string director
 Result<void> Journal::ReadIntent() {
   Storage::Version file = LEVADA_TRY(storage_->Fetch(IntentPath()));
   tag_ = std::move(file.tag);
-  if (!tag_.empty()) intent_ = LEVADA_TRY(DecodeIntent(file.contents).While("reading {}", IntentPath()));
+  if (tag_.empty()) return {};
+  intent_ = LEVADA_TRY(AdviseOnDamage(DecodeIntent(file.contents), StepsToStartAfresh(directory_))
+                           .While("reading {}", IntentPath()));
   return {};
 }
 
@@ -72,6 +86,7 @@ Result<void> Journal::Save(Intent intent) {
     nlohmann::json json = intent;
     json["version"] = kVersion;
     json["owner"] = owner_;
+    json["checksum"] = ChecksumOf(json);
     return storage_->Swap(IntentPath(), tag_, json.dump());
   }));
   intent_ = std::move(intent);
@@ -86,7 +101,8 @@ Result<std::string> Journal::Encode(const Checkpoint& checkpoint) {
 }
 
 Result<Checkpoint> Journal::Decode(std::string_view text) const {
-  return DecodeCheckpoint(text, [this](const std::string& hash) { return storage_->Read(BlobPath(hash)); })
+  const auto load = [this](const std::string& hash) { return storage_->Read(BlobPath(hash)); };
+  return AdviseOnDamage(DecodeCheckpoint(text, load), StepsToStartAfresh(directory_))
       .While("reading {}", directory_);
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/strings.h"
 #include "engine/checkpoint_json.h"
-#include "engine/saved_position.h"
+#include "engine/damage.h"
 
 namespace levada::sql {
 namespace {
@@ -36,16 +36,17 @@ std::string IsOwner(const SinkSettings& settings) {
   return "pipeline_hash = " + HashLiteral(settings.owner());
 }
 
+constexpr std::string_view kWithoutLedger =
+    "to start over, drop the pipeline's tables, and delete its rows from levada_checkpoints, "
+    "levada_blobs and levada_tables";
+
 }  // namespace
 
 Result<std::optional<Checkpoint>> ReadCheckpoint(Session& session, const SinkSettings& settings) {
   const std::optional<std::string> text = LEVADA_TRY(ReadField(session, settings, "checkpoint"));
   if (!text) return std::nullopt;
-  Result<Checkpoint> checkpoint =
-      DecodeCheckpoint(*text, [&](const std::string& hash) { return ReadBlob(session, settings, hash); });
-  if (checkpoint) return *std::move(checkpoint);
-  Error error = std::move(checkpoint).error().While("reading levada_checkpoints");
-  return error.kind() == ErrorKind::kBadData ? std::move(error).Hint("{}", kStartAfresh) : std::move(error);
+  const auto load = [&](const std::string& hash) { return ReadBlob(session, settings, hash); };
+  return LEVADA_TRY(AdviseOnDamage(DecodeCheckpoint(*text, load)).While("reading levada_checkpoints"));
 }
 
 Result<std::vector<Holding>> ReadHoldings(Session& session, const SinkSettings& settings) {
@@ -57,7 +58,7 @@ Result<std::vector<Holding>> ReadHoldings(Session& session, const SinkSettings& 
       return Fail(ErrorKind::kConfig, "this pipeline has written {} with another `shard`", *row[0])
           .Hint("give each shard's pipeline a name of its own");
     }
-    holdings.push_back(LEVADA_TRY(DecodeHolding(*row[1]).While("reading levada_tables of {}", *row[0])));
+    holdings.push_back(LEVADA_TRY(AdviseOnDamage(DecodeHolding(*row[1]), kWithoutLedger).While("reading levada_tables of {}", *row[0])));
   }
   return holdings;
 }
@@ -186,7 +187,7 @@ Result<std::optional<Step>> Ledger::FirstPutOff() {
                                     std::max<std::string>(first_step_, "step"))));
   first_step_ = name.value_or("");
   if (!name) return std::nullopt;
-  return LEVADA_TRY(DecodeStep(LEVADA_TRY(ReadBlob(tenure_.reader(), settings_, *name)))
+  return LEVADA_TRY(AdviseOnDamage(DecodeStep(LEVADA_TRY(ReadBlob(tenure_.reader(), settings_, *name))), kWithoutLedger)
                         .While("reading {} in levada_blobs", *name));
 }
 

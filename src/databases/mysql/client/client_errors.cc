@@ -64,6 +64,8 @@ ErrorKind KindOfError(unsigned code) {
   }
 }
 
+bool IsOfFullDisk(unsigned code) { return code == ER_DISK_FULL || code == ER_RECORD_FILE_FULL; }
+
 // An account that requires TLS is refused just as a wrong password is.
 bool MayWantTls(unsigned code) { return code == kSecureTransportRequired || code == ER_ACCESS_DENIED_ERROR; }
 

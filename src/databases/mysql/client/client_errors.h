@@ -13,6 +13,9 @@ constexpr unsigned kNoSuchTable = 1146;
 
 ErrorKind KindOfError(unsigned code);
 
+/// Whether the server has no room for a write.
+bool IsOfFullDisk(unsigned code);
+
 /// Whether a login that failed without TLS might succeed with it.
 bool MayWantTls(unsigned code);
 

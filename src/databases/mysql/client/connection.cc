@@ -20,7 +20,9 @@
 
 #include "base/byte_buffer.h"
 #include "base/file.h"
+#include "base/full_disk.h"
 #include "databases/mysql/client/client_errors.h"
+#include "databases/mysql/client/vigil.h"
 #include "databases/mysql/client/wire.h"
 #include "databases/statement_cache.h"
 
@@ -87,6 +89,8 @@ void Configure(MYSQL* handle, const ConnectOptions& options) {
   const unsigned protocol = options.socket.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
   const unsigned no_local_files = 0;
   mysql_options(handle, MYSQL_OPT_CONNECT_TIMEOUT, &seconds);
+  mysql_options(handle, MYSQL_OPT_READ_TIMEOUT, &seconds);
+  mysql_options(handle, MYSQL_OPT_WRITE_TIMEOUT, &seconds);
   mysql_options(handle, MYSQL_OPT_PROTOCOL, &protocol);
   mysql_options(handle, MYSQL_OPT_LOCAL_INFILE, &no_local_files);
   mysql_options(handle, MYSQL_OPT_MAX_ALLOWED_PACKET, &kLargestPacket);
@@ -134,7 +138,10 @@ struct Connection::Session {
 
   Error Explain(unsigned code, std::string_view message) {
     error_code = code;
-    return stop.stop_requested() ? Stopped() : Fail(KindOfError(code), "{} (error {})", message, code);
+    if (stop.stop_requested()) return Stopped();
+    if (vigil && vigil->gave_up()) return Silent(timeout);
+    Error error = Fail(KindOfError(code), "{} (error {})", message, code);
+    return IsOfFullDisk(code) ? OfFullDisk(std::move(error)) : error;
   }
 
   Result<Prepared> Prepare(std::string_view sql) {
@@ -155,6 +162,7 @@ struct Connection::Session {
     return {};
   }
 
+  std::optional<Vigil> vigil;  ///< Outlives the handle, whose closing may wait.
   std::unique_ptr<MYSQL, Freeing<mysql_close>> handle;
   Prepared scan;
   std::vector<ResultField> fields;
@@ -162,6 +170,7 @@ struct Connection::Session {
   ServerVersion version;
   unsigned error_code = 0;
   std::stop_token stop;
+  std::chrono::seconds timeout{};
 
   /// A duplicate, since the connector closes its own descriptor on errors while another thread may be
   /// shutting the socket down.
@@ -175,11 +184,26 @@ std::string ConnectOptions::Address() const {
 }
 
 Result<Connection> Connection::Open(const ConnectOptions& options, const std::stop_token& stop) {
+  Connection connection = LEVADA_TRY(OpenImpatient(options, stop));
+  const std::string identity = LEVADA_TRY(IdentifySession(connection));
+  const auto ask = [options, stop, identity]() -> Result<Patience::Verdict> {
+    Connection other = LEVADA_TRY(OpenImpatient(options, stop));
+    return AskAfterSession(other, identity);
+  };
+  MYSQL* handle = connection.session_->handle.get();
+  connection.session_->vigil.emplace(mysql_get_socket(handle),
+                                     Patience(options.Address(), options.timeout, ask));
+  mysql_optionsv(handle, MARIADB_OPT_IO_WAIT, &Vigil::Wait);
+  return connection;
+}
+
+Result<Connection> Connection::OpenImpatient(const ConnectOptions& options, const std::stop_token& stop) {
   static std::once_flag initialised;
   std::call_once(initialised, [] { mysql_library_init(0, nullptr, nullptr); });
 
   auto session = std::make_unique<Session>();
   session->stop = stop;
+  session->timeout = options.timeout;
   const bool automatic = options.tls == TlsMode::kAuto && !MustEncrypt(options);
   const bool local = IsLocal(options);
   Result<void> connected = session->Connect(options, MustEncrypt(options) || (automatic && !local));
@@ -205,9 +229,6 @@ Result<Connection> Connection::Open(const ConnectOptions& options, const std::st
   KeepAlive(socket, options.timeout);
 
   Connection connection(std::move(session));
-  // A query may rightly be silent for long, behind a lock. Giving it up costs only a retry.
-  constexpr int kPatienceWithQueries = 10;
-  connection.SetReadTimeout(kPatienceWithQueries * options.timeout);
   LEVADA_TRY(connection.Execute(
       fmt::format("{}, {} = 0", kSessionSettings,
                   connection.version().mariadb ? "max_statement_time" : "max_execution_time")));
@@ -328,6 +349,8 @@ bool Connection::HasBufferedInput() const {
 }
 
 void Connection::SetReadTimeout(std::chrono::seconds timeout) {
+  mysql_optionsv(session_->handle.get(), MARIADB_OPT_IO_WAIT, nullptr);
+  session_->vigil.reset();
   MARIADB_PVIO* transport = session_->handle->net.pvio;
   transport->methods->set_timeout(transport, PVIO_READ_TIMEOUT, static_cast<int>(timeout.count()));
 }

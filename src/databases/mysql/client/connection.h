@@ -111,13 +111,16 @@ class Connection {
   [[nodiscard]] bool HasBufferedInput() const;
   [[nodiscard]] int socket() const;
 
-  /// Makes reads fail after this long without a byte.
+  /// Makes reads fail after this long without a byte, even if the server says that it is working.
   void SetReadTimeout(std::chrono::seconds timeout);
 
  private:
   struct Session;
 
   explicit Connection(std::unique_ptr<Session> session);
+
+  /// One that takes any silence of `timeout` for a lost connection.
+  static Result<Connection> OpenImpatient(const ConnectOptions& options, const std::stop_token& stop);
 
   std::unique_ptr<Session> session_;
 };
