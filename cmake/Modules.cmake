@@ -1,4 +1,5 @@
 include(${CMAKE_CURRENT_LIST_DIR}/Fuzz.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/Sanitize.cmake)
 
 # levada_module(NAME [LIBRARY...]) makes the library levada_NAME from the sources in the current folder and in
 # those of its subfolders that are not modules, and the program NAME_test from the *_test.cc files among them.
@@ -20,6 +21,7 @@ function(levada_module name)
   target_include_directories(levada_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(levada_${name} PUBLIC ${ARGN})
   levada_fuzzers(levada_${name})
+  levada_precompile_if_sanitized(levada_${name})
 
   if(tests)
     add_executable(${name}_test EXCLUDE_FROM_ALL ${tests})

@@ -1,5 +1,7 @@
 """Fixtures. Servers start on first use; one that cannot be installed or started fails the test."""
 
+import re
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,6 +11,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness import sanitizers  # noqa: E402
 from harness.databases import (  # noqa: E402
     ENGINES,
     Database,
@@ -20,6 +23,29 @@ from harness.kafka_server import KafkaServer  # noqa: E402
 from harness.levada import Levada  # noqa: E402
 from harness.mysql_server import FLAVOURS, MySqlServer  # noqa: E402
 from harness.postgres_server import PostgresServer  # noqa: E402
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    def is_left_out(item: pytest.Item) -> bool:
+        marks = item.iter_markers("unsanitized")
+        return any(sanitizers.SANITIZER in (mark.args or ("address", "thread")) for mark in marks)
+
+    config.hook.pytest_deselected(items=[item for item in items if is_left_out(item)])
+    items[:] = [item for item in items if not is_left_out(item)]
+
+
+@pytest.fixture(autouse=sanitizers.SANITIZER is not None)
+def no_sanitizer_reports(request: pytest.FixtureRequest) -> Iterator[None]:
+    """Fails a test if any process that it started left a report."""
+    name = re.sub(r"\W+", "-", request.node.nodeid, flags=re.ASCII)[:200]
+    folder = sanitizers.reports_folder(str(sanitizers.SANITIZER)) / f"{name}-{uuid.uuid4().hex[:8]}"
+    folder.mkdir(parents=True)
+    with pytest.MonkeyPatch.context() as patch:
+        for variable, value in sanitizers.variables(folder).items():
+            patch.setenv(variable, value)
+        yield
+    if found := sanitizers.reports_in(folder):
+        pytest.fail(found, pytrace=False)
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from canal_fixtures import Canal, canal  # noqa: F401
+from harness.sanitizers import memory_bound
 from harness.canal_client import Refused, ids
 from harness.churn import NUMBERS, Churn
 from harness.processes import wait_until
@@ -196,7 +197,7 @@ def test_a_stalled_client_blocks_no_other_and_takes_little_memory(levada, privat
         canal.insert(*range(200), pad=1_000_000)
         assert ids(eager.read_through(199)) == list(range(200))
         time.sleep(2)
-        assert live.peak_rss_mb() < 150
+        assert live.peak_rss_mb() < memory_bound(150)
         assert ids(stalled.read_through(199)) == list(range(200))
         assert "warning" not in live.stderr
 

@@ -8,6 +8,7 @@ from collections import Counter
 
 import pytest
 
+from harness.sanitizers import memory_bound
 from harness.changes import brief
 from harness.churn import NUMBERS, Churn
 from harness.levada import parse_record
@@ -242,7 +243,7 @@ def test_rows_that_suddenly_grow_do_not_swell_a_chunk(mysql, database, levada):
     )
     outcome = levada.once(mysql.url(database))
     assert [each["after"]["k"] for each in outcome.records] == list(range(2400))
-    assert outcome.peak_rss_mb < 130
+    assert outcome.peak_rss_mb < memory_bound(130)
 
 
 def test_wide_rows_of_nulls_do_not_swell_a_batch(mysql, database, levada):
@@ -253,7 +254,7 @@ def test_wide_rows_of_nulls_do_not_swell_a_batch(mysql, database, levada):
     )
     for where in ("snapshot", start):
         live = levada.start("run", "--once", "--from", mysql.url(database, start=where), keep_output=False)
-        assert live.wait().check().peak_rss_mb < 130
+        assert live.wait().check().peak_rss_mb < memory_bound(130)
         assert live.line_count == 50000
 
 
@@ -279,6 +280,20 @@ def test_kill_9_during_a_copy_resumes_it(mysql, database, levada, tmp_path):
     second = levada.run("run", "--once", *arguments).check().records
     assert 0 < len(second) < ROWS
     assert {each["after"]["k"] for each in first + second} == {k for (k,) in mysql.query("SELECT k FROM t")}
+
+
+def test_a_copy_resumes_after_a_crash_when_the_last_table_has_no_key(mysql, database, levada, tmp_path):
+    """The output may have some of that table's rows, so it starts again, which drops the chunks before it."""
+    fill(mysql, "integer")
+    mysql.execute("CREATE TABLE unkeyed (n INT)", "INSERT INTO unkeyed VALUES (1), (1), (2)")
+    arguments = ("--from", mysql.url(database), "--state", tmp_path, "--set", "memory=4MB")
+    process = levada.spawn("run", *arguments, "--set", "commit_interval=1h", stdout=subprocess.PIPE)
+    wait_until(lambda: list(tmp_path.glob("*/checkpoint.json")), "the start to be saved")
+    process.kill()
+    process.stdout.close()
+    replay = Replay(mysql).apply(levada.run("run", "--once", *arguments).check().records)
+    for table in ("t", "unkeyed"):
+        replay.assert_equals_select(database, table)
 
 
 @pytest.mark.parametrize("crashes", [True, False])

@@ -9,6 +9,7 @@ import uuid
 
 import pytest
 
+from harness.sanitizers import memory_bound
 from harness import lake
 from harness.databases import on
 from harness.drift import ITEMS, Writers, fill
@@ -395,7 +396,7 @@ def test_memory_stays_bounded_when_the_target_has_its_rows_in_another_order(leva
     target.execute("UPDATE t SET v = 'drifted' WHERE id % 100 = 0")
     outcome = levada.once(db.url(capture="diff"), "--to", target.url(), timeout=900)
     assert delivered(outcome) == rows // 100
-    assert outcome.peak_rss_mb < 200
+    assert outcome.peak_rss_mb < memory_bound(200)
     assert target.query("SELECT v, count(*) FROM t GROUP BY v") == [("the same", rows)]
 
 

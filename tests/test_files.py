@@ -11,6 +11,7 @@ from urllib.parse import unquote_to_bytes
 import pyarrow.parquet as pq
 import pytest
 
+from harness.sanitizers import memory_bound
 from harness.levada import parse_record
 from harness.processes import wait_until
 from harness.published import contents_of, files_in, parquet_rows_in, text_in
@@ -174,7 +175,7 @@ def test_memory_is_bounded_with_many_parquet_files_open(levada, tmp_path, out):
     pipeline = tmp_path / "pipeline.yaml"
     source, sink = {"url": f"tail:{tmp_path}/*.log"}, {"url": f"file:{out}/{{file}}", "format": "parquet"}
     pipeline.write_text(json.dumps({"memory": "32MB", "source": source, "sink": sink}))
-    assert levada.run("run", pipeline, "--once").check().peak_rss_mb < 130
+    assert levada.run("run", pipeline, "--once").check().peak_rss_mb < memory_bound(130)
     assert sum(pq.read_metadata(file).num_rows for file in files_in(out)) == 60 * 300
 
 

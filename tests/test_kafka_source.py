@@ -10,6 +10,7 @@ import pytest
 from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, Producer, TopicPartition
 from confluent_kafka.admin import NewPartitions
 
+from harness.sanitizers import memory_bound
 from harness.kafka_server import GUEST, PASSWORD
 from harness.mysql_server import HOST, free_port
 from harness.processes import wait_until
@@ -366,7 +367,7 @@ def test_a_backlog_waits_in_kafka_while_the_sink_is_stuck(reader, levada):
     time.sleep(1)
     assert sum(1 for _ in process.stdout) == 19_999
     assert process.wait().status == 0
-    assert process.peak_rss_mb() < 120
+    assert process.peak_rss_mb() < memory_bound(120)
     reader.kafka.delete_topic(reader.topic)
 
 

@@ -2,11 +2,12 @@
 
 import pytest
 
+from harness.sanitizers import memory_bound
 from harness.changes import brief
 
 pytestmark = pytest.mark.slow
 
-MEMORY_LIMIT_MB = 300
+MEMORY_LIMIT_MB = memory_bound(300)
 
 
 def count_lines(levada, *arguments):

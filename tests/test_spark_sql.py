@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import spark_sql_cases
+from harness.sanitizers import memory_bound
 from harness import lake
 from harness.levada import parse_record
 from spark_sql_cases import ROWS, SCHEMA, ZONES, summary
@@ -208,7 +209,7 @@ def test_a_round_larger_than_memory_spills(run, levada):
     chain = [sql(wide), sql(f"SELECT count(*) kept, sum(length(pad)) bytes FROM ({latest}) WHERE n > 1")]
     outcome = run(chain, *files_of(0, 2000)).check()
     assert outcome.records == [{"kept": 1_999_000, "bytes": 1_999_000 * 320}]
-    assert outcome.peak_rss_mb < 400
+    assert outcome.peak_rss_mb < memory_bound(400)
     assert not list(levada.state_home.rglob("query-*"))
 
 

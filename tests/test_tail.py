@@ -11,6 +11,7 @@ import time
 
 import pytest
 
+from harness.sanitizers import memory_bound
 from harness.levada import levada_binary
 from harness.logs import Logs, age, append, numbered, wait_for_lines
 from harness.processes import wait_until
@@ -178,7 +179,7 @@ def test_a_line_over_the_limit_is_rejected_in_little_memory_and_reading_goes_on(
         file.writelines([b"c" * limit] * 150)
     outcome = logs.run().check()
     assert outcome.lines == ["a" * limit]
-    assert outcome.peak_rss_mb < 80
+    assert outcome.peak_rss_mb < memory_bound(80)
     append(logs.app, ["its end", "next"])
     assert logs.once() == ["next"]
     assert [(letter["file"], letter["offset"], letter["line"][0]) for letter in logs.dead_letters()] == [

@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.sanitizers import memory_bound
 from harness.changes import brief
 from harness.processes import wait_until
 from harness.replay import Replay
@@ -166,4 +167,4 @@ def test_a_transaction_larger_than_memory_spills_and_keeps_its_savepoints(privat
     assert (server.binlog_dir / "binlog.000001").stat().st_size > 150e6
     outcome = levada.once(server.url(database, start="earliest", tables="t"), "--set", "memory=16MB")
     assert [each["after"]["id"] for each in outcome.records] == [*range(500), *range(1000, 1500)]
-    assert outcome.peak_rss_mb < 80
+    assert outcome.peak_rss_mb < memory_bound(80)
