@@ -39,7 +39,10 @@ Result<void> DeadLetters::Recover(std::string_view mark) {
       // A crash may have left some of it there. The user may also have moved the file away since.
       const std::uint64_t offset =
           std::min(ParseNumber<std::uint64_t>(parts[1]).value_or(-1), SizeOf(path()));
-      LEVADA_TRY(CopyTo(offset, LEVADA_TRY(File::Open(entry.path(), O_RDONLY))));
+      // The process that this one takes over from may have just published them.
+      Result<File> waiting = File::Open(entry.path(), O_RDONLY);
+      if (waiting || std::filesystem::exists(entry.path(), absent))
+        LEVADA_TRY(CopyTo(offset, LEVADA_TRY(std::move(waiting))));
     }
     ::unlink(entry.path().c_str());
   }
@@ -77,14 +80,16 @@ Result<std::optional<DeadLetters::Bundle>> DeadLetters::Seal() {
   if (!waiting_) return std::nullopt;
   LEVADA_TRY(waiting_->Sync());
   LEVADA_TRY(SyncPath(policy_.directory));
-  Bundle bundle{*std::move(waiting_), fmt::format("{} {}", token_, SizeOf(path()))};
+  const std::uint64_t offset = SizeOf(path());
+  Bundle bundle{*std::move(waiting_), fmt::format("{} {}", token_, offset), offset};
   waiting_.reset();
   waiting_bytes_ = 0;
   return bundle;
 }
 
 Result<void> DeadLetters::Publish(const Bundle& bundle) const {
-  LEVADA_TRY(CopyTo(SizeOf(path()), bundle.file));
+  // A process that has taken over may have put them there already.
+  LEVADA_TRY(CopyTo(std::min(bundle.offset, SizeOf(path())), bundle.file));
   ::unlink(bundle.file.path().c_str());
   return {};
 }

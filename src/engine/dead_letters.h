@@ -28,6 +28,7 @@ class DeadLetters {
   struct Bundle {
     File file;
     std::string mark;  ///< For Checkpoint::dead_letters.
+    std::uint64_t offset = UINT64_MAX;  ///< Where they belong in the file, unless that is shorter.
   };
 
   explicit DeadLetters(const DeadLetterPolicy& policy) : policy_(policy) {}

@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "connectors/kafka/checkpoint_log.h"
-#include "engine/damage.h"
 
 namespace levada::kafka {
 namespace {
@@ -85,7 +84,7 @@ Result<void> CheckpointTopic::CheckClaim(const std::string& claim) {
 Result<std::optional<Checkpoint>> CheckpointTopic::Load() {
   LEVADA_TRY(ReplayCheckpoints(*settings_, claimant_->client(), group::Look::kExact,
                                std::bind_front(&SavedRecords::Replay, &records_)));
-  return AdviseOnDamage(records_.Restore()).While("reading {}/checkpoint in the topic {}", settings_->owner(),
+  return records_.Restore().While("reading {}/checkpoint in the topic {}", settings_->owner(),
                                   settings_->checkpoint_topic);
 }
 

@@ -6,7 +6,7 @@
 
 #include "base/strings.h"
 #include "engine/checkpoint_json.h"
-#include "engine/saved_position.h"
+#include "engine/damage.h"
 
 namespace levada::kafka {
 namespace {
@@ -42,11 +42,8 @@ void SavedRecords::Replay(std::string_view key, std::optional<std::string_view> 
 Result<std::optional<Checkpoint>> SavedRecords::Restore() {
   std::optional<Checkpoint> checkpoint;
   if (replayed_checkpoint_) {
-    Result<Checkpoint> decoded =
-        DecodeCheckpoint(*replayed_checkpoint_, [this](const std::string& hash) { return Assemble(hash); });
-    if (!decoded && decoded.error().kind() == ErrorKind::kBadData)
-      return std::move(decoded).error().Hint("{}", kStartAfresh);
-    checkpoint = LEVADA_TRY(std::move(decoded));
+    const auto load = [this](const std::string& hash) { return Assemble(hash); };
+    checkpoint = LEVADA_TRY(AdviseOnDamage(DecodeCheckpoint(*replayed_checkpoint_, load)));
     for (const auto& blob : checkpoint->blobs | std::views::values) whole_blobs_.insert(blob->hash);
   }
   for (Pieces& pieces : blobs_ | std::views::values) {
