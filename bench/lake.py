@@ -42,30 +42,38 @@ SMALL_COMMIT_ROWS = 1000
 MOST_COMMIT_MS = 200
 
 
-def workload() -> Path:
+def workload(records: int = RECORDS) -> Path:
     """A directory with trips.jsonl, trips.avsc, and in totals.json what a right table holds."""
 
     def write(directory: Path) -> None:
-        (directory / "totals.json").write_text(json.dumps(trips.write(directory, RECORDS)))
+        (directory / "totals.json").write_text(json.dumps(trips.write(directory, records)))
 
-    return installs.cached(f"data/trips-{RECORDS}", write)
+    return installs.cached(f"data/trips-{records}", write)
+
+
+def _kcat(broker: KafkaServer) -> list[str]:
+    kcat = installs.conda("kcat", "kafkacat=1.7.1").command("kcat")
+    return [*kcat, "-q", "-b", broker.address, "-t", "trips", "-X", "enable.metrics.push=false"]
+
+
+def fill_topic(broker: KafkaServer, data: Path) -> None:
+    """Makes the topic `trips`, of a workload."""
+    broker.create_topic("trips")
+    subprocess.run([*_kcat(broker), "-P", "-l", data / "trips.jsonl"], check=True)
 
 
 def to_hudi(session: Session) -> Report:
     """2,000,000 upserts from Kafka in four commits, to each type of table, also through `levada streamer`."""
     data = workload()
     with KafkaServer(optimised=True) as broker, tempfile.TemporaryDirectory() as scratch:
-        kcat = [*installs.conda("kcat", "kafkacat=1.7.1").command("kcat"), "-q", "-b", broker.address]
-        kcat += ["-t", "trips", "-X", "enable.metrics.push=false"]
-        broker.create_topic("trips")
-        subprocess.run([*kcat, "-P", "-l", data / "trips.jsonl"], check=True)
+        fill_topic(broker, data)
 
         def fresh(name: str) -> Path:
             shutil.rmtree(Path(scratch, name), ignore_errors=True)
             return Path(scratch, name)
 
         def run_kcat(**streams: Any) -> Child:
-            return Child([*kcat, "-C", "-e", "-X", "fetch.queue.backoff.ms=10"], **streams)
+            return Child([*_kcat(broker), "-C", "-e", "-X", "fetch.queue.backoff.ms=10"], **streams)
 
         def levada(kind: str, **streams: Any) -> Child:
             source = broker.url("trips", format="json", schema=data / "trips.avsc")
@@ -106,7 +114,7 @@ def to_hudi(session: Session) -> Report:
             ours[f"{way}, {kind}"] = partial(streamer, kind, query, tables[-1])
         costs = best_of(session.rounds, {LIMIT: run_kcat, **ours})
         for table in tables:
-            _check(Path(scratch, table), json.loads((data / "totals.json").read_text()))
+            check(Path(scratch, table), json.loads((data / "totals.json").read_text()))
         if session.peer_rounds:
             costs |= best_of(session.peer_rounds, {f"Spark, {kind}": partial(spark, kind) for kind in KINDS})
 
@@ -128,8 +136,8 @@ def to_hudi(session: Session) -> Report:
     )
 
 
-def _check(table: Path, totals: dict[str, int]) -> None:
-    assert len(lake.instants(table)) >= COMMITS, f"{table} has too few commits"
+def check(table: Path, totals: dict[str, int], commits: int = COMMITS) -> None:
+    assert len(lake.instants(table)) >= commits, f"{table} has too few commits"
     times = [ts for batch in lake.batches(table) for ts in batch["ts"].to_pylist()]
     assert {"keys": len(times), "sum_ts": sum(times)} == totals, f"{table} has the wrong rows"
 

@@ -2,17 +2,16 @@
 
 import itertools
 import json
-import subprocess
 import tempfile
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bench.lake import COMMITS, KINDS, MOST_MEMORY_MB, RECORDS, _check, workload
+from bench.lake import COMMITS, KINDS, MOST_MEMORY_MB, RECORDS, check, fill_topic, workload
 from bench.measure import best_of
 from bench.report import Report, Target, cost_table
 from bench.session import Session
-from harness import installs, lake
+from harness import lake
 from harness.kafka_server import KafkaServer
 from harness.minio_server import MinioServer
 from harness.processes import Child
@@ -30,12 +29,7 @@ def to_minio(session: Session) -> Report:
         MinioServer() as minio,
         tempfile.TemporaryDirectory() as scratch,
     ):
-        kcat = [*installs.conda("kcat", "kafkacat=1.7.1").command("kcat"), "-q", "-b", broker.address]
-        broker.create_topic("trips")
-        subprocess.run(
-            [*kcat, "-t", "trips", "-X", "enable.metrics.push=false", "-P", "-l", data / "trips.jsonl"],
-            check=True,
-        )
+        fill_topic(broker, data)
 
         def levada(kind: str, place: str, **streams: Any) -> Child:
             layout = {"type": kind, "key": "trip_id", "ordering": "ts", "partition": "city"}
@@ -56,7 +50,7 @@ def to_minio(session: Session) -> Report:
         )
         for name, path in newest.items():
             minio.download(path, Path(scratch, name))
-            _check(Path(scratch, name), json.loads((data / "totals.json").read_text()))
+            check(Path(scratch, name), json.loads((data / "totals.json").read_text()))
 
     targets = []
     for kind in KINDS:

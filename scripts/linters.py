@@ -14,8 +14,8 @@ from pathlib import Path
 
 from harness.installs import CACHE, REPOSITORY
 
-SOURCE_FOLDERS = ("bench", "scripts", "src", "tests")
-TYPED_FOLDERS = ("bench", "scripts", "tests/harness")
+SOURCE_FOLDERS = ("bench", "scripts", "spark", "src", "tests")
+TYPED_FOLDERS = ("bench", "scripts", "spark", "tests/harness")
 TIDY_PASSES = CACHE / "clang-tidy"
 
 

@@ -67,7 +67,7 @@ def make_parent(path: Path) -> Path:
 def copy(source: Path, target: Path) -> None:
     """Without the source's modes, which follow its owner's umask."""
     for file in sorted(source.rglob("*")) if source.is_dir() else [source]:
-        if file.is_file() and "__pycache__" not in file.parts:
+        if not file.is_dir() and "__pycache__" not in file.parts:
             shutil.copyfile(file, make_parent(target / file.relative_to(source)))
 
 
@@ -115,7 +115,8 @@ class Toolchain:
                 sys.exit(
                     f"error: {info}, with the licence of {name}, is gone; delete {self.prefix} and try again"
                 )
-            copy(info / "licenses", target / name)
+            if (info / "licenses").is_dir():
+                copy(info / "licenses", target / name)
             for file in package["files"]:
                 if file.startswith("share/licenses/"):
                     copy(self.prefix / file, target / name / Path(file).name)

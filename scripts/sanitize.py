@@ -16,7 +16,9 @@ from harness.installs import REPOSITORY
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--jobs", default=str(os.process_cpu_count()), help="compilers or unit tests at a time")
+    parser.add_argument(
+        "--jobs", default=str(os.process_cpu_count()), help="compilers or unit tests at a time"
+    )
     parser.add_argument("--no-unit-tests", action="store_true")
     parser.add_argument("sanitizer", choices=["address", "thread"])
     parser.add_argument("pytest", nargs=argparse.REMAINDER, help="pytest's arguments (default: every test)")
@@ -34,9 +36,14 @@ def main() -> int:
 
     shutil.rmtree(reports, ignore_errors=True)
     reports.mkdir()
-    os.environ.update(sanitizers.variables(reports), LEVADA=str(build / "levada"), LEVADA_SANITIZER=args.sanitizer)
+    os.environ.update(
+        sanitizers.variables(reports), LEVADA=str(build / "levada"), LEVADA_SANITIZER=args.sanitizer
+    )
     unit_tests = ["ctest", "--test-dir", str(build), "--parallel", args.jobs, "--output-on-failure"]
-    statuses = [0 if args.no_unit_tests else subprocess.call(unit_tests), subprocess.call(["pytest", *args.pytest])]
+    statuses = [
+        0 if args.no_unit_tests else subprocess.call(unit_tests),
+        subprocess.call(["pytest", *args.pytest]),
+    ]
     if found := sanitizers.reports_in(reports):
         print(f"{found}\nThe {args.sanitizer} sanitizer found faults; its reports are in {reports}")
         return 1

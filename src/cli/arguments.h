@@ -37,8 +37,7 @@ struct ResetFlags {
 
 struct StepFlags {
   std::string verb;
-  std::optional<std::string> plan;
-  std::optional<std::int64_t> task;
+  std::optional<std::int64_t> slots;
 };
 
 struct RunCommand {

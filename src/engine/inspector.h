@@ -67,6 +67,9 @@ class SinkInspector {
 
   /// What Sink::Recover would return now. A damaged position is a kBadData error.
   virtual Result<std::optional<Checkpoint>> Peek() = 0;
+
+  /// Fails if a truncation would take rows that the pipeline's own copy does not put back.
+  virtual Result<void> CheckRefills() { return {}; }
 };
 
 class ServiceInspector {

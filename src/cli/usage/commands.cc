@@ -128,7 +128,7 @@ class Declarer {
       CommandForm& foreign = form.subcommands.emplace_back(Foreign(tool, action, flags));
       foreign.summary = summary;
       foreign.examples = fmt::format("levada {} {} {}{}\n", name, tool.name, tool.sample,
-                                     action == Action::kStep ? " --do plan" : "");
+                                     action == Action::kStep ? " --do coordinate" : "");
     }
     return form;
   }
@@ -145,8 +145,7 @@ class Declarer {
         Either("reset", "Move or forget a pipeline's position", Action::kReset,
                {{"--position", "START", "Go on from here", &run_.reset.position},
                 {"--table", "TABLE", "Copy this table again", &run_.reset.tables},
-                {"--part", "NAME", "Only this pipeline of the file, Canal client, or share of a group",
-                 &run_.reset.part},
+                {"--part", "NAME", "Only this pipeline of the file, or this Canal client", &run_.reset.part},
                 dry_run}),
         Either("verify", "Prove that a pipeline's sink equals its source", Action::kVerify,
                {{"--repair", "", "Mend the rows that differ", &run_.repair}, dry_run}),
@@ -156,8 +155,7 @@ class Declarer {
   CommandForm Step() {
     return Either("step", "Do one step of a job; the Spark driver calls this", Action::kStep,
                   {{"--do", "STEP", "The step", &run_.step.verb, true},
-                   {"--plan", "FILE", "What the first step wrote", &run_.step.plan},
-                   {"--task", "N", "Its number in the plan", &run_.step.task}});
+                   {"--slots", "N", "How many tasks the cluster runs at once", &run_.step.slots}});
   }
 
   CommandForm Triggers() {

@@ -91,7 +91,7 @@ levada hudi clean /lake/orders --keep-commits 3
 levada hudi rollback s3://lake/orders
 )"},
     {"step", R"(
-levada step trips.yaml --do plan > plan.json
+levada step trips.yaml --do coordinate --slots 16
 )"},
     {"options", R"(
 levada options | less

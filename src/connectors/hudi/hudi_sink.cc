@@ -130,7 +130,8 @@ class HudiSink final : public Sink, public PositionEraser {
   const CatalogOptions catalog_options_;
   const std::unique_ptr<KeptTables> kept_ = MakeKeptTables(storage_, location_, settings_);
   std::unique_ptr<LakeWriter> writer_;
-  const std::unique_ptr<SpreadWriter> spread_ = MakeSpreadWriter(storage_, location_, settings_, may_reject_, writer_);
+  const std::unique_ptr<SpreadWriter> spread_ =
+      MakeSpreadWriter(storage_, location_, settings_, may_reject_, writer_);
   std::optional<Catalog> catalog_;  ///< Ends before the locks do, so that one owner at a time registers.
   bool has_committed_ = false;
 

@@ -33,7 +33,11 @@ class HudiSinkInspector final : public SinkInspector {
   }
 
   Result<std::optional<Checkpoint>> Peek() override {
-    const Journal journal = LEVADA_TRY(Journal::OpenToRead(storage_, location_.journal()));
+    Result<Journal> opened = Journal::OpenToRead(storage_, location_.journal());
+    // The intent also says which commits stand, so no reset can do without it.
+    if (!opened && opened.error().kind() == ErrorKind::kBadData)
+      return std::move(opened).error().As(ErrorKind::kFailed);
+    const Journal journal = LEVADA_TRY(std::move(opened));
     std::optional<Checkpoint> own = LEVADA_TRY(Lake::Peek(storage_, journal));
     if (!location_.is_one_table()) return own;
     const std::unique_ptr<Table> table = LEVADA_TRY(Table::Glance(storage_, location_.PathOf({})));
@@ -56,10 +60,9 @@ class HudiSinkInspector final : public SinkInspector {
       std::unique_ptr<Table> table = LEVADA_TRY(CheckTable(location_.PathOf({})));
       if (!table->exists()) return "it will be made";
       const Layout& layout = tables.emplace_back(std::move(table))->layout;
-      return fmt::format("{}, version {}{}",
-                         layout.type == TableType::kCopyOnWrite ? "copy-on-write" : "merge-on-read",
-                         layout.version,
-                         layout.awaits_takeover() ? "; it is another writer's, and will be taken over" : "");
+      return fmt::format(
+          "{}, version {}{}", layout.type == TableType::kCopyOnWrite ? "copy-on-write" : "merge-on-read",
+          layout.version, layout.awaits_takeover() ? "; it is another writer's, and will be taken over" : "");
     }
     const Journal journal = LEVADA_TRY(Journal::OpenToRead(storage_, location_.journal()));
     for (const auto& [key, time] : journal.intent().tables) {

@@ -6,6 +6,7 @@
 #include "connectors/mysql/server_checks.h"
 #include "connectors/mysql/server_id_claim.h"
 #include "connectors/mysql/server_inspector.h"
+#include "connectors/mysql/splitter.h"
 #include "databases/row_estimate.h"
 #include "engine/inspector.h"
 #include "engine/saved_position.h"
@@ -59,6 +60,9 @@ Error WithWayPastGap(Error error) {
   return std::move(error).Hint(
       "{}, as on_gap=copy would by itself; and raise binlog_expire_logs_seconds on the server", kCopyAgain);
 }
+
+ServerSource::ServerSource(Options options)
+    : options_(std::move(options)), splitter_(MakeSplitter(*this, options_)) {}
 
 Result<void> ServerSource::Read(const SourceRun& run) {
   if (const std::string* hint = HintOf(run, resume_hints::kDelivered)) delivered_ = *hint;

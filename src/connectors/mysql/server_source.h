@@ -8,6 +8,7 @@
 #include "connectors/mysql/launch.h"
 #include "connectors/mysql/sent_tables.h"
 #include "engine/source.h"
+#include "engine/spread/splitter.h"
 
 namespace levada::mysql {
 
@@ -25,9 +26,10 @@ class ServerSource final : public Source {
     std::uint32_t server_id = 0;
   };
 
-  explicit ServerSource(Options options) : options_(std::move(options)) {}
+  explicit ServerSource(Options options);
 
   Result<void> Read(const SourceRun& run) override;
+  [[nodiscard]] SourceSplitter* splitter() override { return splitter_.get(); }
   [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override;
 
  private:
@@ -35,6 +37,7 @@ class ServerSource final : public Source {
   Result<void> ReadServer(Server& server, SourceRun run, std::optional<Bookmark> bookmark, bool afresh) const;
 
   Options options_;
+  std::unique_ptr<SourceSplitter> splitter_;
 
   /// The sink's hint outlasts the checkpoint that brought it, since a retry resumes from the source's own.
   std::string delivered_;

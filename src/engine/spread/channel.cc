@@ -38,7 +38,8 @@ Result<void> WriteAll(std::string_view bytes) {
 Result<void> ReadAll(std::span<char> into) {
   while (!into.empty()) {
     const ssize_t count = ::read(STDIN_FILENO, into.data(), into.size());
-    if (count == 0) return Fail(ErrorKind::kFailed, "the driver has gone, so this step ends and shows nothing");
+    if (count == 0)
+      return Fail(ErrorKind::kFailed, "the driver has gone, so this step ends and shows nothing");
     if (count < 0 && errno != EINTR) return FailWithErrno("reading from", "the driver");
     if (count > 0) into = into.subspan(static_cast<std::size_t>(count));
   }

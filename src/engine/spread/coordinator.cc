@@ -30,7 +30,8 @@ class Coordinator {
     const Clock::time_point start = Clock::now();
     std::optional<Checkpoint> saved = LEVADA_TRY(pipeline_.sink->Recover());
     LEVADA_TRY(dead_letters_.Recover(saved ? saved->dead_letters : ""));
-    const SourceRun run = RunOf(pipeline_, LEVADA_TRY(PositionFor(pipeline_.source_scheme, std::move(saved))));
+    const SourceRun run =
+        RunOf(pipeline_, LEVADA_TRY(PositionFor(pipeline_.source_scheme, std::move(saved))));
 
     plan_ = LEVADA_TRY(splitter_.Plan(run, kSplitsPerSlot * slots_));
     for (const Split& split : plan_.splits) reads_.push_back(Pack(ReadTask{reads_.size(), split}));
@@ -136,11 +137,13 @@ class Coordinator {
 
 }  // namespace
 
+Error CannotWrite() {
+  return Fail(ErrorKind::kConfig, "on Spark, levada writes only Hudi tables")
+      .Hint("use `levada run`; several of those can share a Kafka source through its option `group`");
+}
+
 Result<void> CheckSpreads(const Pipeline& pipeline) {
-  if (pipeline.sink->spread_writer() == nullptr) {
-    return Fail(ErrorKind::kConfig, "on Spark, levada writes only Hudi tables")
-        .Hint("use `levada run`; several of those can share a Kafka source through its option `group`");
-  }
+  if (pipeline.sink->spread_writer() == nullptr) return CannotWrite();
   if (pipeline.source->splitter() == nullptr) {
     return Fail(ErrorKind::kConfig, "this {} source cannot be split into tasks", pipeline.source_scheme)
         .Hint(
@@ -148,12 +151,15 @@ Result<void> CheckSpreads(const Pipeline& pipeline) {
             "transforms that take one row at a time: not a query that groups, sorts or joins");
   }
   if (!pipeline.schema_changes.follows_all()) {
-    return Fail(ErrorKind::kConfig, "a policy in `schema_changes` needs the rows in one process, in their order")
+    return Fail(ErrorKind::kConfig,
+                "a policy in `schema_changes` needs the rows in one process, in their order")
         .Hint("leave it out for the job on Spark, and give it to the `levada run` that follows");
   }
   return {};
 }
 
-Result<void> Coordinate(const Pipeline& pipeline, std::size_t slots) { return Coordinator(pipeline, slots).Run(); }
+Result<void> Coordinate(const Pipeline& pipeline, std::size_t slots) {
+  return Coordinator(pipeline, slots).Run();
+}
 
 }  // namespace levada::spread

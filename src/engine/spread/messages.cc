@@ -15,7 +15,8 @@ void to_json(nlohmann::json& json, const Checkpoint& checkpoint) {
 void from_json(const nlohmann::json& json, Checkpoint& checkpoint) {
   json.at("source").get_to(checkpoint.source);
   json.at("splits").get_to(checkpoint.splits);
-  for (auto& [name, bytes] : json.at("blobs").get<Texts>()) checkpoint.blobs[name] = Blob::Make(std::move(bytes));
+  for (auto& [name, bytes] : json.at("blobs").get<Texts>())
+    checkpoint.blobs[name] = Blob::Make(std::move(bytes));
 }
 
 }  // namespace levada

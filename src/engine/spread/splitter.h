@@ -35,7 +35,7 @@ struct SplitPlan {
 };
 
 /// Cuts what a source holds into splits, and reads them. Plan and Conclude run in the job's coordinator, and
-/// Read in its tasks, each of which has made the source anew from the same options.
+/// ReadSplit in its tasks, each of which has made the source anew from the same options.
 class SourceSplitter {
  public:
   virtual ~SourceSplitter() = default;
@@ -45,7 +45,7 @@ class SourceSplitter {
   virtual Result<SplitPlan> Plan(const SourceRun& run, std::size_t wanted) = 0;
 
   /// Emits the whole of a split, or fails.
-  virtual Result<void> Read(const std::string& split, const SourceRun& run) = 0;
+  virtual Result<void> ReadSplit(const std::string& split, const SourceRun& run) = 0;
 
   /// The checkpoint to commit, once all splits have been read for the last time. Where they may overlap what
   /// follows, the sink would double a row of the `unkeyed` tables that came again.

@@ -76,7 +76,8 @@ class SpreadWriter {
   // Tasks call these, with no Recover. Any may be cut short, repeated, or still be running after the job has
   // ended, so none leaves anything that a reader could see.
 
-  virtual Result<std::unique_ptr<Dealer>> Deal(std::string_view brief, std::size_t split, BlockOutlet send) = 0;
+  virtual Result<std::unique_ptr<Dealer>> Deal(std::string_view brief, std::size_t split,
+                                               BlockOutlet send) = 0;
   virtual Result<void> LookUp(std::string_view brief, std::string_view task, const BlockOutlet& send) = 0;
   /// `task` is that of Assignments::writes for the shard.
   virtual Result<void> Route(std::string_view brief, std::string_view task, const BlockInlet& receive,

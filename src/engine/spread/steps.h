@@ -9,6 +9,9 @@
 /// The steps of a job that a cluster runs. Each is a process, which talks with the driver as channel.h says.
 namespace levada::spread {
 
+/// The error for a sink that tasks cannot share.
+Error CannotWrite();
+
 /// Fails, naming the part, if the pipeline cannot be spread.
 Result<void> CheckSpreads(const Pipeline& pipeline);
 

@@ -39,11 +39,12 @@ class SplitReader {
       // A source must not take a fault of the later steps for damage to what it reads.
       return !taken || (is_sample && read_ >= kSampleRows) ? Stopped() : Result<void>();
     };
-    Result<void> read = pipeline_.source->splitter()->Read(split.text, run);
+    Result<void> read = pipeline_.source->splitter()->ReadSplit(split.text, run);
     LEVADA_TRY(std::move(taken));
     if (is_sample && read_ >= kSampleRows) {
-      report_.scale = std::max(1.0, split.rows != 0 ? static_cast<double>(split.rows) / static_cast<double>(read_)
-                                                    : static_cast<double>(split.bytes) * kWeightPerByte / weight_);
+      report_.scale =
+          std::max(1.0, split.rows != 0 ? static_cast<double>(split.rows) / static_cast<double>(read_)
+                                        : static_cast<double>(split.bytes) * kWeightPerByte / weight_);
     } else {
       LEVADA_TRY(std::move(read));
     }
@@ -94,15 +95,16 @@ Result<std::string> Learn(const Pipeline& pipeline, ReadBrief brief, const ReadT
     if (parcel.checkpoint) last = std::move(parcel.checkpoint);
     return {};
   };
-  LEVADA_TRY(pipeline.source->splitter()->Read(task.split.text, run));
+  LEVADA_TRY(pipeline.source->splitter()->ReadSplit(task.split.text, run));
   return Pack(last());
 }
 
 Result<std::string> Read(const Pipeline& pipeline, ReadBrief brief, const ReadTask& task, bool is_sample) {
   const auto discard = [](std::uint32_t, std::string_view) { return Result<void>(); };
-  const std::unique_ptr<Dealer> dealer = LEVADA_TRY(
-      pipeline.sink->spread_writer()->Deal(brief.sink, task.number, is_sample ? BlockOutlet(discard) : SendBlock));
-  return Pack(LEVADA_TRY(SplitReader(pipeline, *dealer).Read(task.split, std::move(brief.shared), is_sample)));
+  const std::unique_ptr<Dealer> dealer = LEVADA_TRY(pipeline.sink->spread_writer()->Deal(
+      brief.sink, task.number, is_sample ? BlockOutlet(discard) : SendBlock));
+  return Pack(
+      LEVADA_TRY(SplitReader(pipeline, *dealer).Read(task.split, std::move(brief.shared), is_sample)));
 }
 
 /// Gives the task's report.

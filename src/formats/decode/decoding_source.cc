@@ -4,7 +4,8 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "engine/inspector.h"
+#include "engine/forwarding_inspector.h"
+#include "engine/spread/splitter.h"
 #include "formats/decode/batch_builder.h"
 #include "formats/decode/inference.h"
 #include "formats/decode/message_columns.h"
@@ -49,12 +50,68 @@ Result<ChangeBatch> DecodeBodies(Decoder& decoder, const ChangeBatch& bodies, bo
   return decoded;
 }
 
-class DecodingSource final : public Source {
+class DecodingInspector final : public ForwardingInspector {
+ public:
+  DecodingInspector(std::unique_ptr<SourceInspector> bodies, const DecodeOptions& options)
+      : ForwardingInspector(std::move(bodies)), options_(options) {}
+
+  std::vector<Finding> Check(const std::optional<Checkpoint>& saved) override {
+    std::vector<Finding> findings = ForwardingInspector::Check(saved);
+    if (Result<Settings> loaded = options_.Load(); !loaded)
+      findings.emplace_back("schema", std::move(loaded).error());
+    return findings;
+  }
+
+  /// The sink has columns of the types that were inferred, so those stay.
+  Result<Checkpoint> Move(const std::optional<Checkpoint>& saved, std::string_view position) override {
+    Checkpoint moved = LEVADA_TRY(ForwardingInspector::Move(saved, position));
+    if (const std::string name(InferredTypes::kBlobName); saved && saved->blobs.contains(name))
+      moved.blobs[name] = saved->blobs.at(name);
+    return moved;
+  }
+
+ private:
+  const DecodeOptions& options_;
+};
+
+class DecodingSource final : public Source, private SourceSplitter {
  public:
   DecodingSource(std::unique_ptr<Source> source, DecodeOptions options, bool reads_rounds)
       : source_(std::move(source)), options_(std::move(options)), reads_rounds_(reads_rounds) {}
 
   Result<void> Read(const SourceRun& run) override {
+    return Decode(run, [this](const SourceRun& inner) { return source_->Read(inner); });
+  }
+
+  void Acknowledge(const Checkpoint& checkpoint) override { source_->Acknowledge(checkpoint); }
+
+  [[nodiscard]] SourceGroup* group() override { return source_->group(); }
+  [[nodiscard]] SourceSplitter* splitter() override {
+    return source_->splitter() != nullptr ? this : nullptr;
+  }
+  [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override {
+    std::unique_ptr<SourceInspector> inner = source_->Inspect();
+    return inner ? std::make_unique<DecodingInspector>(std::move(inner), options_) : nullptr;
+  }
+
+ private:
+  Result<SplitPlan> Plan(const SourceRun& run, std::size_t wanted) override {
+    SplitPlan plan = LEVADA_TRY(source_->splitter()->Plan(run, wanted));
+    if (!LEVADA_TRY(MakeDecoder(*options_.format(), LEVADA_TRY(options_.Load()), std::nullopt))->learns())
+      return plan;
+    plan.join = InferredTypes::Join;
+    for (Checkpoint* each : {&plan.shared, &plan.end})
+      LEVADA_TRY(plan.join(*each, run.resume_from.value_or(Checkpoint())));
+    return plan;
+  }
+
+  Result<void> ReadSplit(const std::string& split, const SourceRun& run) override {
+    return Decode(run, [&](const SourceRun& inner) { return source_->splitter()->ReadSplit(split, inner); });
+  }
+
+  /// Decodes for `run` what `read_bodies` emits.
+  Result<void> Decode(const SourceRun& run,
+                      const std::function<Result<void>(const SourceRun&)>& read_bodies) {
     Settings settings = LEVADA_TRY(options_.Load());
     std::shared_ptr<Decoder> decoder = LEVADA_TRY(MakeDecoder(*options_.format(), settings, run.resume_from));
     SourceRun inner = run;
@@ -75,15 +132,9 @@ class DecodingSource final : public Source {
       LEVADA_TRY(Schedule(*decoder, std::move(decode), parcel));
       return run.emit(std::move(parcel));
     };
-    return source_->Read(inner);
+    return read_bodies(inner);
   }
 
-  void Acknowledge(const Checkpoint& checkpoint) override { source_->Acknowledge(checkpoint); }
-
-  [[nodiscard]] SourceGroup* group() override { return source_->group(); }
-  [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override { return source_->Inspect(); }
-
- private:
   const std::unique_ptr<Source> source_;
   const DecodeOptions options_;
   const bool reads_rounds_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <utility>
 
 #include "base/json_reader.h"
@@ -119,6 +120,57 @@ bool Holds(const Type& type, std::string_view word) {
   return avro::ParseWord(type, word, kInferredRules, leaf).has_value();
 }
 
+/// What a number or a boolean may be inferred as, the narrowest first.
+std::span<const TypePtr> WordTypes() {
+  static const std::array kTypes{
+      avro::Primitive(Kind::kBoolean), avro::Primitive(Kind::kLong), avro::Decimal(38, 0),
+      avro::Primitive(Kind::kDouble),  avro::Decimal(38, 18),        avro::Decimal(76, 38)};
+  return kTypes;
+}
+
+/// Whether a number of the type `known` may grow to `type`, which is one of those.
+bool Widens(const Type& known, const Type& type) {
+  return (known.kind == Kind::kLong && type.kind != Kind::kBoolean) ||
+         (known.kind == Kind::kDouble && type.scale > 0) ||
+         (known.precision > 0 && type.scale >= known.scale &&
+          type.precision - type.scale >= known.precision - known.scale);
+}
+
+TypePtr UniteLeaves(const TypePtr& first, const TypePtr& second) {
+  for (const TypePtr& type : WordTypes()) {
+    const auto fits = [&](const Type& known) {
+      return Widens(known, *type) || Describe(known) == Describe(*type);
+    };
+    if (fits(*first) && fits(*second)) return type;
+  }
+  return second->logical == avro::Logical::kJson ? second : first;
+}
+
+/// What the records that gave `first`, and then those that gave `second`, give together. Where the two are of
+/// different kinds the first stays, and the later records meet it as they would in one stream.
+TypePtr Unite(const TypePtr& first, const TypePtr& second, const std::string& place) {
+  static const TypePtr kNull = avro::Primitive(Kind::kNull);
+  const auto nullable = [](const TypePtr& a, const TypePtr& b, const std::string& inner) {
+    TypePtr united = Unite(KnownOf(a), KnownOf(b), inner);
+    return united->kind == Kind::kNull ? united : avro::Nullable(std::move(united));
+  };
+  const bool is_new = first->kind == Kind::kNull;
+  if (second->is_leaf()) return is_new ? second : UniteLeaves(first, second);
+  if (!is_new && first->kind != second->kind) return first;
+  if (second->kind == Kind::kArray) {
+    const TypePtr item = nullable(is_new ? kNull : first->children.front(), second->children.front(), place);
+    return avro::Make({.kind = Kind::kArray, .children = {item}});
+  }
+  Type record{.kind = Kind::kRecord, .name = place, .fields = first->fields};
+  for (const avro::Field& other : second->fields) {
+    auto field = std::ranges::find(record.fields, other.name, &avro::Field::name);
+    if (field == record.fields.end()) field = record.fields.insert(field, {other.name, kNull});
+    field->type =
+        nullable(field->type, other.type, fmt::format("{}.f{}", place, field - record.fields.begin()));
+  }
+  return avro::Make(std::move(record));
+}
+
 }  // namespace
 
 const TypePtr& KnownOf(const TypePtr& nullable) {
@@ -126,21 +178,14 @@ const TypePtr& KnownOf(const TypePtr& nullable) {
 }
 
 TypePtr GrowToWord(const TypePtr& known, std::string_view word) {
-  // The narrowest first.
-  static const std::array kTypes{
-      avro::Primitive(Kind::kBoolean), avro::Primitive(Kind::kLong), avro::Decimal(38, 0),
-      avro::Primitive(Kind::kDouble),  avro::Decimal(38, 18),        avro::Decimal(76, 38)};
   const bool is_new = known->kind == Kind::kNull;
   const bool is_integer = word.find_first_of(".eE") == std::string_view::npos;
   const bool was_integer = known->kind == Kind::kLong || (known->precision > 0 && known->scale == 0);
   if (!is_new && (is_integer || !was_integer) && Holds(*known, word)) return known;
 
-  for (const TypePtr& type : kTypes) {
+  for (const TypePtr& type : WordTypes()) {
     const bool takes_only_integers = type->kind == Kind::kLong || (type->precision > 0 && type->scale == 0);
-    const bool holds_known = is_new || (type->kind != Kind::kBoolean && known->kind == Kind::kLong) ||
-                             (known->kind == Kind::kDouble && type->scale > 0) ||
-                             (known->precision > 0 && type->scale >= known->scale &&
-                              type->precision - type->scale >= known->precision - known->scale);
+    const bool holds_known = is_new || Widens(*known, *type);
     if (holds_known && (is_integer || !takes_only_integers) && Holds(*type, word)) return type;
   }
   return nullptr;
@@ -177,6 +222,14 @@ Result<InferredTypes> InferredTypes::From(const std::optional<Checkpoint>& check
                  LEVADA_TRY(avro::ParseSchema(table.Get("schema").value_or(""))));
   }
   return inferred;
+}
+
+Result<void> InferredTypes::Join(Checkpoint& known, const Checkpoint& learned) {
+  InferredTypes all = LEVADA_TRY(From(known));
+  for (const auto& [table, type] : LEVADA_TRY(From(learned)).types_)
+    all.Set(table, Unite(all.Of(table), type, all.Of(table)->name));
+  if (std::shared_ptr<const Blob> blob = all.blob()) known.blobs[std::string(kBlobName)] = std::move(blob);
+  return {};
 }
 
 const TypePtr& InferredTypes::Of(const TableName& table) const {

@@ -48,6 +48,9 @@ class InferredTypes {
 
   static Result<InferredTypes> From(const std::optional<Checkpoint>& checkpoint);
 
+  /// Grows what `known` has inferred by what `learned` has, which is from later records.
+  static Result<void> Join(Checkpoint& known, const Checkpoint& learned);
+
   /// At first a record of no fields.
   [[nodiscard]] const avro::TypePtr& Of(const TableName& table) const;
   void Set(const TableName& table, avro::TypePtr record);

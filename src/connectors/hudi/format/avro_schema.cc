@@ -220,7 +220,8 @@ avro::TypePtr AdmittingBoth(const avro::TypePtr& a, const avro::TypePtr& b) {
   for (std::size_t at = 0; at < plain.fields.size(); ++at) {
     avro::Field& field = plain.fields[at];
     const avro::Field& twin = other.fields.at(at);
-    if (!avro::IsNullable(*field.type) && avro::IsNullable(*twin.type)) field.default_json = twin.default_json;
+    if (!avro::IsNullable(*field.type) && avro::IsNullable(*twin.type))
+      field.default_json = twin.default_json;
     field.type = AdmittingBoth(field.type, twin.type);
   }
   if (plain.kind == Kind::kArray || plain.kind == Kind::kMap)

@@ -38,7 +38,8 @@ class Storage::Store {
     const std::scoped_lock lock(mutex_);
     if (volume_) return volume_.get();
     const auto connect = location_.storage() == storage::Storage::kS3 ? ConnectToS3 : ConnectToHdfs;
-    volume_ = LEVADA_TRY(connect(location_, [this] { return needs_lease_ ? leases_->Check() : Result<void>(); }));
+    volume_ =
+        LEVADA_TRY(connect(location_, [this] { return needs_lease_ ? leases_->Check() : Result<void>(); }));
     leases_.emplace(*volume_, lease_);
     return volume_.get();
   }

@@ -51,7 +51,8 @@ Result<Position> Position::AtStart(const Timeline& timeline, std::string_view st
   if (start == "latest") return Through(timeline, last);
   if (start == "latest_commit") return Through(timeline, OrderFromEnd(timeline, 1));
   // HoodieStreamer writes zeros for the beginning.
-  if (start != "snapshot" && start.find_first_not_of('0') != std::string_view::npos) return After(timeline, start);
+  if (start != "snapshot" && start.find_first_not_of('0') != std::string_view::npos)
+    return After(timeline, start);
   Position position = Through(timeline, last);
   position.copied = "";
   return position;

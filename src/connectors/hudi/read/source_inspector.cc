@@ -30,13 +30,13 @@ class HudiSourceInspector final : public SourceInspector {
     const Result<std::unique_ptr<Table>> table = Table::OpenToRead(storage_, settings_.path);
     if (!table) return {{"table", table.error()}};
     const std::size_t commits = (*table)->timeline.Commits().size();
-    std::vector<Finding> findings{{"table", fmt::format("version {}, with {} commit{} on its timeline",
-                                                        (*table)->layout.version, commits,
-                                                        commits == 1 ? "" : "s")}};
+    std::vector<Finding> findings{
+        {"table", fmt::format("version {}, with {} commit{} on its timeline", (*table)->layout.version,
+                              commits, commits == 1 ? "" : "s")}};
     if (saved) {
       const auto position = PositionIn(**table, *saved);
-      findings.push_back(
-          {"position", position ? Result<std::string>("the table has all that follows it") : position.error()});
+      findings.push_back({"position", position ? Result<std::string>("the table has all that follows it")
+                                               : position.error()});
     }
     return findings;
   }
@@ -65,7 +65,8 @@ class HudiSourceInspector final : public SourceInspector {
     if (!position || position->copied) return {};
     const std::vector<Event> unread = position->Unread(table->timeline);
     standing.backlog = Backlog{unread.size(), Backlog::Unit::kCommits};
-    standing.lag = unread.empty() ? std::chrono::milliseconds(0) : table->timeline.AgeOf(unread.front().order());
+    standing.lag =
+        unread.empty() ? std::chrono::milliseconds(0) : table->timeline.AgeOf(unread.front().order());
     return {};
   }
 

@@ -2,6 +2,7 @@
 
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "connectors/hudi/format/fields.h"
 #include "connectors/hudi/write/columns.h"
@@ -42,7 +43,8 @@ Result<Addressing> Addressing::Of(const Layout& layout, const FieldsPtr& stored,
   return Addressing(layout, LEVADA_TRY(Conform(rows, InputFields(layout, stored, *rows->schema()))));
 }
 
-std::string Addressing::Signature(const Layout& layout, const FieldsPtr& stored, const arrow::Schema& incoming) {
+std::string Addressing::Signature(const Layout& layout, const FieldsPtr& stored,
+                                  const arrow::Schema& incoming) {
   std::string signature = EncodeLayout({.key = layout.key,
                                         .spelling = layout.spelling,
                                         .global = layout.global,

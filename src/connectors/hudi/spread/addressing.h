@@ -30,7 +30,8 @@ class Addressing {
   std::uint32_t Key(const Edit& edit, std::string& key) const;
 
  private:
-  Addressing(const Layout& layout, BatchPtr rows) : layout_(layout), rows_(std::move(rows)), keys_(layout, *rows_) {}
+  Addressing(const Layout& layout, BatchPtr rows)
+      : layout_(layout), rows_(std::move(rows)), keys_(layout, *rows_) {}
 
   const Layout& layout_;
   BatchPtr rows_;

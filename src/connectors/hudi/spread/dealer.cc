@@ -1,4 +1,5 @@
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include <algorithm>
 #include <unordered_map>
@@ -27,7 +28,8 @@ Result<void> SplitMoves(const RowKeys& keys, Edits& edits) {
   std::string after;
   for (const Edit& edit : edits.list) {
     const std::uint32_t last = edit.last_image();
-    if (edit.op != Op::kUpdate || !keys.Key(edit.image, before) || !keys.Key(last, after) || before == after) {
+    if (edit.op != Op::kUpdate || !keys.Key(edit.image, before) || !keys.Key(last, after) ||
+        before == after) {
       list.push_back(edit);
       continue;
     }
@@ -114,7 +116,8 @@ class HudiDealer final : public Dealer {
         return &target.layouts[at];
     }
     const Table& table = *target.table;
-    Layout layout = LEVADA_TRY(WantedLayout(table, table.layout, site_.settings, *shape.source, shape.are_records));
+    Layout layout =
+        LEVADA_TRY(WantedLayout(table, table.layout, site_.settings, *shape.source, shape.are_records));
     std::ranges::sort(layout.source_columns);  // As the writer has them, when they make a key.
     shape.addressing = Addressing::Signature(layout, table.fields, *shape.fields);
     shapes.push_back(std::move(shape));
@@ -123,7 +126,8 @@ class HudiDealer final : public Dealer {
 
   Result<void> Deal(Target& target, Edits& edits) {
     const Table& table = *target.table;
-    const Layout& layout = *LEVADA_TRY(LayoutFor(target, {edits.source, edits.are_records, edits.images->schema()}));
+    const Layout& layout =
+        *LEVADA_TRY(LayoutFor(target, {edits.source, edits.are_records, edits.images->schema()}));
     const Addressing addressing = LEVADA_TRY(Addressing::Of(layout, table.fields, edits.images));
     if (layout.mirrors) LEVADA_TRY(SplitMoves(addressing.keys(), edits));
 
@@ -153,8 +157,8 @@ class HudiDealer final : public Dealer {
   }
 
   /// `key` is room to work in.
-  std::uint32_t ShardOf(const Layout& layout, const Lane& lane, const Addressing& addressing, const Edit& edit,
-                        std::string& key) const {
+  std::uint32_t ShardOf(const Layout& layout, const Lane& lane, const Addressing& addressing,
+                        const Edit& edit, std::string& key) const {
     // Where batches end differs from attempt to attempt, so rows with no key all go with their split.
     if (lane.count == 1 || (layout.key.empty() && !layout.mirrors)) return ShardOfBucket(lane, split_);
     const std::uint32_t image = addressing.Key(edit, key);

@@ -16,7 +16,9 @@ namespace {
 /// About how much of a group is its keys, which is all that routing handles of it.
 constexpr double kKeysPerByte = 0.25;
 
-std::string PlaceOf(const Layout& layout, const FileGroup& group) { return layout.global ? "" : group.partition; }
+std::string PlaceOf(const Layout& layout, const FileGroup& group) {
+  return layout.global ? "" : group.partition;
+}
 
 double BytesOf(const FileGroup& group) { return static_cast<double>(group.slices.back().bytes()); }
 
@@ -30,7 +32,8 @@ FileGroup Present(FileGroup group) {
 
 Result<void> CheckAddressing(const Table& table, const DealtShape& shape) {
   if (shape.addressing == Addressing::Signature(table.layout, table.fields, *shape.fields)) return {};
-  return Fail(ErrorKind::kConfig, "the key or the partition of {} has other columns or types in one split than in another",
+  return Fail(ErrorKind::kConfig,
+              "the key or the partition of {} has other columns or types in one split than in another",
               table.path())
       .Hint("give the source a schema, or cast those columns with a transform; or use `levada run`");
 }
@@ -161,7 +164,8 @@ std::vector<WriteTask> Foreman::ShareGroups(const DealReport& dealt, std::size_t
   return tasks;
 }
 
-Result<Assignments> Foreman::Assign(std::span<const std::string> reports, bool may_overlap, std::size_t slots) {
+Result<Assignments> Foreman::Assign(std::span<const std::string> reports, bool may_overlap,
+                                    std::size_t slots) {
   DealReport dealt;
   for (const std::string& report : reports) LEVADA_TRY(Admit(report, 1, dealt));
 
@@ -170,7 +174,8 @@ Result<Assignments> Foreman::Assign(std::span<const std::string> reports, bool m
   for (const auto& [path, rows] : dealt) {
     TableWriter& writer = *writers_.at(path);
     if (may_overlap && (writer.appends() || settings_.combines_inserts())) {
-      return Fail(ErrorKind::kConfig, "{} only adds rows, and would get those that change during the copy twice", path)
+      return Fail(ErrorKind::kConfig,
+                  "{} only adds rows, and would get those that change during the copy twice", path)
           .Hint("give a `key` and use operation=upsert, or use `levada run`");
     }
     for (const DealtShape& shape : rows.shapes) {
@@ -200,7 +205,8 @@ Result<void> Foreman::Gather(std::span<const std::string> reports) {
     for (auto& [path, staged] : LEVADA_TRY(Decode<WriteReport>(report))) {
       TableWriter& writer = *writers_.at(path);
       Table& table = writer.table();
-      if (table.foreign_schema) table.foreign_schema = AdmittingBoth(table.foreign_schema, staged.foreign_schema);
+      if (table.foreign_schema)
+        table.foreign_schema = AdmittingBoth(table.foreign_schema, staged.foreign_schema);
       for (StagedFile& file : staged.files) {
         GroupId& group = groups[{path, file.stat.partition, file.stat.file_id}];
         if (group == 0) group = table.AddGroup(file.stat.partition, file.stat.file_id);
@@ -212,7 +218,9 @@ Result<void> Foreman::Gather(std::span<const std::string> reports) {
   if (rows == dealt_rows_.value_or(rows)) return {};
   return Fail(ErrorKind::kFailed, "{} rows were read, but {} reached the writers, so nothing is committed",
               *dealt_rows_, rows)
-      .Hint("a task that runs again must give its rows the same keys and partitions; draw neither by chance or clock");
+      .Hint(
+          "a task that runs again must give its rows the same keys and partitions; draw neither by chance or "
+          "clock");
 }
 
 }  // namespace levada::hudi

@@ -13,8 +13,8 @@
 
 namespace levada::hudi {
 
-/// The coordinator's half of SpreadWriter: shapes the tables, shares the work out, and collects it. It touches
-/// no row.
+/// The coordinator's half of SpreadWriter: shapes the tables, shares the work out, and collects it. It
+/// touches no row.
 class Foreman {
  public:
   /// The arguments must outlive it.

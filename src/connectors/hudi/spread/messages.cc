@@ -72,8 +72,8 @@ struct nlohmann::adl_serializer<levada::SchemaPtr> {
 namespace levada::hudi {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lane, first, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableBrief, layout, fields, foreign_schema, bytes_per_row, overwritten, lanes,
-                                   is_looked_up)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableBrief, layout, fields, foreign_schema, bytes_per_row, overwritten,
+                                   lanes, is_looked_up)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Brief, root, shards, writers, time, tables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DealtShape, source, are_records, fields, addressing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dealt, shapes, bytes, displaced, rows)
@@ -87,7 +87,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Staged, files, foreign_schema, rows)
 
 Lane Brief::LaneOf(const std::string& path, const std::string& place) const {
   if (const auto table = tables.find(path); table != tables.end()) {
-    if (const auto lane = table->second.lanes.find(place); lane != table->second.lanes.end()) return lane->second;
+    if (const auto lane = table->second.lanes.find(place); lane != table->second.lanes.end())
+      return lane->second;
   }
   return {static_cast<std::uint32_t>(KeyHash::Of(Join(path, place)).high % shards)};
 }

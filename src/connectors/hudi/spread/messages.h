@@ -13,8 +13,8 @@
 /// What the coordinator of a job and its tasks tell each other about the tables. Tables go by their paths.
 namespace levada::hudi {
 
-/// Consecutive shards, which share the rows of one place. A place is what keys are unique within: a partition,
-/// or a table whose keys are global, which goes by the empty name.
+/// Consecutive shards, which share the rows of one place. A place is what keys are unique within: a
+/// partition, or a table whose keys are global, which goes by the empty name.
 struct Lane {
   std::uint32_t first = 0;
   std::uint32_t count = 1;

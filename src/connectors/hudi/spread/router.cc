@@ -34,7 +34,8 @@ class KeySender {
   KeySender(const BlockOutlet& send, std::size_t memory) : send_(send), most_bytes_(memory) {}
 
   Result<void> Add(std::uint32_t shard, const StoredKey& key) {
-    blocks_.try_emplace(shard, kKeysMark).first->second.append(reinterpret_cast<const char*>(&key), sizeof key);
+    blocks_.try_emplace(shard, kKeysMark)
+        .first->second.append(reinterpret_cast<const char*>(&key), sizeof key);
     bytes_ += sizeof key;
     return bytes_ >= most_bytes_ ? Flush() : Result<void>();
   }
@@ -101,8 +102,8 @@ class Router {
       const std::optional<Whereabouts> owner = LEVADA_TRY(owners_.Find(KeyHash::Of(key, scope->second)));
       if (!owner) continue;
       if (owner->group == kSeveral) {
-        return Fail(ErrorKind::kConfig, "{} has the key of a row in several file groups, as inserts can leave it",
-                    block.path)
+        return Fail(ErrorKind::kConfig,
+                    "{} has the key of a row in several file groups, as inserts can leave it", block.path)
             .Hint("use `levada run`, which merges them");
       }
       shards[at] = owner->group;
@@ -130,7 +131,8 @@ Result<void> LookUpKeys(const TaskSite& site, const WriteTask& task, const Block
         for (std::size_t row = 0; row < rows.size(); ++row) {
           std::string_view key = rows.keys->GetView(row);
           if (table->layout.key.empty()) key = key.substr(0, key.rfind('-'));  // Equal rows are numbered.
-          LEVADA_TRY(sender.Add(ShardOfKey(lane, key), {KeyHash::Of(key, scope), task.shard, are_deleted ? 1U : 0U}));
+          LEVADA_TRY(sender.Add(ShardOfKey(lane, key),
+                                {KeyHash::Of(key, scope), task.shard, are_deleted ? 1U : 0U}));
         }
         return {};
       };

@@ -1,4 +1,5 @@
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include <utility>
 
@@ -18,7 +19,8 @@ Result<void> CheckFits(const Table& table, const arrow::Schema& incoming) {
     const TypePtr own = at < 0 ? nullptr : table.fields->field(at)->type();
     const TypePtr needed = own ? Wider(own, field->type()) : nullptr;
     if ((needed && needed->Equals(*own)) || table.layout.IsDropped(field->name())) continue;
-    return Fail(ErrorKind::kFailed, "a split that was read again no longer fits the column '{}'", field->name())
+    return Fail(ErrorKind::kFailed, "a split that was read again no longer fits the column '{}'",
+                field->name())
         .Hint("run the job again");
   }
   return {};

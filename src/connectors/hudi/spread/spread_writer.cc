@@ -11,17 +11,20 @@ namespace {
 
 class HudiSpreadWriter final : public SpreadWriter {
  public:
-  HudiSpreadWriter(const Storage& storage, const Location& location, const Settings& settings, bool may_reject,
-                   const std::unique_ptr<LakeWriter>& lake)
+  HudiSpreadWriter(const Storage& storage, const Location& location, const Settings& settings,
+                   bool may_reject, const std::unique_ptr<LakeWriter>& lake)
       : storage_(storage), location_(location), settings_(settings), may_reject_(may_reject), lake_(lake) {}
 
-  Result<std::string> Describe() override { return foreman_.emplace(*lake_, location_, settings_).Describe(); }
+  Result<std::string> Describe() override {
+    return foreman_.emplace(*lake_, location_, settings_).Describe();
+  }
 
   Result<Division> Divide(std::span<const Sample> samples, std::size_t slots) override {
     return foreman_->Divide(samples, slots);
   }
 
-  Result<Assignments> Assign(std::span<const std::string> reports, bool may_overlap, std::size_t slots) override {
+  Result<Assignments> Assign(std::span<const std::string> reports, bool may_overlap,
+                             std::size_t slots) override {
     return foreman_->Assign(reports, may_overlap, slots);
   }
 
@@ -40,15 +43,18 @@ class HudiSpreadWriter final : public SpreadWriter {
     return RouteRows(LEVADA_TRY(SiteOf(brief)), LEVADA_TRY(Decode<WriteTask>(task)), receive, send);
   }
 
-  Result<std::string> Write(std::string_view brief, std::string_view task, const BlockInlet& receive) override {
-    return Encode(LEVADA_TRY(WriteShard(LEVADA_TRY(SiteOf(brief)), LEVADA_TRY(Decode<WriteTask>(task)), receive)));
+  Result<std::string> Write(std::string_view brief, std::string_view task,
+                            const BlockInlet& receive) override {
+    return Encode(
+        LEVADA_TRY(WriteShard(LEVADA_TRY(SiteOf(brief)), LEVADA_TRY(Decode<WriteTask>(task)), receive)));
   }
 
  private:
   [[nodiscard]] Result<TaskSite> SiteOf(std::string_view packed) const {
     Brief brief = LEVADA_TRY(Decode<Brief>(packed));
     if (brief.root != location_.root()) {
-      return Fail(ErrorKind::kConfig, "the sink is {} for the driver, but {} for a task", brief.root, location_.root())
+      return Fail(ErrorKind::kConfig, "the sink is {} for the driver, but {} for a task", brief.root,
+                  location_.root())
           .Hint("give its whole path, the same on every machine");
     }
     return TaskSite{storage_.ForTask(LEVADA_TRY(WholePath(settings_.spill_directory))), location_, settings_,

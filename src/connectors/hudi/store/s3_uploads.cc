@@ -64,15 +64,16 @@ class S3Uploads::Parts final : public Upload {
 
   Result<void> Finish() override {
     Send();
-    auto outcome = all_.Submit<void>(0, [&all = all_, key = key_, ticket_key = ticket_key_, id = id_, parts = tags_]() -> Result<void> {
-      std::vector<std::string> tags;
-      tags.reserve(parts.size());
-      for (const Answer& part : parts) tags.push_back(LEVADA_TRY(part.get()));
-      LEVADA_TRY(all.may_change_());
-      if (ticket_key.empty()) return all.bucket_.FinishUpload(key, *id.get(), tags);
-      LEVADA_TRY(all.bucket_.Put(ticket_key, fmt::format("{}\n{}", *id.get(), fmt::join(tags, "\n"))));
-      return {};
-    });
+    auto outcome = all_.Submit<void>(
+        0, [&all = all_, key = key_, ticket_key = ticket_key_, id = id_, parts = tags_]() -> Result<void> {
+          std::vector<std::string> tags;
+          tags.reserve(parts.size());
+          for (const Answer& part : parts) tags.push_back(LEVADA_TRY(part.get()));
+          LEVADA_TRY(all.may_change_());
+          if (ticket_key.empty()) return all.bucket_.FinishUpload(key, *id.get(), tags);
+          LEVADA_TRY(all.bucket_.Put(ticket_key, fmt::format("{}\n{}", *id.get(), fmt::join(tags, "\n"))));
+          return {};
+        });
     const std::scoped_lock lock(all_.mutex_);
     all_.finished_[ticket_key_.empty() ? key_ : ticket_key_] = std::move(outcome);
     return {};
@@ -110,7 +111,8 @@ Result<void> S3Uploads::Complete(const std::string& key, std::string_view ticket
   const std::vector<std::string_view> lines = SplitList(ticket, '\n');
   if (lines.size() < 2) return Fail(ErrorKind::kBadData, "the ticket for the upload of {} is damaged", key);
   LEVADA_TRY(may_change_());
-  return bucket_.FinishUpload(key, std::string(lines.front()), std::vector<std::string>(lines.begin() + 1, lines.end()));
+  return bucket_.FinishUpload(key, std::string(lines.front()),
+                              std::vector<std::string>(lines.begin() + 1, lines.end()));
 }
 
 Result<void> S3Uploads::Await(const std::string& key) {

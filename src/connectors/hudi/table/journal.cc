@@ -25,7 +25,8 @@ std::string ChecksumOf(nlohmann::json intent) {
 }
 
 std::string StepsToStartAfresh(std::string_view journal) {
-  return fmt::format("put it back from a backup, or to start over remove the pipeline's tables and {}", journal);
+  return fmt::format("put it back from a backup, or to start over remove the pipeline's tables and {}",
+                     journal);
 }
 
 Result<Intent> DecodeIntent(std::string_view text) {

@@ -145,7 +145,8 @@ Result<void> Draft(const TableCommit& commit) {
 
 Result<Written> WriteLog(const Table& table, const Layers& layers, const std::string& path, Stamp stamp,
                          Compression compression) {
-  return WriteLog(table, layers, LEVADA_TRY(table.storage().OpenToWrite(path)), std::move(stamp), compression);
+  return WriteLog(table, layers, LEVADA_TRY(table.storage().OpenToWrite(path)), std::move(stamp),
+                  compression);
 }
 
 Result<void> Stage(TableCommit& commit, std::size_t task, std::size_t tasks) {
@@ -212,7 +213,8 @@ Result<void> Publish(TableCommit& commit) {
   for (const GroupId id : commit.replaced) table.groups.at(id).replaced_at = commit.time;
   table.bytes_per_row = BytesPerRow(StatsOf(commit), table.bytes_per_row);
   LEVADA_TRY(table.SaveProperties());
-  if (std::ranges::none_of(commit.files, IsStaged)) return table.storage().RemoveTree(MarkerDirectory(commit));
+  if (std::ranges::none_of(commit.files, IsStaged))
+    return table.storage().RemoveTree(MarkerDirectory(commit));
   // An attempt that lost may still be writing there. The next owner removes what this misses.
   if (RevokeMarked(table)) std::ignore = table.storage().RemoveTree(MarkerDirectory(commit));
   return {};

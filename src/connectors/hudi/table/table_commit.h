@@ -16,7 +16,7 @@ struct FileJob {
   GroupId group = 0;
   std::vector<Layers> inputs;  ///< A log has one, which holds only what is new.
   bool is_log = false;
-  WriteStat stat;  ///< Its maker counts the changes, and the commit fills in the rest.
+  WriteStat stat;      ///< Its maker counts the changes, and the commit fills in the rest.
   std::string staged;  ///< If set, Stage has written the file, and this is its hidden name.
 };
 

@@ -143,14 +143,16 @@ Result<void> TableWriter::ApplyRecords(const Row& blank, std::span<const Edit> e
 }
 
 void TableWriter::Displace(Partition& partition) {
-  const bool goes = settings_.operation == Operation::kDeletePartition
-                        ? !partition.groups.empty()
-                        : settings_.operation == Operation::kOverwrite && overwritten_.insert(partition.path).second;
+  const bool goes =
+      settings_.operation == Operation::kDeletePartition
+          ? !partition.groups.empty()
+          : settings_.operation == Operation::kOverwrite && overwritten_.insert(partition.path).second;
   if (goes) placement_.Clear(partition);
 }
 
 void TableWriter::Displace(const std::set<std::string>& partitions) {
-  if (settings_.operation == Operation::kOverwriteTable && overwritten_.insert(kWholeTable).second) Truncate();
+  if (settings_.operation == Operation::kOverwriteTable && overwritten_.insert(kWholeTable).second)
+    Truncate();
   for (const std::string& path : partitions) Displace(placement_.PartitionAt(path));
 }
 
@@ -453,7 +455,8 @@ Result<std::vector<Layers>> TableWriter::AllLayers() {
 }
 
 Result<std::optional<TableCommit>> TableWriter::TakeCommit() {
-  if (!std::exchange(must_commit_, false) && pending_.empty() && adopted_.empty() && placement_.cleared().empty())
+  if (!std::exchange(must_commit_, false) && pending_.empty() && adopted_.empty() &&
+      placement_.cleared().empty())
     return std::nullopt;
   constexpr std::array kOperations = {"UPSERT", "INSERT", "BULK_INSERT", "DELETE",
                                       "UPSERT", "UPSERT", "DELETE"};
@@ -479,7 +482,8 @@ Result<void> TableWriter::AfterCommit() {
   if (settings_.compact_after > 0)
     LEVADA_TRY(Compact(table_, settings_.compact_after, settings_.compression));
   const std::vector<GroupId> joined =
-      is_spread_ ? std::vector<GroupId>() : LEVADA_TRY(Cluster(table_, settings_.file_bytes, settings_.compression));
+      is_spread_ ? std::vector<GroupId>()
+                 : LEVADA_TRY(Cluster(table_, settings_.file_bytes, settings_.compression));
   LEVADA_TRY(Clean(table_, settings_.retention));
   LEVADA_TRY(Archive(table_, settings_.retention));
   placement_.Refresh();
@@ -497,7 +501,8 @@ Result<void> TableWriter::AfterCommit() {
 
 Result<void> KeepWithinMemory(std::span<TableWriter* const> writers, const Settings& settings) {
   const auto each = [&](auto part) {
-    return writers | std::views::transform([part](TableWriter* writer) -> auto& { return std::invoke(part, *writer); });
+    return writers |
+           std::views::transform([part](TableWriter* writer) -> auto& { return std::invoke(part, *writer); });
   };
   LEVADA_TRY(SpillDownTo(settings.pending_bytes(), each(&TableWriter::pending)));
   return SpillDownTo(settings.index_bytes(), each(&TableWriter::index));

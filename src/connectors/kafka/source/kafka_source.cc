@@ -11,6 +11,7 @@
 #include "connectors/kafka/source/group_mirror.h"
 #include "connectors/kafka/source/inspector.h"
 #include "connectors/kafka/source/reading.h"
+#include "connectors/kafka/source/splitter.h"
 #include "connectors/kafka/source/starts.h"
 
 namespace levada::kafka {
@@ -45,6 +46,7 @@ class KafkaSource final : public Source {
   }
 
   [[nodiscard]] SourceGroup* group() override { return group_.get(); }
+  [[nodiscard]] SourceSplitter* splitter() override { return splitter_.get(); }
   [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override { return MakeInspector(settings_); }
 
  private:
@@ -139,8 +141,9 @@ class KafkaSource final : public Source {
 
   Result<std::shared_ptr<Consumer>> Connect(const SourceRun& run) {
     auto consumer = Consumer::Connect(settings_.cluster, run.memory, run.once ? kFetchWaitOnce : kFetchWait);
-    // A broker that is starting or stopping may refuse a login that has worked before.
-    if (!consumer && has_connected_) return std::move(consumer).error().As(ErrorKind::kTransient);
+    // A broker that is starting or stopping may refuse a login that has worked before, as in joining a group.
+    if (!consumer && (has_connected_ || settings_.share))
+      return std::move(consumer).error().As(ErrorKind::kTransient);
     has_connected_ = consumer.has_value();
     return consumer;
   }
@@ -163,6 +166,7 @@ class KafkaSource final : public Source {
   const std::unique_ptr<SourceGroup> group_ = settings_.group.empty() ? nullptr : MakeGroup(settings_);
   const std::shared_ptr<MessageDecoder> decoder_ =
       std::make_shared<MessageDecoder>(settings_.wrapping, settings_.headers);
+  const std::unique_ptr<SourceSplitter> splitter_ = MakeSplitter(settings_, decoder_);
   bool has_connected_ = false;
   std::set<std::string> missing_;  ///< Topics that were warned of.
   std::optional<GroupMirror> mirror_;

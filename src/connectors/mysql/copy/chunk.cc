@@ -13,23 +13,14 @@ std::string SqlName(const ScanPlan& plan) {
   return QuoteName(plan.table->name.database, plan.table->name.table);
 }
 
-const KeyCodec& KeyOf(const Chunk& chunk) {
-  LEVADA_CHECK(chunk.plan->key.has_value());
-  return *chunk.plan->key;
-}
-
-/// Without the hint, a server whose statistics are stale may sort the whole table for each chunk.
-std::string SqlRange(const Chunk& chunk, const std::optional<RowKey>& last) {
-  const KeyCodec& key = KeyOf(chunk);
-  return fmt::format("FORCE INDEX ({}) WHERE {} AND {} ORDER BY {}",
-                     QuoteName(chunk.plan->table->RowKey()->name),
-                     chunk.after ? key.SqlAfter(*chunk.after) : "TRUE", last ? key.SqlUpTo(*last) : "TRUE",
-                     key.SqlColumns());
+const KeyCodec& KeyOf(const ScanPlan& plan) {
+  LEVADA_CHECK(plan.key.has_value());
+  return *plan.key;
 }
 
 std::string SqlExtent(const Chunk& chunk) {
-  if (chunk.extent == Chunk::Extent::kRange) return SqlRange(chunk, chunk.last);
-  return chunk.last ? "WHERE " + KeyOf(chunk).SqlEquals(*chunk.last) : "";
+  if (chunk.extent == Chunk::Extent::kRange) return SqlRange(*chunk.plan, chunk.after, chunk.last);
+  return chunk.last ? "WHERE " + KeyOf(*chunk.plan).SqlEquals(*chunk.last) : "";
 }
 
 std::size_t SizeOf(const ScannedRows& rows, const ScanPlan& plan) {
@@ -79,6 +70,29 @@ Result<std::shared_ptr<const ScanPlan>> ScanPlan::Make(const TableDefPtr& table,
   return std::make_shared<const ScanPlan>(std::move(plan));
 }
 
+/// Without the hint, a server whose statistics are stale may sort the whole table for each chunk.
+std::string SqlRange(const ScanPlan& plan, const std::optional<RowKey>& after,
+                     const std::optional<RowKey>& last) {
+  const KeyCodec& key = KeyOf(plan);
+  return fmt::format("FORCE INDEX ({}) WHERE {} AND {} ORDER BY {}", QuoteName(plan.table->RowKey()->name),
+                     after ? key.SqlAfter(*after) : "TRUE", last ? key.SqlUpTo(*last) : "TRUE",
+                     key.SqlColumns());
+}
+
+Result<std::optional<RowKey>> FindEndOfRange(const ScanPlan& plan, Connection& connection,
+                                             const std::optional<RowKey>& after, std::size_t rows) {
+  const std::optional<ScanDecoder>& decoder = plan.key_decoder;
+  LEVADA_CHECK(decoder.has_value());
+  const std::vector<ResultField> fields = LEVADA_TRY(
+      connection.BeginScan(fmt::format("SELECT {} FROM {} {} LIMIT 1 OFFSET {}", decoder->select_list(),
+                                       SqlName(plan), SqlRange(plan, after, std::nullopt), rows - 1)));
+  ScannedRows found;
+  LEVADA_TRY(Collect(connection, plan, SIZE_MAX, found));
+  if (found.count == 0) return std::nullopt;
+  const KeyedRows key{.rows = LEVADA_TRY(decoder->Decode(fields, found))};
+  return KeyOf(plan).Encode(key.Image(0));
+}
+
 Result<Scan> Scan::Begin(std::shared_ptr<const ScanPlan> plan, Connection& connection,
                          std::string_view where) {
   Scan scan;
@@ -124,9 +138,10 @@ void ChunkReader::Answer(Chunk& chunk) {
 
 Result<void> ChunkReader::Read(Chunk& chunk, std::optional<Connection>& lock) {
   Connection& connection = *LEVADA_TRY(Connected());
-  if (chunk.extent == Chunk::Extent::kRange) LEVADA_TRY(Bound(chunk, connection));
+  if (chunk.extent == Chunk::Extent::kRange)
+    chunk.last = LEVADA_TRY(FindEndOfRange(*chunk.plan, connection, chunk.after, chunk.rows));
   Publish(chunk, Chunk::Stage::kBounded);
-  if (chunk.wants_collations) chunk.collations = LEVADA_TRY(KeyOf(chunk).ReadCollations(connection));
+  if (chunk.wants_collations) chunk.collations = LEVADA_TRY(KeyOf(*chunk.plan).ReadCollations(connection));
 
   if (chunk.extent == Chunk::Extent::kWholeLocked) {
     lock = LEVADA_TRY(connect_(stop_));
@@ -149,20 +164,6 @@ Result<void> ChunkReader::Read(Chunk& chunk, std::optional<Connection>& lock) {
     chunk.connection = std::move(connection);
   }
   connection_.reset();
-  return {};
-}
-
-Result<void> ChunkReader::Bound(Chunk& chunk, Connection& connection) {
-  const std::optional<ScanDecoder>& decoder = chunk.plan->key_decoder;
-  LEVADA_CHECK(decoder.has_value());
-  const std::vector<ResultField> fields = LEVADA_TRY(
-      connection.BeginScan(fmt::format("SELECT {} FROM {} {} LIMIT 1 OFFSET {}", decoder->select_list(),
-                                       SqlName(*chunk.plan), SqlRange(chunk, std::nullopt), chunk.rows - 1)));
-  ScannedRows found;
-  LEVADA_TRY(Collect(connection, *chunk.plan, SIZE_MAX, found));
-  if (found.count == 0) return {};
-  const KeyedRows key{.rows = LEVADA_TRY(decoder->Decode(fields, found))};
-  chunk.last = KeyOf(chunk).Encode(key.Image(0));
   return {};
 }
 

@@ -48,6 +48,15 @@ struct ScanPlan {
   std::size_t bytes_per_row = 0;
 };
 
+/// What follows a table's name in a SELECT of the keys after `after`, up to and with `last`, in their order.
+/// Either end may be open. The plan's key must have ranges.
+std::string SqlRange(const ScanPlan& plan, const std::optional<RowKey>& after,
+                     const std::optional<RowKey>& last);
+
+/// The key that ends a range of so many `rows`. Nothing if the table ends first.
+Result<std::optional<RowKey>> FindEndOfRange(const ScanPlan& plan, Connection& connection,
+                                             const std::optional<RowKey>& after, std::size_t rows);
+
 /// A SELECT under way.
 class Scan {
  public:
@@ -127,7 +136,6 @@ class ChunkReader {
 
  private:
   Result<void> Read(Chunk& chunk, std::optional<Connection>& lock);
-  Result<void> Bound(Chunk& chunk, Connection& connection);
   Result<bool> Lock(const Chunk& chunk, Connection& lock);
 
   void Publish(Chunk& chunk, Chunk::Stage stage);
