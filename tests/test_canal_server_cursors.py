@@ -7,11 +7,11 @@ import time
 import pytest
 
 from canal_fixtures import Canal, canal  # noqa: F401
-from harness.sanitizers import memory_bound
 from harness.canal_client import Refused, ids
 from harness.churn import NUMBERS, Churn
 from harness.processes import wait_until
 from harness.proxy import Proxy
+from harness.sanitizers import memory_bound
 
 # ruff: noqa: F811
 

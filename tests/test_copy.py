@@ -8,12 +8,12 @@ from collections import Counter
 
 import pytest
 
-from harness.sanitizers import memory_bound
 from harness.changes import brief
 from harness.churn import NUMBERS, Churn
 from harness.levada import parse_record
 from harness.processes import wait_until
 from harness.replay import Replay
+from harness.sanitizers import memory_bound
 from harness.slow_run import SlowRun
 
 ROWS = 20_000

@@ -9,7 +9,6 @@ import uuid
 
 import pytest
 
-from harness.sanitizers import memory_bound
 from harness import lake
 from harness.databases import on
 from harness.drift import ITEMS, Writers, fill
@@ -17,6 +16,7 @@ from harness.levada import parse_record
 from harness.processes import wait_until
 from harness.proxy import Proxy
 from harness.replay import Replay
+from harness.sanitizers import memory_bound
 
 
 def changes(outcome):

@@ -11,10 +11,10 @@ from urllib.parse import unquote_to_bytes
 import pyarrow.parquet as pq
 import pytest
 
-from harness.sanitizers import memory_bound
 from harness.levada import parse_record
 from harness.processes import wait_until
 from harness.published import contents_of, files_in, parquet_rows_in, text_in
+from harness.sanitizers import memory_bound
 
 LINES = [
     b'%d|{"mid":"%d","note":"%s"}\n' % (1767225600000 + n, n * 7919 % 1000, b"x" * (n % 90))

@@ -1,5 +1,6 @@
 """Three members of a group deliver each record once, however they are killed and paused."""
 
+import itertools
 import json
 import random
 import signal
@@ -8,6 +9,7 @@ import time
 import pytest
 
 from group_fixtures import destination, group, into, minio  # noqa: F401
+from harness import lake
 from harness.groups import SESSION_SECONDS
 
 
@@ -86,3 +88,44 @@ def test_random_kills_and_pauses_lose_and_double_nothing(group, seed, tmp_path):
         for partition in range(group.partitions):
             of_partition = [n for n in numbers if n % group.partitions == partition]
             assert of_partition == sorted(of_partition)
+
+
+def test_dead_letters_outlast_a_member_that_dies_on_a_machine_of_its_own(group, tmp_path):
+    def run_on(machine, env=None):
+        letters = ["--set", f"dead_letters=file:{tmp_path / machine}"]
+        return group.levada.run("run", "--once", *group.arguments(), *letters, env=env)
+
+    group.options["session.timeout.ms"] = 1000
+    (tmp_path / "one").mkdir()
+    for step in itertools.count(1):
+        group.send(f"broken {step}", 0)
+        group.produce(1)
+        first = run_on("one", lake.crash_at(step, tmp_path / "one"))
+        run_on("two").check()
+        if first.status == 0:
+            break
+    assert step > 3
+    letters = [line for file in tmp_path.glob("*/*.jsonl") for line in file.read_text().splitlines()]
+    rejected = sorted(json.loads(letter)["line"] for letter in letters if "broken" in letter)
+    assert rejected == sorted(f"broken {number + 1}" for number in range(step))
+
+
+@pytest.mark.slow
+@into("mysql")
+def test_a_member_that_is_paused_in_a_transaction_does_not_hold_up_a_new_column(group):
+    group.flags += ["--set", "commit_interval=1s"]
+    members = [group.start() for _ in range(2)]
+    fields = {}
+    with group.fed(lambda: group.produce(20, **fields)):
+        group.await_shares(3, 3)
+        for number, member in enumerate(members):
+            group.await_delivery()
+            time.sleep(0.3)
+            member.process.signal(signal.SIGSTOP)
+            fields[f"late{number}"] = 1
+            group.await_shares(6)
+            group.await_delivery()
+            member.process.signal(signal.SIGCONT)
+            group.await_shares(3, 3)
+    group.await_delivery()
+    group.assert_delivered_once()

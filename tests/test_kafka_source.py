@@ -10,10 +10,10 @@ import pytest
 from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, Producer, TopicPartition
 from confluent_kafka.admin import NewPartitions
 
-from harness.sanitizers import memory_bound
 from harness.kafka_server import GUEST, PASSWORD
 from harness.mysql_server import HOST, free_port
 from harness.processes import wait_until
+from harness.sanitizers import memory_bound
 
 READING = "reading "
 

@@ -133,7 +133,7 @@ def test_one_of_several_waits_for_its_sink_and_a_failed_one_stays_in_view(levada
 
 def test_a_service_with_no_reader_is_ready(levada, mysql, database):
     site = Site.start(levada, "--from", mysql.url(database), "--to", f"canal://{HOST}:{free_port()}/example")
-    assert site.wait_for(lambda status: status["ready"])["runs"] == 0
+    assert site.wait_for(lambda status: status["ready"] and status["runs"] == 1)["last_error"] is None
 
 
 def test_every_row_is_delivered_filtered_or_rejected(levada, tmp_path):

@@ -79,7 +79,9 @@ class World:
         """One that holds ROWS."""
         match kind.split():
             case [engine, capture]:
-                return self.database(engine).url(capture=capture, **{"cursor": "id"} if capture == "poll" else {})
+                return self.database(engine).url(
+                    capture=capture, **{"cursor": "id"} if capture == "poll" else {}
+                )
             case ["binlog"]:
                 db = self.database("mysql")
                 return f"binlog:{db.server.binlog_dir}/binlog.*?tables={db.home}.t"
@@ -206,7 +208,9 @@ def test_a_sink_shows_moves_and_forgets_its_position(world, kind):
 def test_a_running_pipeline_is_left_alone_by_a_look_and_never_undoes_a_reset(world, kind):
     db = world.database("sqlite")
     pipeline = world.pipeline(db.url(capture="poll", cursor="id", interval="20ms"), world.sink(kind))
-    live = world.use("levada").start("run", *pipeline.arguments(), "--set=commit_interval=50ms", ready="polling by")
+    live = world.use("levada").start(
+        "run", *pipeline.arguments(), "--set=commit_interval=50ms", ready="polling by"
+    )
 
     def await_row(id_):
         db.insert("t", [(id_, 0)])

@@ -140,7 +140,9 @@ def test_a_sink_of_tables_ends_equal(levada, new_db, db, capture):
 @on("mysql")
 def test_a_parent_and_a_table_with_no_key_are_copied_again_beside_changes(levada, db, new_db):
     db.execute(TABLE, "CREATE TABLE keyless (id INT, n INT)")
-    db.execute("CREATE TABLE child (id INT PRIMARY KEY, n INT, FOREIGN KEY (n) REFERENCES t (id) ON DELETE CASCADE)")
+    db.execute(
+        "CREATE TABLE child (id INT PRIMARY KEY, n INT, FOREIGN KEY (n) REFERENCES t (id) ON DELETE CASCADE)"
+    )
     for table in ("t", "child", "keyless"):
         insert(db, 1, 2, 3, table=table)
     target = new_db("sqlite")
@@ -297,7 +299,9 @@ def test_a_damaged_row_of_a_database_is_no_obstacle(levada, db, new_db):
 def test_dead_letters_are_kept_also_those_that_a_crash_left_waiting(levada, tmp_path, damaged):
     (tmp_path / "app.log").write_text('{"a": 1}\nnonsense\n')
     file = tmp_path / "logs.yaml"
-    file.write_text(f"source: tail:{tmp_path}/app.log\ntransforms: [validate: {{shapes: {{all: '{{json}}'}}}}]")
+    file.write_text(
+        f"source: tail:{tmp_path}/app.log\ntransforms: [validate: {{shapes: {{all: '{{json}}'}}}}]"
+    )
     arguments = (file, "--state", tmp_path / "state")
     levada.run("run", *arguments, "--once").check()
     [letters] = tmp_path.glob("state/*/dead-letters/*.jsonl")

@@ -21,7 +21,11 @@ transforms:
 # A file, the command that reads it, and a value that must come of it.
 READERS = {
     "levada": ("p.yaml", "run p.yaml --once", '{"trip_id":"b","city":"São Paulo"}\n'),
-    "flink": ("examples/flink-cdc.yaml", "flink-cdc examples/flink-cdc.yaml --print", "name: Shops to Kafka\n"),
+    "flink": (
+        "examples/flink-cdc.yaml",
+        "flink-cdc examples/flink-cdc.yaml --print",
+        "name: Shops to Kafka\n",
+    ),
     "canal": ("examples/canal/example/instance.properties", "canal examples/canal --print", "user: canal\n"),
     "flume": (
         "examples/flume/kafka-flume-hdfs.conf",
@@ -29,7 +33,11 @@ READERS = {
         "url: kafka://localhost:9092/topic_start\n",
     ),
     "streamer": ("examples/streamer/trips.properties", f"{STREAMER} --print", "partition: [city]\n"),
-    "kettle": ("examples/students/students.ktr", "kettle examples/students/students.ktr --print", "log_done: 已处理\n"),
+    "kettle": (
+        "examples/students/students.ktr",
+        "kettle examples/students/students.ktr --print",
+        "log_done: 已处理\n",
+    ),
 }
 
 

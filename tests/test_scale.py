@@ -2,8 +2,8 @@
 
 import pytest
 
-from harness.sanitizers import memory_bound
 from harness.changes import brief
+from harness.sanitizers import memory_bound
 
 pytestmark = pytest.mark.slow
 

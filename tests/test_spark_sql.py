@@ -10,9 +10,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import spark_sql_cases
-from harness.sanitizers import memory_bound
 from harness import lake
 from harness.levada import parse_record
+from harness.sanitizers import memory_bound
 from spark_sql_cases import ROWS, SCHEMA, ZONES, summary
 
 

@@ -11,10 +11,10 @@ import time
 
 import pytest
 
-from harness.sanitizers import memory_bound
 from harness.levada import levada_binary
 from harness.logs import Logs, age, append, numbered, wait_for_lines
 from harness.processes import wait_until
+from harness.sanitizers import memory_bound
 
 JSON = "--to=-?format=json"
 TRACE = ["1 failed", "  at a", "", "  at b"]

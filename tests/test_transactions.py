@@ -2,10 +2,10 @@
 
 import pytest
 
-from harness.sanitizers import memory_bound
 from harness.changes import brief
 from harness.processes import wait_until
 from harness.replay import Replay
+from harness.sanitizers import memory_bound
 
 CANNOT_BE_UNDONE = "INSERT INTO plain VALUES (0); CREATE TEMPORARY TABLE s (a INT); DROP TEMPORARY TABLE s"
 

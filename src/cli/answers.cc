@@ -46,11 +46,6 @@ void Hush(const RunCommand& command, log::Level level) {
   if (command.log_level != log::Level::kDebug) log::SetLevel(level);
 }
 
-std::string_view NameOf(Backlog::Unit unit) {
-  constexpr auto kNames = std::to_array<std::string_view>({"bytes", "records", "files", "commits"});
-  return kNames.at(std::to_underlying(unit));
-}
-
 std::string Spelled(Backlog backlog) {
   constexpr double kStep = 1000;
   auto amount = static_cast<double>(backlog.amount);

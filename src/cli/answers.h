@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "cli/arguments.h"
+#include "engine/backlog_units.h"
 #include "engine/inspector.h"
 #include "engine/pipeline.h"
 
@@ -26,7 +27,6 @@ void Hush(const RunCommand& command, log::Level level);
 
 /// Such as "1 record" or "3.2 MB".
 std::string Spelled(Backlog backlog);
-std::string_view NameOf(Backlog::Unit unit);
 
 /// An error's message, and its hint if it has one.
 Json ToJson(const Error& error);

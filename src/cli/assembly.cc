@@ -78,6 +78,7 @@ std::optional<Job> MakeJob(PipelineSpec spec, const RunCommand& command, bool is
     return std::nullopt;
   }
   job->watched = WatchedOf(blueprint);
+  job->label = blueprint.label;
   return *std::move(job);
 }
 

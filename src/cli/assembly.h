@@ -22,6 +22,7 @@ struct Job {
   std::shared_ptr<Pipeline> pipeline;  ///< Null for a service.
   std::shared_ptr<Service> service;
   Watched watched;
+  std::string label;  ///< See Pipeline.
 
   /// The runs that have positions of their own, each labelled: the pipeline itself, which also stands for
   /// a whole group, or a service's readers. May ask the endpoints, and changes nothing.

@@ -32,11 +32,20 @@ void FindSaslPlugins() {
   sasl_set_path(SASL_PATH_TYPE_PLUGIN, folder.data());
 }
 
+/// For hdfs://. A JVM would take over the signals that stop a pipeline. And the small stack that it gives the
+/// thread which waits for Hadoop's child processes cannot hold the thread-local storage of Arrow's libraries.
+void AddJvmFlags() {
+  const char* given = std::getenv("LIBHDFS_OPTS");
+  const std::string flags = "-Xrs -Djdk.lang.processReaperUseDefaultStackSize=true ";
+  ::setenv("LIBHDFS_OPTS", (flags + (given == nullptr ? "" : given)).c_str(), 1);
+}
+
 }  // namespace
 
 void AdoptMachine() {
   FindAuthorities();
   FindSaslPlugins();
+  AddJvmFlags();
 }
 
 }  // namespace levada::cli

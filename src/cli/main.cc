@@ -62,6 +62,8 @@ Result<ExitStatus> Execute(const RunCommand& command) {
   if (command.action == Action::kTest && problems.empty()) return RunTests(documents, command);
   std::vector<Job> jobs = Assemble(documents, command, problems);
   for (const Error& problem : problems.errors()) log::Report(problem);
+  if (!problems.empty() && command.action == Action::kValidate && command.json)
+    return ListProblemsAsJson(problems.errors());
   if (!problems.empty()) return ExitStatus::kBadConfig;
   if (command.print) return Execute(PrintCommand{compat::ToYaml(documents)});
   switch (command.action) {

@@ -19,8 +19,8 @@ struct Change {
 
 /// A label is the name of a pipeline, that of a part, or both with a space between.
 bool IsCalled(const Job& job, const Pipeline& part, const std::string& name) {
-  return job.watched.name == name || part.label == name || part.label.starts_with(name + ' ') ||
-         part.label.ends_with(' ' + name);
+  return job.watched.name == name || part.label == name || job.label == name ||
+         part.label == job.label + ' ' + name;
 }
 
 /// Every change is planned before any is made, so that a mistake in the flags changes nothing.

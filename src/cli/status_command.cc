@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <utility>
 
 #include "cli/answers.h"
@@ -40,15 +41,30 @@ Result<std::uint64_t> CountLines(const std::string& path) {
   }
 }
 
+/// Each seat of a group has a file of its own, called NAME.SEAT.jsonl.
+Result<std::uint64_t> CountLetters(const Pipeline& part) {
+  const DeadLetterPolicy& policy = part.dead_letters;
+  if (part.source->group() == nullptr) return CountLines(DeadLetters(policy).path());
+  std::uint64_t count = 0;
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(policy.directory, absent)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(policy.name + '.') && name.ends_with(".jsonl"))
+      count += LEVADA_TRY(CountLines(entry.path()));
+  }
+  return count;
+}
+
 PartStatus StatusOf(const Pipeline& part, bool is_whole) {
   PartStatus status{.label = is_whole ? "" : part.label,
-                    .letters_path = DeadLetters(part.dead_letters).path()};
+                    .letters_path = part.source->group() == nullptr ? DeadLetters(part.dead_letters).path()
+                                                                    : part.dead_letters.directory};
   if (const Result<std::optional<Checkpoint>> saved = PeekPosition(part); !saved) {
     status.error = saved.error();
   } else if (*saved) {
     status.standing = StandingOf(part, **saved);
   }
-  const Result<std::uint64_t> letters = CountLines(status.letters_path);
+  const Result<std::uint64_t> letters = CountLetters(part);
   if (!letters) log::Report(letters.error());
   status.letters = letters.value_or(0);
   return status;

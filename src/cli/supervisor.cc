@@ -19,7 +19,6 @@
 #include "cli/running/systemd.h"
 #include "cli/terminal/display.h"
 #include "cli/web/web_server.h"
-#include "storage/small_file.h"
 
 namespace levada::cli {
 namespace {
@@ -130,8 +129,6 @@ class Supervisor {
   const RunCommand& command_;
   Signals signals_;
   const Doorbell doorbell_;
-  /// A reload may end the last pipeline that uses S3, and start another.
-  const std::shared_ptr<void> aws_sdk_ = storage::HoldAwsSdk();
   Fleet fleet_{doorbell_, command_.state.has_value()};
   ProgressDisplay display_{fleet_.board(), command_};
   std::unique_ptr<WebServer> web_;

@@ -107,8 +107,9 @@ std::vector<Setting> PropertyLines(std::string_view text, const std::string& pat
     if (!simdutf::validate_utf8(line.data(), line.size())) {
       problems.Add(place, NotUtf8());
     } else if (IsPaddedWithNoBreakSpace(line)) {
-      problems.Add(place, Fail(ErrorKind::kConfig, "a non-breaking space would be part of the key or the value")
-                              .Hint("replace it with a plain one"));
+      problems.Add(place,
+                   Fail(ErrorKind::kConfig, "a non-breaking space would be part of the key or the value")
+                       .Hint("replace it with a plain one"));
     } else {
       lines.push_back({"", std::move(line), place});
     }

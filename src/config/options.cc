@@ -126,7 +126,8 @@ void OptionSet::AddChoiceIndex(std::string_view name, std::size_t default_index,
 
 void OptionSet::AddParsed(std::string_view name, std::string_view syntax, std::string_view default_text,
                           std::function<Result<void>(std::string_view)> parse, std::string_view help) {
-  const auto store = [parse = std::move(parse), syntax = std::string(syntax)](const Setting& setting) -> Result<void> {
+  const auto store = [parse = std::move(parse),
+                      syntax = std::string(syntax)](const Setting& setting) -> Result<void> {
     return parse(AsDeclared(LEVADA_TRY(TextOf(setting)), syntax));
   };
   AddNested(name, syntax, default_text, store, help);

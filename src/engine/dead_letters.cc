@@ -28,23 +28,27 @@ std::uint64_t SizeOf(const std::string& path) {
 
 }  // namespace
 
-Result<void> DeadLetters::Recover(std::string_view mark) {
+Result<void> DeadLetters::Recover(std::string_view marks) {
   waiting_.reset();
   waiting_bytes_ = 0;
-  const std::vector<std::string_view> parts = SplitList(mark, ' ');
+  LEVADA_TRY(PublishWaiting(marks));
   std::error_code absent;
   for (const auto& entry : std::filesystem::directory_iterator(policy_.directory, absent)) {
-    if (!entry.path().filename().string().starts_with(HiddenPrefix())) continue;
-    if (parts.size() == 2 && entry.path() == HiddenPath(parts[0])) {
-      // A crash may have left some of it there. The user may also have moved the file away since.
-      const std::uint64_t offset =
-          std::min(ParseNumber<std::uint64_t>(parts[1]).value_or(-1), SizeOf(path()));
-      // The process that this one takes over from may have just published them.
-      Result<File> waiting = File::Open(entry.path(), O_RDONLY);
-      if (waiting || std::filesystem::exists(entry.path(), absent))
-        LEVADA_TRY(CopyTo(offset, LEVADA_TRY(std::move(waiting))));
-    }
-    ::unlink(entry.path().c_str());
+    if (entry.path().filename().string().starts_with(HiddenPrefix())) ::unlink(entry.path().c_str());
+  }
+  return {};
+}
+
+Result<void> DeadLetters::PublishWaiting(std::string_view marks) const {
+  for (const std::string_view mark : SplitList(marks, ',')) {
+    const std::vector<std::string_view> parts = SplitList(mark, ' ');
+    if (parts.size() != 2 || !FromHex(parts[0])) continue;
+    Result<File> waiting = File::Open(HiddenPath(parts[0]), O_RDONLY);
+    // They were published, perhaps just now by the process that this one takes over from.
+    if (std::error_code absent; !waiting && !std::filesystem::exists(HiddenPath(parts[0]), absent)) continue;
+    // A crash may have left some of them there. The user may also have moved the file away since.
+    LEVADA_TRY(
+        Publish({LEVADA_TRY(std::move(waiting)), "", ParseNumber<std::uint64_t>(parts[1]).value_or(-1)}));
   }
   return {};
 }

@@ -27,14 +27,17 @@ class DeadLetters {
   /// Letters that wait for one commit.
   struct Bundle {
     File file;
-    std::string mark;  ///< For Checkpoint::dead_letters.
+    std::string mark;                   ///< For Checkpoint::dead_letters.
     std::uint64_t offset = UINT64_MAX;  ///< Where they belong in the file, unless that is shorter.
   };
 
   explicit DeadLetters(const DeadLetterPolicy& policy) : policy_(policy) {}
 
   /// Publishes what the sink's last commit passed, if that was not done, and forgets all that came later.
-  Result<void> Recover(std::string_view mark);
+  Result<void> Recover(std::string_view marks);
+
+  /// Only the first of those. Both take any number of commits' marks, with commas between.
+  [[nodiscard]] Result<void> PublishWaiting(std::string_view marks) const;
 
   /// For when the last commit's mark is lost. Some of these letters may then come again.
   [[nodiscard]] Result<void> PublishAllWaiting() const;

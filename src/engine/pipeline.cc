@@ -8,6 +8,7 @@
 #include "engine/backoff.h"
 #include "engine/outcome.h"
 #include "engine/progress/run_progress.h"
+#include "engine/saved_position.h"
 
 namespace levada {
 namespace {
@@ -56,14 +57,7 @@ class Retrier {
   Result<std::optional<Checkpoint>> Recover() {
     std::optional<Checkpoint> saved = LEVADA_TRY(pipeline_.sink->Recover());
     progress_.Recovered(saved);
-    // A repair of a sink that had no position commits one that says nothing.
-    if (saved && saved->source.empty() && saved->splits.empty() && saved->blobs.empty()) return std::nullopt;
-    if (saved && !saved->source.empty() && saved->source != pipeline_.source_scheme) {
-      return Fail(ErrorKind::kConfig, "this pipeline's saved position is of a {} source, not a {} one",
-                  saved->source, pipeline_.source_scheme)
-          .Hint("give the pipeline another name to start it afresh");
-    }
-    return saved;
+    return PositionFor(pipeline_.source_scheme, std::move(saved));
   }
 
   Result<std::optional<Checkpoint>> RecoverAtLast() {

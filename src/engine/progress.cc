@@ -67,7 +67,10 @@ void Progress::End(RunProgress& run, const Result<void>& outcome) {
     NoteEnd(outcome);
     return;
   }
-  if (!outcome) NoteError(outcome.error());
+  if (!outcome) {
+    ++totals_.failed_runs;
+    NoteError(outcome.error());
+  }
   std::erase_if(runs_, [&](const auto& own) { return own.get() == &run; });
 }
 

@@ -100,6 +100,7 @@ struct ProgressReport {
   CopyTotals copy_totals;
 
   std::uint64_t retries = 0;
+  std::uint64_t failed_runs = 0;    ///< While the pipeline went on.
   std::optional<Error> last_error;  ///< Stays after the pipeline has recovered. May quote a row.
   std::optional<Time> last_error_time;
 

@@ -54,6 +54,7 @@ bool ResetPlan::changes_nothing() const { return !unfit && Same(from, to); }
 Result<ResetPlan> PlanReset(const Pipeline& pipeline, const ResetWish& wish) {
   const std::unique_ptr<SinkInspector> sink = pipeline.sink->Inspect();
   if (!sink) return Fail(ErrorKind::kConfig, "this sink keeps no position");
+  if (wish.position == kSnapshotPosition || !wish.tables.empty()) LEVADA_TRY(sink->CheckRefills());
   return Completed(pipeline, wish, LEVADA_TRY(StartingAt(pipeline, sink->Peek())));
 }
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/guarded.h"
-#include "engine/inspector.h"
+#include "engine/forwarding_inspector.h"
 #include "engine/progress/tally.h"
 
 namespace levada {
@@ -161,6 +161,27 @@ class Gathering {
   std::move_only_function<Checkpoint()> checkpoint_;  ///< Set if the round could end here.
 };
 
+/// A round cannot take a truncation, so no reset may ask for one.
+class RoundInspector final : public ForwardingInspector {
+ public:
+  using ForwardingInspector::ForwardingInspector;
+
+  Result<Checkpoint> Move(const std::optional<Checkpoint>& saved, std::string_view position) override {
+    return position == kSnapshotPosition ? CannotTruncate() : ForwardingInspector::Move(saved, position);
+  }
+
+  Result<Checkpoint> Recopy(const Checkpoint& /*saved*/, std::string_view /*table*/) override {
+    return CannotTruncate();
+  }
+
+ private:
+  static Result<Checkpoint> CannotTruncate() {
+    return Fail(ErrorKind::kConfig,
+                "a query over a whole round cannot take the truncation that begins a new copy")
+        .Hint("without --table and --position, `levada reset` has the rows read again");
+  }
+};
+
 class RoundSource final : public Source {
  public:
   RoundSource(std::unique_ptr<Source> source, Transforms transforms, Bounds bounds,
@@ -176,7 +197,10 @@ class RoundSource final : public Source {
 
   void Acknowledge(const Checkpoint& checkpoint) override { source_->Acknowledge(checkpoint); }
 
-  [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override { return source_->Inspect(); }
+  [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override {
+    std::unique_ptr<SourceInspector> inner = source_->Inspect();
+    return inner ? std::make_unique<RoundInspector>(std::move(inner)) : nullptr;
+  }
 
  private:
   const std::unique_ptr<Source> source_;

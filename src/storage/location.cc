@@ -30,14 +30,6 @@ std::string OrFromEnvironment(const std::string& given, std::initializer_list<co
   return "";
 }
 
-/// A JVM would take over the signals that stop a pipeline. And the small stack that it gives the thread which
-/// waits for Hadoop's child processes cannot hold the thread-local storage of Arrow's libraries.
-void AddJvmFlags() {
-  constexpr std::string_view kFlags = "-Xrs -Djdk.lang.processReaperUseDefaultStackSize=true";
-  const std::string given = OrFromEnvironment("", {"LIBHDFS_OPTS"});
-  if (!given.starts_with(kFlags)) ::setenv("LIBHDFS_OPTS", fmt::format("{} {}", kFlags, given).c_str(), 1);
-}
-
 }  // namespace
 
 /// Starts the SDK on first use, and stops it when the last location in S3 is gone. That cannot wait for the
@@ -90,7 +82,6 @@ Result<void> Location::SetUrl(const Url& url) {
   if (url.hosts.size() > 1) return Fail(ErrorKind::kConfig, "a {} URL has at most one host", url.scheme);
   if (storage_ == Storage::kS3) return SetS3Url(url);
   if (path_.empty()) return Fail(ErrorKind::kConfig, "the URL has no path");
-  if (storage_ == Storage::kHdfs) AddJvmFlags();
   return {};
 }
 

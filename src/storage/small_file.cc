@@ -4,31 +4,16 @@
 #include <arrow/filesystem/filesystem.h>
 #include <arrow/io/interfaces.h>
 
-#include <csignal>
 #include <tuple>
 #include <utility>
 #include <vector>
 
 #include "base/file.h"
+#include "base/stop_signals.h"
 #include "storage/arrow_errors.h"
 #include "storage/location.h"
 
 namespace levada::storage {
-namespace {
-
-/// The threads that a filesystem starts before any pipeline runs must not be given the process's signals.
-Result<std::shared_ptr<arrow::fs::FileSystem>> ConnectDeafly(const Location& location) {
-  sigset_t stops;
-  sigset_t before;
-  sigemptyset(&stops);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&stops, number);
-  ::pthread_sigmask(SIG_BLOCK, &stops, &before);
-  auto system = location.Connect();
-  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return system;
-}
-
-}  // namespace
 
 bool IsRemote(std::string_view path) { return path.starts_with("s3://") || path.starts_with("hdfs://"); }
 
@@ -48,7 +33,7 @@ Result<std::string> ReadSmallFile(const std::string& path, std::size_t limit,
   LEVADA_TRY(location.SetUrl(url));
 
   const std::string shown = url.Identity();
-  const auto system = LEVADA_TRY(ConnectDeafly(location));
+  const auto system = LEVADA_TRY(WithoutStopSignals([&] { return location.Connect(); }));
   const arrow::fs::FileInfo info =
       LEVADA_TRY(Checked(system->GetFileInfo(location.path()), "finding", shown));
   if (!info.IsFile()) return Fail(ErrorKind::kConfig, "there is no file {}", shown);

@@ -43,7 +43,11 @@ class Destination(ABC):
 
     @abstractmethod
     def start_afresh(self, hint):
-        """Does what the hint says about that damage."""
+        """Does what the hint says about that damage, and puts aside what was delivered before."""
+
+    def reset(self, hint):
+        way_out("`levada reset`", hint)
+        self.site.levada.run("reset", self.site.pipeline, "--state", self.site.state).check()
 
 
 class Stream(Destination):
@@ -74,7 +78,7 @@ class KeptInState(Stream):
         spoil(record_or_blob(record, record.parent.glob("blobs/*"), chance), chance)
 
     def start_afresh(self, hint):
-        shutil.rmtree(way_out(r"delete (\S+) to start again", hint))
+        self.reset(hint)
         self.forget()
 
 
@@ -128,8 +132,6 @@ class Canal(KeptInState):
     def start_afresh(self, hint):
         super().start_afresh(hint)
         self._entries.clear()
-        for clients in self.site.state.glob("*/clients"):
-            assert not list(clients.glob("*/checkpoint.json")), "the hint leaves the client where it was"
 
     def _row(self, cells):
         values = [b"".join(decode(cell)[8]).decode() for cell in cells]
@@ -172,12 +174,10 @@ class Topic(Stream):
     def damage(self, chance):
         saved = self._kafka.messages(self._positions)
         last = [message for message in saved if message.key.endswith(b"/checkpoint")][-1]
-        self._key = last.key
         self._kafka.produce(self._positions, [spoiled(last.value, chance)], key=last.key)
 
     def start_afresh(self, hint):
-        way_out("write a tombstone for that key", hint)
-        self._kafka.produce(self._positions, [None], key=self._key)
+        self.reset(hint)
         [self._first_offset] = self._kafka.end_offsets(self._topic)
         self.forget()
 
@@ -244,7 +244,9 @@ class Files(Stream):
         self._store.damage("*.commit", "*.blob", chance)
 
     def start_afresh(self, hint):
-        self._store.remove(way_out(r"remove the pipeline's files and (\S+)", hint))
+        self.reset(hint)
+        for path in self._names():
+            self._store.files.delete_file(path)
         self.forget()
 
     def _names(self):
@@ -300,10 +302,9 @@ class Database(Destination):
             session.execute(f"UPDATE levada_checkpoints SET checkpoint = {session.literal(text)}")
 
     def start_afresh(self, hint):
-        tables = way_out(r"drop the pipeline's tables, and delete its rows from (.+)", hint)
+        self.reset(hint)
         with self._db.another() as session:
-            session.execute(f"DROP TABLE {TABLE}")
-            session.execute(*(f"DELETE FROM {table}" for table in tables.replace(" and", ",").split(", ")))
+            session.execute(f"DELETE FROM {TABLE}")
 
 
 DESTINATIONS = {

@@ -58,6 +58,7 @@ class Site:
     def __post_init__(self):
         self.disk = Disk(self.folder / "disk")
         self.state = self.disk.path / "state"
+        self.pipeline = self.folder / "pipeline.yaml"
 
     def proxy_to(self, port):
         return self.cleanup.enter_context(Proxy(port))

@@ -61,8 +61,7 @@ class Trial(Pairing):
         self.struck = Counter()  # The faults that it has come through, by kind.
         self.process = None
         self.writer = None
-        self._file = site.folder / "pipeline.yaml"
-        self._file.write_text(self.document("30ms"))
+        site.pipeline.write_text(self.document("30ms"))
         self._log = site.folder / "log"
         self._log.touch()
         self._log_start = 0
@@ -89,7 +88,7 @@ class Trial(Pairing):
         output = self.destination.output or self._log
         self.note("start")
         with self._log.open("ab") as log, output.open("ab") as out:
-            arguments = ["run", self._file, "--state", self.site.state, "--verbose"]
+            arguments = ["run", self.site.pipeline, "--state", self.site.state, "--verbose"]
             self.process = self.site.levada.spawn(
                 *arguments, env=self.site.disk.variables, stdout=out, stderr=log
             )

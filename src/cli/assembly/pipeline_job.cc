@@ -36,6 +36,11 @@ Result<Job> MakePipelineJob(const Blueprint& blueprint, Pipeline upstream, std::
     return Fail(ErrorKind::kConfig, "a query over whole rounds would see only one member's part of a group")
         .Hint("{}", kRunAlone);
   }
+  if (!pipeline->schema_changes.follows_all()) {
+    return Fail(ErrorKind::kConfig,
+                "a policy in `schema_changes` must see all of a table's rows, and no member of a group does")
+        .Hint("{}", kRunAlone);
+  }
   job.run = [pipeline, seating, blueprint](PipelineRunner& runner, const std::stop_token& stop) {
     const auto make = [&](std::unique_ptr<Sink> seat) { return blueprint.MakeInto(std::move(seat)); };
     return group::RunMember(*pipeline, *seating, make, runner, stop);

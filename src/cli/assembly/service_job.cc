@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "engine/inspector.h"
 #include "engine/outcome.h"
+#include "engine/progress.h"
 #include "engine/service.h"
 
 namespace levada::cli {
@@ -32,7 +33,9 @@ RunReport Serve(Service& service, const Blueprint& blueprint, PipelineRunner& ru
     return std::move(report.outcome);
   };
   log::TagThread(blueprint.label);
+  blueprint.progress->Open();
   Result<void> outcome = OutcomeOf([&] { return service.Serve({blueprint.once, stop, feed}); });
+  blueprint.progress->Close(outcome);
   return {std::move(outcome), rows, rejected};
 }
 

@@ -30,9 +30,15 @@ class Fingerprint {
   /// `key` is that of the setting, or of the list that it is in.
   void Add(const Setting& setting, std::string_view key, bool is_transform) {
     text_ += fmt::format("{:?}{:?}{}(", setting.key, setting.text, std::to_underlying(setting.shape));
+    if (setting.key == "exec") has_script_ = false;
     AddIfFile(key, setting.text);
     if (is_transform && (key == "exec" || key == "command")) {
-      for (const std::string_view word : SplitList(setting.text, ' ')) AddFile(std::string(word));
+      // Files after the script are its data, which may change as it runs.
+      for (const std::string_view word : SplitList(setting.text, ' ')) {
+        if (has_script_) break;
+        const std::optional<std::string> contents = AddFile(std::string(word));
+        has_script_ = contents && !contents->starts_with("\177ELF");
+      }
     } else if (key == "url" || key == "source" || key == "sink") {
       const Url url = Url::Parse(setting.text).value_or({});
       for (const auto& [name, value] : url.query) AddIfFile(name, value);
@@ -48,13 +54,16 @@ class Fingerprint {
   }
 
   /// To read a pipe would empty it.
-  void AddFile(const std::string& path) {
+  std::optional<std::string> AddFile(const std::string& path) {
     std::error_code unknown;
-    if (std::filesystem::is_regular_file(path, unknown))
-      text_ += Blob::Make(ReadFile(path, kLongestFile).value_or(""))->hash;
+    if (!std::filesystem::is_regular_file(path, unknown)) return std::nullopt;
+    std::string contents = ReadFile(path, kLongestFile).value_or("");
+    text_ += Blob::Make(contents)->hash;
+    return contents;
   }
 
   std::string text_;
+  bool has_script_ = false;  ///< Of the transform that is being added.
 };
 
 }  // namespace

@@ -7,6 +7,8 @@
 
 #include <csignal>
 
+#include "base/stop_signals.h"
+
 namespace levada::cli {
 namespace {
 
@@ -17,9 +19,7 @@ constexpr std::chrono::seconds kTogether{1};
 }  // namespace
 
 Result<Signals> Signals::Catch() {
-  sigset_t caught;
-  sigemptyset(&caught);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&caught, number);
+  const sigset_t caught = StopSignals();
   ::pthread_sigmask(SIG_BLOCK, &caught, nullptr);
   const int descriptor = ::signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
   if (descriptor < 0) return FailWithErrno("creating", "a signal descriptor");

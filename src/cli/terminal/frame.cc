@@ -9,6 +9,7 @@
 
 #include "base/printable.h"
 #include "cli/terminal/line.h"
+#include "engine/backlog_units.h"
 
 namespace levada::cli {
 namespace {
@@ -83,8 +84,8 @@ std::string BacklogText(const Backlog& backlog) {
   if (backlog.amount == 0) return "";
   if (backlog.unit == Backlog::Unit::kBytes)
     return Rounded(static_cast<double>(backlog.amount), " ") + "B behind";
-  constexpr std::array kNouns{"byte", "record", "file", "commit"};
-  return Counted(backlog.amount, kNouns.at(std::to_underlying(backlog.unit))) + " behind";
+  const std::string_view plural = NameOf(backlog.unit);
+  return Counted(backlog.amount, plural.substr(0, plural.size() - 1)) + " behind";
 }
 
 bool IsUnderWay(const TableCopy& copy) { return copy.began && !copy.ended; }
@@ -110,13 +111,10 @@ Fields FiguresOf(const Sight& sight) {
   if (report.phase == Phase::kStarting) return {};
   Fields fields{Counted(report.delivered, "row"), RateText(sight.rate)};
   if (report.phase == Phase::kCopying) {
-    std::uint64_t left = 0;
-    for (const TableCopy& copy : report.copies) left += RowsLeft(copy);
-    const auto done =
-        std::ranges::count_if(report.copies, [](const TableCopy& copy) { return copy.ended.has_value(); });
-    fields.push_back(TimeLeft(left, sight.rate));
-    if (report.copies.size() > 1)
-      fields.push_back(fmt::format("{} of {} tables done", done, report.copies.size()));
+    const ProgressReport::CopyTotals& totals = report.copy_totals;
+    fields.push_back(TimeLeft(totals.rows_left, sight.rate));
+    if (const std::uint64_t all = totals.tables_copied + totals.tables_left; all > 1)
+      fields.push_back(fmt::format("{} of {} tables done", totals.tables_copied, all));
   } else if (report.phase == Phase::kStreaming) {
     if (report.lag) fields.push_back("lag " + TimeText(std::chrono::duration<double>(*report.lag).count()));
     if (report.backlog) fields.push_back(BacklogText(*report.backlog));

@@ -68,6 +68,8 @@ void AddHealth(Families& out, const Watched& pipeline, const Report& report) {
   }
   out.Add("levada_pipeline_runs", report.runs, "Its Canal clients or shares of a group; otherwise 1.");
   out.Add("levada_pipeline_retries_total", report.retries, "Passing faults that it tried again after.");
+  out.Add("levada_pipeline_failed_runs_total", report.failed_runs,
+          "Canal clients whose runs failed for good.");
   out.Add("levada_source_connected", report.source_connected, "Whether the source is connected.");
   out.Add("levada_sink_connected", report.sink_connected, "Whether the sink is connected.");
 }

@@ -23,8 +23,4 @@ std::string_view NameOf(ProgressReport::Operation operation) {
   return std::array{"read", "create", "update", "delete", "cascade"}.at(operation);
 }
 
-std::string_view NameOf(Backlog::Unit unit) {
-  return std::array{"bytes", "records", "files", "commits"}.at(std::to_underlying(unit));
-}
-
 }  // namespace levada::cli

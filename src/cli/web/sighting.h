@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/board.h"
+#include "engine/backlog_units.h"
 #include "engine/progress.h"
 
 namespace levada::cli {
@@ -19,7 +20,6 @@ std::vector<Sighting> LookAt(const Board& board);
 // The words that the metrics and the JSON share.
 std::string_view NameOf(ProgressReport::Phase phase);
 std::string_view NameOf(ProgressReport::Operation operation);
-std::string_view NameOf(Backlog::Unit unit);
 
 inline double Seconds(std::chrono::duration<double> time) { return time.count(); }
 

@@ -68,7 +68,7 @@ Json TextsOf(const Report& report, Access access) {
             {"statement", quoting(one.statement)}};
   };
   const auto letter = [&](const Report::Letter& one) -> Json {
-    return {{"time", Milliseconds(one.time)}, {"reason", one.reason},
+    return {{"time", Milliseconds(one.time)}, {"reason", quoting(one.reason)},
             {"origin", one.origin},           {"offset", one.offset},
             {"masked", !one.record},          {"record", one.record ? quoting(*one.record) : Json()}};
   };
@@ -85,28 +85,28 @@ Json TextsOf(const Report& report, Access access) {
 
 Json FiguresOf(const Watched& pipeline, const Report& report) {
   const std::optional<Backlog>& backlog = report.backlog;
-  return {
-      {"name", pipeline.name},
-      {"source", pipeline.source},
-      {"transforms", pipeline.transforms},
-      {"sink", pipeline.sink},
-      {"phase", cli::NameOf(report.phase)},
-      {"ready", report.ready()},
-      {"source_connected", report.source_connected},
-      {"sink_connected", report.sink_connected},
-      {"began", Milliseconds(report.began)},
-      {"runs", report.runs},
-      {"rows", RowsOf(report)},
-      {"lag_seconds", LagSeconds(report.lag)},
-      {"backlog", backlog ? Json{{"amount", backlog->amount}, {"unit", cli::NameOf(backlog->unit)}} : Json()},
-      {"last_event", Milliseconds(report.last_event)},
-      {"queue_bytes", report.queue_bytes},
-      {"commits", report.commits},
-      {"last_commit", Milliseconds(report.last_commit)},
-      {"splits", report.splits},
-      {"retries", report.retries},
-      {"schema_changes", report.schema_changes},
-      {"copy", CopyOf(report)}};
+  return {{"name", pipeline.name},
+          {"source", pipeline.source},
+          {"transforms", pipeline.transforms},
+          {"sink", pipeline.sink},
+          {"phase", cli::NameOf(report.phase)},
+          {"ready", report.ready()},
+          {"source_connected", report.source_connected},
+          {"sink_connected", report.sink_connected},
+          {"began", Milliseconds(report.began)},
+          {"runs", report.runs},
+          {"rows", RowsOf(report)},
+          {"lag_seconds", LagSeconds(report.lag)},
+          {"backlog",
+           backlog ? Json{{"amount", backlog->amount}, {"unit", levada::NameOf(backlog->unit)}} : Json()},
+          {"last_event", Milliseconds(report.last_event)},
+          {"queue_bytes", report.queue_bytes},
+          {"commits", report.commits},
+          {"last_commit", Milliseconds(report.last_commit)},
+          {"splits", report.splits},
+          {"retries", report.retries},
+          {"schema_changes", report.schema_changes},
+          {"copy", CopyOf(report)}};
 }
 
 }  // namespace

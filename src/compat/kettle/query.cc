@@ -196,7 +196,8 @@ Result<Query> Query::Parse(const std::string& sql, const Connection& connection)
   while (!tokens.empty() && tokens.back().Is(";")) tokens = tokens.first(tokens.size() - 1);
   if (tokens.empty() || !IsAny(tokens[0], {"select", "with", "("}) || HasOutside(tokens, {";", "into"})) {
     Error error = Fail(ErrorKind::kConfig, "its SQL must be one SELECT");
-    return sql.contains("\u00A0") ? std::move(error).Hint("replace its non-breaking spaces with plain ones") : error;
+    return sql.contains("\u00A0") ? std::move(error).Hint("replace its non-breaking spaces with plain ones")
+                                  : error;
   }
   const bool is_cut = HasOutside(tokens, {"limit", "offset", "fetch", "distinct"});
   const Tokens order = is_cut ? Tokens() : tokens.subspan(FindOutside(tokens, {"order"}));

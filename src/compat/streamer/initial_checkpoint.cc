@@ -1,11 +1,11 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <csignal>
 #include <map>
 #include <utility>
 
 #include "base/json_reader.h"
+#include "base/stop_signals.h"
 #include "compat/streamer/sources.h"
 #include "connectors/hudi/table/table.h"
 
@@ -99,15 +99,8 @@ void AddCheckpoint(Job& job, const std::string& target, std::string option, Opti
   const std::optional<std::string> from = job.PathIn(job.Require({".checkpoint.provider.path"}));
   if (!from) return;
 
-  // The threads that a store starts must not be given the signals that stop a pipeline.
-  sigset_t stops;
-  sigset_t before;
-  sigemptyset(&stops);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&stops, number);
-  ::pthread_sigmask(SIG_BLOCK, &stops, &before);
-  Result<std::string> text = Provide(job, ShortName(provider->text), *from, target);
-  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
-
+  Result<std::string> text =
+      WithoutStopSignals([&] { return Provide(job, ShortName(provider->text), *from, target); });
   if (!text) {
     job.findings.Refuse(*provider, std::move(text).error());
   } else if (!text->empty()) {

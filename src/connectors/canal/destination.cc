@@ -175,9 +175,10 @@ Destination::Clients Destination::Running() const {
 Error Destination::Explain(ClientId id, Error failure) const {
   if (failure.kind() == ErrorKind::kPositionLost) {
     const std::string other = failure.hint();
-    failure =
-        std::move(failure).Hint("to forget this client, stop levada and run `levada reset --part {}`{}{}", id,
-                                other.empty() ? "" : "; or ", other);
+    failure = std::move(failure).Hint(
+        "to have this client go on from now, stop levada and run `levada reset --part {} --position "
+        "latest`{}{}",
+        id, other.empty() ? "" : "; or ", other);
   }
   return std::move(failure).While("client {} of {}", id, settings_.name);
 }

@@ -46,6 +46,27 @@ Result<bool> AbortIfOurs(const SinkSettings& settings, std::int64_t offset) {
   return true;
 }
 
+/// With the sink's own blob.
+Result<group::Seating::Checkpoints> PeekWhole(const SinkSettings& settings, group::Look look) {
+  const std::unique_ptr<Client> client = LEVADA_TRY(Client::Connect(RD_KAFKA_PRODUCER, settings.cluster, {}));
+  group::Seating::Checkpoints found;
+  if (LEVADA_TRY(DescribeTopics(*client, {settings.checkpoint_topic})).empty()) return found;
+
+  std::map<std::string, SavedRecords> seats;
+  LEVADA_TRY(ReplayCheckpoints(settings, *client, look, [&](std::string_view key, auto value) {
+    if (const std::optional<std::string> seat = SeatOf(settings, OwnerOf(key))) {
+      seats.try_emplace(*seat, std::string(OwnerOf(key)) + "/", settings.most_record_bytes)
+          .first->second.Replay(key, value);
+    }
+  }));
+  for (auto& [seat, records] : seats) {
+    Result<std::optional<Checkpoint>> saved = records.Restore().While(
+        "reading a checkpoint of {} in the topic {}", settings.pipeline, settings.checkpoint_topic);
+    LEVADA_TRY(group::Seating::Add(seat, std::move(saved), found));
+  }
+  return found;
+}
+
 }  // namespace
 
 Result<std::int64_t> EndOfCheckpoints(const SinkSettings& settings, const Client& client) {
@@ -72,23 +93,18 @@ Result<void> ReplayCheckpoints(const SinkSettings& settings, const Client& clien
   return {};
 }
 
-Result<group::Seating::Checkpoints> PeekCheckpoints(const SinkSettings& settings, group::Look look) {
-  const std::unique_ptr<Client> client = LEVADA_TRY(Client::Connect(RD_KAFKA_PRODUCER, settings.cluster, {}));
-  group::Seating::Checkpoints found;
-  if (LEVADA_TRY(DescribeTopics(*client, {settings.checkpoint_topic})).empty()) return found;
+Result<std::set<std::string>> PeekTopicsOf(const SinkSettings& settings, const TableName& table) {
+  std::set<std::string> topics;
+  for (auto& [seat, saved] : LEVADA_TRY(PeekWhole(settings, group::Look::kGentle))) {
+    if (saved) topics.merge(LEVADA_TRY(TableTopics::TakeFrom(*saved)).Of(table));
+  }
+  return topics;
+}
 
-  std::map<std::string, SavedRecords> seats;
-  LEVADA_TRY(ReplayCheckpoints(settings, *client, look, [&](std::string_view key, auto value) {
-    if (const std::optional<std::string> seat = SeatOf(settings, OwnerOf(key))) {
-      seats.try_emplace(*seat, std::string(OwnerOf(key)) + "/", settings.most_record_bytes)
-          .first->second.Replay(key, value);
-    }
-  }));
-  for (auto& [seat, records] : seats) {
-    Result<std::optional<Checkpoint>> saved = records.Restore().While(
-        "reading a checkpoint of {} in the topic {}", settings.pipeline, settings.checkpoint_topic);
-    if (saved && *saved) LEVADA_TRY(TableTopics::TakeFrom(**saved));
-    LEVADA_TRY(group::Seating::Add(seat, std::move(saved), found));
+Result<group::Seating::Checkpoints> PeekCheckpoints(const SinkSettings& settings, group::Look look) {
+  group::Seating::Checkpoints found = LEVADA_TRY(PeekWhole(settings, look));
+  for (auto& [seat, saved] : found) {
+    if (saved) LEVADA_TRY(TableTopics::TakeFrom(*saved));
   }
   return found;
 }

@@ -87,10 +87,12 @@ class Session {
     return {};
   }
 
-  /// Those that the columns of `table` have named.
+  /// Those that the columns of `table` have named, here or in any seat of a group.
   Result<std::vector<const Topic*>> TopicsOf(const TableName& table) {
     std::vector<const Topic*> topics;
-    for (const std::string& name : table_topics_.Of(table)) {
+    std::set<std::string> names = LEVADA_TRY(PeekTopicsOf(settings_, table));
+    names.merge(table_topics_.Of(table));
+    for (const std::string& name : names) {
       if (const Topic* topic = LEVADA_TRY(producer_->topics().Find(name))) topics.push_back(topic);
     }
     return topics;

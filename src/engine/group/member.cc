@@ -1,5 +1,6 @@
 #include "engine/group/member.h"
 
+#include <atomic>
 #include <chrono>
 #include <future>
 #include <list>
@@ -12,6 +13,7 @@
 #include "engine/backoff.h"
 #include "engine/group/seat_sink.h"
 #include "engine/outcome.h"
+#include "engine/progress.h"
 #include "engine/saved_position.h"
 
 namespace levada::group {
@@ -42,6 +44,7 @@ class Member {
     for (Term& term : terms_) term.thread.request_stop();
     terms_.clear();
     membership_.reset();
+    if (whole_.progress) whole_.progress->Close(report_.outcome);
     return std::move(report_);
   }
 
@@ -59,6 +62,7 @@ class Member {
       joined = Join();
     }
     LEVADA_TRY(std::move(joined));
+    if (whole_.progress) whole_.progress->Open();
     return membership_->Serve({.assigned = [this](GroupShare share) { Begin(std::move(share)); },
                                .revoked = [this](bool is_lost) { End(is_lost); }},
                               ended_.get_token());
@@ -124,10 +128,12 @@ class Member {
   }
 
   Result<void> RunShare(const GroupShare& share, const std::stop_token& stop) {
-    auto made = std::make_unique<SeatSink>(
-        seats_, *whole_.sink, SeatSink::Options{lineage_, share, stop, [this](const Checkpoint& committed) {
-                                                  membership_->Show(committed);
-                                                }});
+    const auto show = [this](const Checkpoint& committed) {
+      has_had_seat_ = true;
+      membership_->Show(committed);
+    };
+    auto made = std::make_unique<SeatSink>(seats_, *whole_.sink,
+                                           SeatSink::Options{lineage_, share, stop, show, has_had_seat_});
     SeatSink& sink = *made;
     Pipeline pipeline = LEVADA_TRY(make_(std::move(made)));
     pipeline.dead_letters = seats_.LettersOf(Seats::SeatFor(share));
@@ -159,7 +165,10 @@ class Member {
   PipelineRunner& runner_;
 
   std::stop_source ended_;
-  bool has_worked_ = false;  ///< Until then, a fault is more likely a mistyped address than an outage.
+  /// Until then, a fault is more likely a mistyped address than an outage. But no one would restart a
+  /// pipeline that shares its process.
+  bool has_worked_ = !whole_.label.empty() && !whole_.once;
+  std::atomic<bool> has_had_seat_ = false;
   std::string lineage_;
   std::unique_ptr<Membership> membership_;
 

@@ -16,6 +16,8 @@ namespace {
 constexpr int kVersion = 1;
 constexpr const char* kMarkSplit = "group";
 constexpr const char* kClaimsSplit = "claims";
+constexpr const char* kLettersSplit = "letters";
+constexpr std::size_t kMostLettersMarks = 64;
 constexpr auto kRoleNames = std::to_array<std::string_view>({"open", "closing", "seat"});
 
 Error Damaged(std::string_view split) {
@@ -50,6 +52,10 @@ Result<std::optional<SeatRecord>> SeatRecord::From(Checkpoint checkpoint) {
   if (!mark) return std::nullopt;
   SeatRecord record{.lineage = mark->lineage, .blobs = std::move(checkpoint.blobs)};
   for (const auto& [split, text] : checkpoint.splits) {
+    if (split == kLettersSplit) {
+      record.letters = text;
+      continue;
+    }
     if (split == kClaimsSplit) {
       for (const std::string_view claim : SplitList(text, ',')) record.claims.emplace_back(claim);
       continue;
@@ -66,8 +72,16 @@ Checkpoint SeatRecord::ToCheckpoint() const {
   Checkpoint checkpoint{.blobs = blobs};
   for (const auto& [split, holding] : holdings)
     checkpoint.splits[split] = fmt::format("{} {}", holding.epoch, holding.position);
+  if (!letters.empty()) checkpoint.splits[kLettersSplit] = letters;
   if (!claims.empty()) checkpoint.splits[kClaimsSplit] = fmt::to_string(fmt::join(claims, ","));
   return Mark{Mark::Role::kSeat, lineage}.On(std::move(checkpoint));
+}
+
+std::string SeatRecord::KeepLettersMark(std::string_view mark, Checkpoint& checkpoint) {
+  std::string& kept = checkpoint.splits[kLettersSplit];
+  std::vector<std::string_view> marks = SplitList(kept, ',');
+  if (!mark.empty()) marks.insert(marks.begin(), mark);
+  return kept = fmt::to_string(fmt::join(marks | std::views::take(kMostLettersMarks), ","));
 }
 
 Result<Census> Census::Take(const Seating& seating, Look look) {

@@ -10,7 +10,7 @@
 #include "engine/group/source_group.h"
 #include "model/checkpoint.h"
 
-/// What a group keeps in its sink, all of it as checkpoints. docs/groups.md describes the stored form.
+/// What a group keeps in its sink, all of it as checkpoints. docs/state.md describes the stored form.
 namespace levada::group {
 
 /// Says whose a checkpoint is. The pipeline's own has one for as long as seats hold later positions.
@@ -44,10 +44,14 @@ struct SeatRecord {
   static Result<std::optional<SeatRecord>> From(Checkpoint checkpoint);
   [[nodiscard]] Checkpoint ToCheckpoint() const;
 
+  /// Adds a commit's mark of dead letters to those that a seat's checkpoint keeps, and gives them all.
+  static std::string KeepLettersMark(std::string_view mark, Checkpoint& checkpoint);
+
   std::string lineage;
   GroupShare claims;  ///< What the seat's member may write. Empty once it has left.
   Holdings holdings;  ///< Also those of earlier shares, until other seats are seen to have later ones.
   decltype(Checkpoint::blobs) blobs;
+  std::string letters;  ///< The marks of earlier members, whose dead letters may wait on their machines.
 };
 
 /// All that a sink holds of a pipeline.

@@ -13,16 +13,20 @@ Result<std::optional<Checkpoint>> SeatSink::Recover() {
     LEVADA_TRY(backoff.Wait(start.error(), options_.stop));
     start = Take();
   }
-  // A server that is starting or stopping may refuse a login that has worked before.
-  if (std::exchange(has_recovered_, true) && !start && start.error().kind() == ErrorKind::kConfig)
-    return std::move(start).error().As(ErrorKind::kTransient);
+  has_recovered_ = true;
   return LEVADA_TRY(std::move(start));
 }
 
 Result<Checkpoint> SeatSink::Take() {
   sink_.reset();
   if (options_.stop.stop_requested()) return Stopped();
-  Seats::Taken taken = LEVADA_TRY(seats_.Take(options_.lineage, options_.share, options_.stop));
+  Result<Seats::Taken> tried = seats_.Take(options_.lineage, options_.share, options_.stop);
+  if (!tried && tried.error().kind() == ErrorKind::kTransient)
+    std::ignore = seats_.DisconnectRivals(options_.lineage, options_.share);
+  // A server that is starting or stopping may refuse a login that has worked before.
+  if (!tried && tried.error().kind() == ErrorKind::kConfig && (has_recovered_ || options_.has_worked))
+    return std::move(tried).error().As(ErrorKind::kTransient);
+  Seats::Taken taken = LEVADA_TRY(std::move(tried));
   sink_ = std::move(taken.sink);
   record_ = std::move(taken.record);
   settled_steps_ = steps_;

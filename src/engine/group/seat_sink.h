@@ -21,6 +21,7 @@ class SeatSink final : public Sink {
     GroupShare share;
     std::stop_token stop;                              ///< That of the run.
     std::function<void(const Checkpoint&)> on_commit;  ///< Is called from any thread.
+    bool has_worked = false;                           ///< The member has had a seat before.
   };
 
   /// `model` is the pipeline's own sink. It and `seats` must outlive this.

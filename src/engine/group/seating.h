@@ -42,6 +42,10 @@ class Seating {
   /// read at one instant. Creates nothing.
   [[nodiscard]] virtual Result<Checkpoints> PeekSeats(Look look) const = 0;
 
+  /// Ends what the seat's owner has under way, and finishes none of its work. For a destination where a
+  /// paused owner can hold up the Recover of another seat.
+  [[nodiscard]] virtual Result<void> Disconnect(const std::string& /*seat*/) const { return {}; }
+
   /// For PeekSeats. Fails as `read` has, unless it found the checkpoint damaged.
   static Result<void> Add(const std::string& seat, Result<std::optional<Checkpoint>> read,
                           Checkpoints& found);

@@ -66,6 +66,7 @@ Result<Seats::Taken> Seats::Take(const std::string& lineage, const GroupShare& s
   LEVADA_TRY(Save(*taken.sink, record.ToCheckpoint()));
 
   const Census census = LEVADA_TRY(EvictRivals(lineage, share, stop));
+  LEVADA_TRY(PublishLetters(census));
   const Holdings latest = census.Latest();
   // The latest may be of a commit that is yet to be undone, but then the one before it stands.
   std::erase_if(record.holdings, [&](const auto& held) {
@@ -81,6 +82,14 @@ Result<Seats::Taken> Seats::Take(const std::string& lineage, const GroupShare& s
   return taken;
 }
 
+Result<void> Seats::DisconnectRivals(const std::string& lineage, const GroupShare& share) const {
+  for (const auto& [seat, record] : LEVADA_TRY(Count({Mark::Role::kOpen, lineage})).seats) {
+    if (seat != SeatFor(share) && std::ranges::find_first_of(record.claims, share) != record.claims.end())
+      LEVADA_TRY(seating_.Disconnect(seat));
+  }
+  return {};
+}
+
 Result<Checkpoint> Seats::Close(Sink& own, Checkpoint saved) const {
   std::optional<Mark> mark = LEVADA_TRY(Mark::TakeFrom(saved));
   if (!mark) return saved;
@@ -92,7 +101,9 @@ Result<Checkpoint> Seats::Close(Sink& own, Checkpoint saved) const {
   for (const auto& [seat, record] : LEVADA_TRY(Count(*mark)).seats) {
     if (!record.claims.empty()) LEVADA_TRY(Evict(seat));
   }
-  Checkpoint whole = LEVADA_TRY(Count(*mark)).Whole();
+  const Census census = LEVADA_TRY(Count(*mark));
+  LEVADA_TRY(PublishLetters(census));
+  Checkpoint whole = census.Whole();
   LEVADA_TRY(Save(own, whole));
   return whole;
 }
@@ -112,8 +123,18 @@ DeadLetterPolicy Seats::LettersOf(const std::string& seat) const {
 Result<std::optional<Checkpoint>> Seats::Enter(Sink& sink, const std::string& seat) const {
   std::optional<Checkpoint> saved = LEVADA_TRY(sink.Recover());
   const DeadLetterPolicy letters = LettersOf(seat);
-  LEVADA_TRY(DeadLetters(letters).Recover(saved ? std::exchange(saved->dead_letters, "") : ""));
+  std::string marks = saved ? std::exchange(saved->dead_letters, "") : "";
+  if (saved && seat != kOwnSeat) marks = SeatRecord::KeepLettersMark(marks, *saved);
+  LEVADA_TRY(DeadLetters(letters).Recover(marks));
   return saved;
+}
+
+Result<void> Seats::PublishLetters(const Census& census) const {
+  for (const auto& [seat, record] : census.seats) {
+    const DeadLetterPolicy letters = LettersOf(seat);
+    LEVADA_TRY(DeadLetters(letters).PublishWaiting(record.letters));
+  }
+  return {};
 }
 
 Result<void> Seats::Evict(const std::string& seat) const {

@@ -44,6 +44,9 @@ class Seats {
   /// `share` is not empty. Fails with kFailed if the group of `lineage` is no longer open.
   Result<Taken> Take(const std::string& lineage, const GroupShare& share, const std::stop_token& stop) const;
 
+  /// For when Take has met a passing fault, which a paused rival may be the cause of.
+  Result<void> DisconnectRivals(const std::string& lineage, const GroupShare& share) const;
+
   /// Takes the pipeline from any group, for `own`, which has just recovered `saved`. Returns the position,
   /// which `own` then holds.
   Result<Checkpoint> Close(Sink& own, Checkpoint saved) const;
@@ -56,6 +59,8 @@ class Seats {
  private:
   /// Fences the seat's last owner and finishes its work.
   Result<std::optional<Checkpoint>> Enter(Sink& sink, const std::string& seat) const;
+  /// Those that this machine still hides, of seats that other machines have entered since.
+  Result<void> PublishLetters(const Census& census) const;
   Result<void> Evict(const std::string& seat) const;
   Result<Census> Count(const Mark& expected) const;
   Result<Census> EvictRivals(const std::string& lineage, const GroupShare& share,

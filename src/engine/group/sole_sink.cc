@@ -56,7 +56,10 @@ class SoleSink final : public Sink, public PositionEraser {
     LEVADA_TRY(Erase(*sink_));
     const Seating::Checkpoints found = LEVADA_TRY(seating_.PeekSeats(Look::kExact));
     for (const std::string& seat : found | std::views::keys) {
-      if (seat != kOwnSeat) LEVADA_TRY(Erase(*seating_.SinkAt(seat)));
+      if (seat == kOwnSeat) continue;
+      const DeadLetterPolicy letters = seats_.LettersOf(seat);
+      LEVADA_TRY(DeadLetters(letters).PublishAllWaiting());
+      LEVADA_TRY(Erase(*seating_.SinkAt(seat)));
     }
     return {};
   }

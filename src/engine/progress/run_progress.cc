@@ -22,6 +22,7 @@ void RunProgress::Recovered(const std::optional<Checkpoint>& saved) {
 void RunProgress::Retrying(const Error& fault, bool sink_failed) {
   const auto held = Lock();
   retries_ = true;
+  if (sink_failed && !stuck_since_) stuck_since_ = held.second;
   sink_connected_ = sink_connected_ && !sink_failed;
   Disconnect();
   ++whole_.totals_.retries;
@@ -75,6 +76,7 @@ void RunProgress::Committing() {
 void RunProgress::Committed(const Checkpoint& checkpoint) {
   const auto [lock, now] = Lock();
   uncommitted_rows_ -= std::exchange(committing_rows_, 0);
+  stuck_since_.reset();
   ++whole_.totals_.commits;
   whole_.totals_.last_commit = now;
   StandAt(checkpoint);
@@ -118,6 +120,9 @@ void RunProgress::AddTo(ProgressReport& report, Time now) const {
   if (committing_rows_ > 0)
     report.lag = std::max(report.lag.value_or(std::chrono::milliseconds(0)),
                           floor<std::chrono::milliseconds>(now - commit_began_));
+  // Each attempt reads anew, so the age of what it read would hide that none gets through.
+  if (stuck_since_)
+    report.lag = std::max(report.lag, std::optional(floor<std::chrono::milliseconds>(now - *stuck_since_)));
   if (backlog_)
     report.backlog = {backlog_->amount + report.backlog.value_or(Backlog()).amount, backlog_->unit};
 
@@ -151,6 +156,8 @@ void SourceProgress::Behind(Backlog backlog) const {
   const auto [lock, now] = run_->Lock();
   run_->Connect(now);
   run_->backlog_ = backlog;
+  if (backlog.amount == 0 && run_->emitted_ == run_->delivered_ && run_->uncommitted_rows_ == 0)
+    run_->stuck_since_.reset();
   run_->lag_.Behind(backlog.amount > 0, now);
 }
 

@@ -68,6 +68,7 @@ class RunProgress {
   std::uint64_t uncommitted_rows_ = 0;
   std::uint64_t committing_rows_ = 0;  ///< Those of them that the commit in flight holds.
   Time commit_began_;
+  std::optional<Time> stuck_since_;  ///< The sink has failed, and nothing was committed since.
   std::vector<ProgressReport::Split> position_;
   std::size_t splits_ = 0;
 };

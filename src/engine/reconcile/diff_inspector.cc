@@ -2,20 +2,18 @@
 
 #include <utility>
 
+#include "engine/forwarding_inspector.h"
 #include "engine/reconcile/diff_round.h"
+#include "engine/saved_position.h"
 #include "engine/table_choice.h"
 
 namespace levada::reconcile {
 namespace {
 
-class DiffInspector final : public SourceInspector {
+class DiffInspector final : public ForwardingInspector {
  public:
   DiffInspector(std::unique_ptr<SourceInspector> tables, bool has_snapshots)
-      : tables_(std::move(tables)), has_snapshots_(has_snapshots) {}
-
-  std::vector<Finding> Check(const std::optional<Checkpoint>& saved) override {
-    return tables_->Check(saved);
-  }
+      : ForwardingInspector(std::move(tables)), has_snapshots_(has_snapshots) {}
 
   /// What waits is known only by a comparison.
   Result<Standing> Describe(const Checkpoint& saved) override {
@@ -28,14 +26,17 @@ class DiffInspector final : public SourceInspector {
   }
 
   Result<Checkpoint> Move(const std::optional<Checkpoint>& saved, std::string_view position) override {
-    Checkpoint moved = LEVADA_TRY(tables_->Move(saved, position));
+    if (has_snapshots_ && position == kSnapshotPosition && !(saved && IsOfDiff(*saved)))
+      return Fail(ErrorKind::kConfig, "no snapshots are known, so nothing can be truncated")
+          .Hint("{}", kStartAfresh);
+    Checkpoint moved = LEVADA_TRY(ForwardingInspector::Move(saved, position));
     for (const auto& [place, rows] : Snapshots::ListIn(moved)) Snapshots::Disown(place, moved);
     return moved;
   }
 
   /// A snapshot has the name that the transforms give its table.
   Result<Checkpoint> Recopy(const Checkpoint& saved, std::string_view table) override {
-    if (!has_snapshots_) return tables_->Recopy(saved, table);
+    if (!has_snapshots_) return ForwardingInspector::Recopy(saved, table);
     std::vector<TableName> places;
     for (const auto& [place, rows] : Snapshots::ListIn(saved)) {
       const std::size_t dot = place.find('.');
@@ -47,7 +48,6 @@ class DiffInspector final : public SourceInspector {
   }
 
  private:
-  const std::unique_ptr<SourceInspector> tables_;
   const bool has_snapshots_;
 };
 

@@ -127,7 +127,7 @@ function deadLetters({ recent_dead_letters: letters, rows }, now) {
   const item = ({ time, reason, origin, offset, masked, record }) =>
     html(
       "li",
-      html("div.line", html("p", reason, html("small", ` ${origin} at ${offset}`)), html("span", clock(time, now))),
+      html("div.line", html("p", quoted("span", reason), html("small", ` ${origin} at ${offset}`)), html("span", clock(time, now))),
       masked ? html("span.withheld", "Not kept, since the pipeline masks") : quoted("pre", record),
     );
   return letters.length > 0 && panel("letters", "Dead letters", count(rows.rejected), letters.toReversed().map(item));

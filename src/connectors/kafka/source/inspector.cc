@@ -76,7 +76,8 @@ class Inspector final : public SourceInspector {
     findings.emplace_back("position", CheckPosition(**consumer, saved));
     if (const std::string& group = settings_.group.empty() ? settings_.offsets_group : settings_.group;
         !group.empty()) {
-      findings.emplace_back("group", CheckGroup(group));
+      Result<Finding> checked = CheckGroup(group);
+      findings.push_back(checked ? *std::move(checked) : Finding{"group", std::move(checked).error()});
     }
     return findings;
   }
@@ -116,10 +117,21 @@ class Inspector final : public SourceInspector {
                                   Counted(survey.size(), "topic"))};
   }
 
-  [[nodiscard]] Result<std::string> CheckGroup(const std::string& group) const {
+  [[nodiscard]] Result<Finding> CheckGroup(const std::string& group) const {
     const std::unique_ptr<Client> client = LEVADA_TRY(ConnectForGroup(settings_.cluster, group));
-    return fmt::format("{} has {}", group,
-                       Counted(LEVADA_TRY(DescribeGroup(*client, group)).members.size(), "member"));
+    const GroupFacts facts = LEVADA_TRY(DescribeGroup(*client, group));
+    const std::string ours = LEVADA_TRY(settings_.cluster.properties.Get("client.id")) + "-";
+    const auto is_wanted = [this](const PartitionId& id) { return settings_.wants(id.topic); };
+    for (const GroupFacts::Member& member : facts.members) {
+      if (settings_.group.empty() || member.client_id.starts_with(ours) ||
+          std::ranges::none_of(member.partitions, is_wanted))
+        continue;
+      return Finding{
+          "group",
+          fmt::format("{:?} reads these topics in {}, and must leave before a run", member.client_id, group),
+          true};
+    }
+    return Finding{"group", fmt::format("{} has {}", group, Counted(facts.members.size(), "member"))};
   }
 
   [[nodiscard]] Result<std::string> CheckPosition(Consumer& consumer,

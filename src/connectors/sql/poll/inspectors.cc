@@ -30,13 +30,14 @@ class FeedInspector : public SubjectInspector {
     return {"position", saved ? "a run goes on from it" : "a run would begin with the first round"};
   }
 
- private:
-  Result<Checkpoint> Disown(const std::optional<Checkpoint>& saved, std::span<const TableName> tables) final {
+  Result<Checkpoint> Disown(const std::optional<Checkpoint>& saved,
+                            std::span<const TableName> tables) override {
     Feed feed = LEVADA_TRY(FeedAt(saved));
     for (const TableName& table : tables) feed.Keep(table, std::string(Feed::kDisowned));
     return feed.position();
   }
 
+ private:
   const std::string_view method_;
   SourceRun run_;
 };
@@ -98,6 +99,14 @@ class PollInspector final : public FeedInspector {
   }
 
  private:
+  Result<Checkpoint> Disown(const std::optional<Checkpoint>& saved,
+                            std::span<const TableName> tables) override {
+    if (settings_.start.empty()) return FeedInspector::Disown(saved, tables);
+    return Fail(ErrorKind::kConfig,
+                "the table would be truncated, and cursor_start would leave rows out of its copy")
+        .Hint("remove cursor_start first");
+  }
+
   static Result<std::string> Spelled(std::string_view text) {
     if (text == Feed::kDisowned) return std::string(kToBeCopied);
     const Progress progress = LEVADA_TRY(ProgressIn(text));
@@ -142,6 +151,13 @@ class PollInspector final : public FeedInspector {
     Progress progress{.cursor = cursor.column().name, .phase = Progress::Phase::kPolling};
     if (!value) return progress;
     progress.floor = Floor{{*value}, true};
+    if (position == "latest" && cursor.TimeOf(*value)) {
+      // Later changes may have the same time, and a row from the future must not hide those before it.
+      const ServerTime time = LEVADA_TRY(ReadTime());
+      const Micros now = NowOf(cursor, time);
+      progress.floor =
+          Floor{{cursor.TimeOf(*value) > now ? cursor.ValueAt(now, *value) : *value, time.now}, false};
+    }
     if (!cursor.Check(*value) || !queries.Above(progress.floor)) {
       return Fail(ErrorKind::kConfig, "'{}' is not snapshot, latest, or a value of the cursor '{}'", *value,
                   progress.cursor);
@@ -149,8 +165,18 @@ class PollInspector final : public FeedInspector {
     return progress;
   }
 
+  [[nodiscard]] Result<ServerTime> ReadTime() const {
+    return LEVADA_TRY(Lookout::Open(*subject().database, true, "", {})).Time();
+  }
+
+  /// As the cursor would have it.
+  [[nodiscard]] Micros NowOf(const Cursor& cursor, const ServerTime& time) const {
+    if (cursor.is_in_utc()) return time.now;
+    return settings_.zone ? settings_.zone->ToLocal(time.now) : time.now + time.offset;
+  }
+
   Result<void> Measure(const Feed& feed, Standing& standing) const {
-    const ServerTime time = LEVADA_TRY(LEVADA_TRY(Lookout::Open(*subject().database, true, "", {})).Time());
+    const ServerTime time = LEVADA_TRY(ReadTime());
     const std::unique_ptr<Session> session = LEVADA_TRY(subject().database->Connect({}));
     for (const Relation& relation : LEVADA_TRY(subject().selection->Find(*session))) {
       const Progress progress = LEVADA_TRY(ProgressIn(feed.Recall(relation.schema->name)));
@@ -174,8 +200,7 @@ class PollInspector final : public FeedInspector {
         LEVADA_TRY(queries.Above(top == nullptr ? std::nullopt : std::optional(Floor{*top, true})));
     std::optional<std::chrono::microseconds> age;
     if (const std::optional<Micros> oldest = cursor.TimeOf(LEVADA_TRY(queries.Nth(unread, 1)).value_or(""))) {
-      const Micros local = settings_.zone ? settings_.zone->ToLocal(time.now) : time.now + time.offset;
-      age.emplace((cursor.is_in_utc() ? time.now : local) - *oldest);
+      age.emplace(NowOf(cursor, time) - *oldest);
     }
     AddWaiting(LEVADA_TRY(queries.Count(unread)), age, standing);
     return {};

@@ -75,6 +75,16 @@ class SqlSinkInspector final : public SinkInspector {
     return ReadCheckpoint(*session, settings_);
   }
 
+  Result<void> CheckRefills() override {
+    const bool has_all_rows =
+        settings_.apply == Apply::kUpsert && (settings_.is_exclusive || settings_.shard);
+    if (has_all_rows || settings_.on_delete == OnDelete::kIgnore) return {};
+    return Fail(ErrorKind::kConfig,
+                "this would empty tables that the pipeline cannot fill again, because of its `{}`",
+                settings_.apply == Apply::kUpsert ? "exclusive" : "apply")
+        .Hint("without --table and --position, `levada reset` has the rows read again, and deletes none");
+  }
+
  private:
   [[nodiscard]] TableName Own(std::string table) const { return {settings_.home, std::move(table)}; }
 
@@ -112,8 +122,12 @@ class SqlSinkInspector final : public SinkInspector {
       if (!holding.of_records && !LEVADA_TRY(session.Describe(holding.target))) gone = holding.target;
     }
     if (gone)
-      return Finding{"tables", fmt::format("{} is gone; `levada reset --table` has it copied again", *gone),
-                     true};
+      return Finding{
+          "tables",
+          fmt::format(
+              "{} is gone; `levada reset --table` has it copied again, or with capture=diff, `levada reset`",
+              *gone),
+          true};
     return Finding{"tables", fmt::format("{} written so far", holdings.size())};
   }
 

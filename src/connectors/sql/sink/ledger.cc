@@ -58,7 +58,8 @@ Result<std::vector<Holding>> ReadHoldings(Session& session, const SinkSettings& 
       return Fail(ErrorKind::kConfig, "this pipeline has written {} with another `shard`", *row[0])
           .Hint("give each shard's pipeline a name of its own");
     }
-    holdings.push_back(LEVADA_TRY(AdviseOnDamage(DecodeHolding(*row[1]), kWithoutLedger).While("reading levada_tables of {}", *row[0])));
+    holdings.push_back(LEVADA_TRY(AdviseOnDamage(DecodeHolding(*row[1]), kWithoutLedger)
+                                      .While("reading levada_tables of {}", *row[0])));
   }
   return holdings;
 }
@@ -187,8 +188,9 @@ Result<std::optional<Step>> Ledger::FirstPutOff() {
                                     std::max<std::string>(first_step_, "step"))));
   first_step_ = name.value_or("");
   if (!name) return std::nullopt;
-  return LEVADA_TRY(AdviseOnDamage(DecodeStep(LEVADA_TRY(ReadBlob(tenure_.reader(), settings_, *name))), kWithoutLedger)
-                        .While("reading {} in levada_blobs", *name));
+  return LEVADA_TRY(
+      AdviseOnDamage(DecodeStep(LEVADA_TRY(ReadBlob(tenure_.reader(), settings_, *name))), kWithoutLedger)
+          .While("reading {} in levada_blobs", *name));
 }
 
 Result<void> Ledger::RemoveFirstPutOff() { return RemoveBlob(first_step_); }

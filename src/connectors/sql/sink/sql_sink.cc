@@ -67,6 +67,13 @@ class SqlSink final : public Sink, public PositionEraser, public group::Seating 
     return MakeSink(database_, as_found_, SettingsAt(settings_, seat));
   }
 
+  [[nodiscard]] Result<void> Disconnect(const std::string& seat) const override {
+    const SinkSettings settings = SettingsAt(settings_, seat);
+    Title title;
+    LEVADA_TRY(Tenure::Take(*database_, settings, title));
+    return {};
+  }
+
   [[nodiscard]] Result<Checkpoints> PeekSeats(group::Look look) const override {
     return ReadSeats(look == group::Look::kExact ? *database_ : *as_found_, settings_);
   }

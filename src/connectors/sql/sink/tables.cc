@@ -24,7 +24,9 @@ Result<std::string> Fingerprint(Session& session, const TableName& table) {
 Error IsGone(const TableName& table) {
   return Fail(ErrorKind::kConfig, "{} is gone from the target, with the rows that this pipeline wrote to it",
               table)
-      .Hint("restore it, or have it copied again with `levada reset --table`");
+      .Hint(
+          "restore it, or have it copied again with `levada reset --table`; with capture=diff, `levada "
+          "reset`");
 }
 
 }  // namespace

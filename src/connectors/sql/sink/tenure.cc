@@ -116,6 +116,8 @@ Result<std::unique_ptr<Tenure>> Tenure::Take(const Database& database, const Sin
                                              Title& title) {
   std::unique_ptr<Session> session = LEVADA_TRY(ConnectToWrite(database));
   Server server = LEVADA_TRY(Server::Of(*session));
+  // DDL that waited for a paused member would keep this one from fencing it, and hold up the table's readers.
+  if (settings.shared && server.is_mysql()) LEVADA_TRY(session->Execute("SET SESSION lock_wait_timeout = 5"));
   std::unique_ptr<Tenure> tenure(new Tenure(std::move(session), std::move(server), settings));
   tenure->epoch_ = title.epoch;
   if (title.epoch) {
