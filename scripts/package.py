@@ -145,6 +145,7 @@ def fill(root: Path, binary: Path, prefix: str) -> None:
         "$ORIGIN/../lib/levada:$ORIGIN/../lib/levada/mariadb",
         program,
     )
+    program.write_bytes(toolchain.relocated(program.read_bytes()))  # Assertions name their headers.
 
     libraries = toolchain.libraries_of(binary)
     for library in libraries:

@@ -126,16 +126,21 @@ def test_status_and_reset_see_a_group_as_one_pipeline(group):
     members = [group.start(), group.start()]
     group.await_shares(3, 3)
     group.await_delivery()
+    # Two that found a group at once may fence each other in doing so.
+    fenced = [member.stderr.count("another") for member in members]
     shown = group.levada.run("status", *group.arguments()).check().stdout
     assert shown.count("offset 10") == 6
+    group.produce(6)
+    group.await_delivery()
+    assert [member.stderr.count("another") for member in members] == fenced
     for member in members:
-        assert "another" not in member.terminate().check().stderr
+        member.terminate().check()
 
     group.levada.run("reset", *group.arguments(), "--position", f"{group.name}/1:8").check()
     group.once().check()
-    group.assert_delivered_once([*range(60), 49, 55])
+    group.assert_delivered_once([*range(66), 49, 55, 61])
     group.levada.run("reset", *group.arguments()).check()
-    assert "60 rows" in group.once().check().stderr
+    assert "66 rows" in group.once().check().stderr
 
 
 def test_a_damaged_seat_stops_the_group_until_a_reset(group, tmp_path):

@@ -95,7 +95,7 @@ def test_is_alive_but_not_ready_while_the_source_is_away(levada, mysql, database
 
 def test_lag_grows_while_the_sink_is_stuck(levada, tmp_path):
     port = free_port()
-    pipeline = tail(tmp_path, [b'{"a":"%s"}' % (b"x" * 1000)] * 500)
+    pipeline = tail(tmp_path, [b'{"a":"%s"}' % (b"x" * 1000)] * 3000)  # More than the pipe holds.
     process = levada.spawn(
         "run", pipeline, "--http", str(port), stdout=subprocess.PIPE, stderr=subprocess.PIPE
     )
@@ -108,7 +108,7 @@ def test_lag_grows_while_the_sink_is_stuck(levada, tmp_path):
         wait_until(lambda: (status()["lag_seconds"] or 0) > 2.5, "the lag to grow")
         assert status()["queue_bytes"] > 0
         assert max(lag for _, _, lag in status()["history"] if lag is not None) > 0
-        for _ in range(500):
+        for _ in range(3000):
             process.stdout.readline()
         wait_until(lambda: status()["lag_seconds"] == 0 == status()["queue_bytes"], "the lag to end")
 

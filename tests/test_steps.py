@@ -88,7 +88,7 @@ def test_one_process_and_steps_take_turns(levada, tmp_path):
 def test_types_are_inferred_from_all_splits(levada, tmp_path):
     twins = Twins(levada, tmp_path, key="id")
     tasks = twins.check(
-        [{"id": 1, "n": 1, "at": None, "tags": []}],
+        [{"id": 1, "n": 1, "at": None, "tags": None}],
         [{"id": 2, "n": 2.5, "at": {"lat": 1}, "tags": ["x"]}],
         [{"id": 3, "at": {"lon": 2, "lat": 0.5}, "late": True}],
         [{"id": 4, "n": 3, "at": {"in": {"room": "a"}}, "tags": None}],

@@ -105,10 +105,10 @@ def test_an_idle_pipeline_draws_nothing_more(terminal, log):
 @pytest.mark.parametrize("route", ["", "| cat"])
 def test_records_on_the_terminal_are_not_drawn_over(terminal, log, route):
     terminal.shell(f"{tailing(log)} {route}")
-    terminal.wait_for("line 2")
+    terminal.wait_for(numbered("line", 3)[-1])
     time.sleep(0.5)
     append(log, numbered("more", 100))
-    lines = terminal.wait_for("more 99")
+    lines = terminal.wait_for(numbered("more", 100)[-1])
     assert [line for line in lines if not are_messages([line])] == numbered("line", 3) + numbered("more", 100)
     assert ERASE not in terminal.received
 

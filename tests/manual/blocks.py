@@ -25,8 +25,13 @@ class Block:
     @property
     def file_name(self) -> str | None:
         """That which a first line such as `# orders.yaml` gives it."""
-        named = re.match(r"# ([\w.-]+\.yaml)\b", self.text)
+        named = re.match(r"# ([\w./-]+\.yaml)\b", self.text)
         return named[1] if named else None
+
+    @property
+    def is_alert_rules(self) -> bool:
+        """Which test_monitoring.py holds against the metrics."""
+        return self.text.startswith("groups:")
 
     @property
     def is_test(self) -> bool:
@@ -40,7 +45,7 @@ def all_blocks() -> list[Block]:
         for found in re.finditer(r"^ *```(.*?)\n(.*?)^ *```", text, re.DOTALL | re.MULTILINE):
             line = text.count("\n", 0, found.start()) + 1
             blocks.append(Block(str(page.relative_to(REPOSITORY)), line, found[1], textwrap.dedent(found[2])))
-    return [block for block in blocks if block.language not in NOT_RUN]
+    return [block for block in blocks if block.language not in NOT_RUN and not block.is_alert_rules]
 
 
 def commands_of(script: str) -> list[str]:

@@ -13,7 +13,8 @@ from manual.servers import Servers
 CLOSED_PORT = 1
 
 _URL = re.compile(
-    r"(?P<scheme>\w[\w+]*)://(?:(?P<user>\w+)(?::[^@/\s]*)?@)?(?P<hosts>\w[\w.,:-]*)(?:/(?P<database>\w+))?"
+    r"(?P<scheme>\w[\w+]*)://(?:(?P<user>\w+)(?::[^@/\s]*)?@)?"
+    r"(?P<hosts>\w(?:(?!,\w+://)[\w.,:-])*)(?:/(?P<database>\w+))?"
 )
 _PATH = re.compile(
     r"(?:(?<=\bfile:)|(?<=\btail:)|(?<=\bhudi:)|(?<=\bbinlog:)|(?<=\bsqlite:))/(?!/)"
@@ -79,7 +80,7 @@ class Mapping:
             case "hdfs", _:
                 address = f"{self._address('hdfs')}{self.root}"
             case "thrift", _:
-                return f"thrift://{self._address('metastore')}" + (f"/{database}" if database else "")
+                return f"thrift://{self._address('metastore')}"
             case "http" | "https", "registry" | "minio" as name:
                 scheme, address = "http", self._address(name)
             case "http" | "canal" | "tcp", _:

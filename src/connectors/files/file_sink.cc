@@ -89,10 +89,11 @@ class FileSink final : public Sink, public group::Seating, public PositionEraser
     return Explained(journal_->Recover(position));
   }
 
-  /// The process that takes a seat removes what the last one was writing, which may then fail in any way.
+  /// The process that takes over removes what the last one was writing, which may then fail in any way.
   template <typename T>
   Result<T> Explained(Result<T> outcome) const {
-    if (outcome || !settings_.seat || !journal_->IsOverthrown()) return outcome;
+    if (outcome || !journal_->IsOverthrown()) return outcome;
+    if (!settings_.seat) return Fail(ErrorKind::kFailed, "another process has taken over this pipeline");
     return Fail(ErrorKind::kTransient, "another levada has taken this seat");
   }
 
