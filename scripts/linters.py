@@ -73,7 +73,8 @@ class ClangTidy:
         receipt = self._receipt(file)
         # The toolchain's GCC searches this folder unasked, so the compile commands do not name it.
         libraries = f"--extra-arg=-idirafter{os.environ['LEVADA_TOOLCHAIN']}/include"
-        command = ["clang-tidy", "--quiet", libraries, "-p", str(self._build), str(file)]
+        command = ["clang-tidy", "--quiet", "--experimental-custom-checks", libraries]
+        command += ["-p", str(self._build), str(file)]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode == 0:
             receipt.touch()

@@ -1,4 +1,4 @@
-"""Makes a tree that runs levada on any Linux machine: the program, the libraries that it needs, and no more."""
+"""Makes a tree that runs levada on any Linux machine: the program and the libraries that it needs."""
 
 from __future__ import annotations  # `make uninstall` uses the machine's Python, which may be 3.9.
 
@@ -168,7 +168,7 @@ def fill(root: Path, binary: Path, prefix: str) -> None:
 
 
 def install(binary: Path, root: Path, prefix: str) -> None:
-    """Replaces an earlier tree only once the new one is whole. A running levada keeps the files it has open."""
+    """Replaces an earlier tree only once the new one is whole. A running levada keeps its open files."""
     root.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".levada-", dir=root) as draft:
         fill(Path(draft), binary, prefix)
@@ -182,7 +182,7 @@ def archive(binary: Path, folder: Path) -> Path:
     """As gzip, which Spark can unpack on its executors."""
 
     def owned_by_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
-        return member.replace(uid=0, gid=0, uname="root", gname="root")
+        return member.replace(uid=0, gid=0, uname="root", gname="root", deep=False)
 
     name = f"levada-{output_of(binary, '--version').split()[1]}-linux-{platform.machine()}"
     path = make_parent(folder / f"{name}.tar.gz")

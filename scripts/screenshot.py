@@ -7,6 +7,7 @@ import random
 import socket
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -49,7 +50,7 @@ def pipelines(server: MySqlServer, reports: Proxy, log_port: int) -> str:
 def trade(server: MySqlServer, reports: Proxy, log: socket.socket) -> None:
     """Keeps both pipelines busy, with a stalled sink, a schema change and a torn line on the way."""
     chance = random.Random(1)
-    events = {
+    events: dict[int, Callable[[], object]] = {
         150: reports.stall,
         200: reports.resume,
         300: lambda: server.execute("ALTER TABLE shop.orders ADD COLUMN coupon VARCHAR(20)"),
@@ -59,8 +60,9 @@ def trade(server: MySqlServer, reports: Proxy, log: socket.socket) -> None:
         pace = 1.3 + 0.5 * math.sin(tick / 35) + 0.3 * chance.random()
         first = chance.randrange(50_000)
         server.execute(
-            f"INSERT INTO shop.orders (email, total) SELECT email, total FROM shop.customers LIMIT {int(300 * pace)}",
-            f"UPDATE shop.orders SET total = total + 1 WHERE id BETWEEN {first} AND {first + int(200 * pace)}",
+            "INSERT INTO shop.orders (email, total) SELECT email, total FROM shop.customers "
+            f"LIMIT {int(300 * pace)}",
+            f"UPDATE shop.orders SET total = total + 1 WHERE id >= {first} LIMIT {int(200 * pace)}",
             f"DELETE FROM shop.orders WHERE id = {first}",
         )
         log.sendall(b'{"event":"view"}\n' * int(900 * (2 + math.sin(tick / 50 + 2) + chance.random())))

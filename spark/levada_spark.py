@@ -30,7 +30,8 @@ from py4j.protocol import Py4JError
 from pyspark import RDD, Broadcast, SparkConf, SparkContext, SparkFiles
 
 # A frame is a tag, a length and that many bytes. The tag of a block is its shard.
-HEADER = struct.Struct("=iI")
+HEADER = "=iI"
+HEADER_BYTES = struct.calcsize(HEADER)
 MESSAGE = -1
 END = -2
 
@@ -45,16 +46,16 @@ Keyed = Tuple[Tuple[int, int, int], bytes]
 def send(pipe: IO[bytes], messages: Iterable[bytes]) -> None:
     """Writes a list of frames."""
     for message in messages:
-        pipe.write(HEADER.pack(MESSAGE, len(message)))
+        pipe.write(struct.pack(HEADER, MESSAGE, len(message)))
         pipe.write(message)
-    pipe.write(HEADER.pack(END, 0))
+    pipe.write(struct.pack(HEADER, END, 0))
     pipe.flush()
 
 
 def receive(pipe: IO[bytes]) -> Iterator[tuple[int, bytes]]:
     """The frames up to the end of a list, or of the output."""
-    while len(header := pipe.read(HEADER.size)) == HEADER.size:
-        tag, size = HEADER.unpack(header)
+    while len(header := pipe.read(HEADER_BYTES)) == HEADER_BYTES:
+        tag, size = struct.unpack(HEADER, header)
         if tag == END or len(frame := pipe.read(size)) < size:
             return
         yield tag, frame

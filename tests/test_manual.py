@@ -26,7 +26,7 @@ from manual.stage import Stage, guard_variables
 
 BLOCKS = all_blocks()
 
-# By a text that the block holds, with the reason. Its shell is parsed, and levada checks its pipelines offline.
+# By a text that the block holds, with the reason. Its shell is parsed, and its pipelines are checked offline.
 ONLY_CHECKED = {
     "make demo": "it builds the project and runs these tests; test_demo.py runs the demo",
     "make bench": "it measures for an hour",

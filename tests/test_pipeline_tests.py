@@ -85,14 +85,15 @@ def test_each_unmet_expectation_fails(attempt, expectation, told):
 def test_it_agrees_with_a_real_run_on_every_kind_of_column(mysql, database, levada, attempt, tmp_path):
     table = (
         "CREATE TABLE t (id BIGINT UNSIGNED PRIMARY KEY, a TINYINT, b SMALLINT UNSIGNED, c INT UNSIGNED, "
-        "d DECIMAL(30,4), e DOUBLE, f FLOAT, g BIT(5), h YEAR, i DATE, j TIME(3), k DATETIME(6), l TIMESTAMP(2) NULL, "
-        "m ENUM('x','y'), n SET('p','q'), o TEXT, p JSON, q VARBINARY(9), r DATE)"
+        "d DECIMAL(30,4), e DOUBLE, f FLOAT, g BIT(5), h YEAR, i DATE, j TIME(3), k DATETIME(6), "
+        "l TIMESTAMP(2) NULL, m ENUM('x','y'), n SET('p','q'), o TEXT, p JSON, q VARBINARY(9), r DATE)"
     )
     mysql.execute("SET sql_mode = ''", table)
     start = mysql.position()
     mysql.execute(
-        "INSERT INTO t VALUES (18446744073709551615, -5, 65535, 4294967295, -1234567890123456789012.5, 0.1, 2.5, 17, "
-        "2024, '2024-02-29', '10:11:12.5', '2024-02-29 01:02:03.000004', '2024-02-29 01:02:03.45', 'y', 'p,q', "
+        "INSERT INTO t VALUES (18446744073709551615, -5, 65535, 4294967295, -1234567890123456789012.5, "
+        "0.1, 2.5, 17, 2024, '2024-02-29', '10:11:12.5', '2024-02-29 01:02:03.000004', "
+        "'2024-02-29 01:02:03.45', 'y', 'p,q', "
         "'é\\n\"', '{\"k\": [1, null]}', x'00ff', '0000-00-00')",
         "INSERT INTO t (id) VALUES (1)",
         "UPDATE t SET a = 7",

@@ -39,8 +39,8 @@ def fill(mysql, table, rows):
     mysql.execute(
         f"CREATE TABLE `{table}` (id INT PRIMARY KEY, pad TEXT)",
         f"SET cte_max_recursion_depth = {rows}",
-        f"INSERT INTO `{table}` WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {rows})"
-        " SELECT i, REPEAT('x', 500) FROM n",
+        f"INSERT INTO `{table}` WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n "
+        f"WHERE i < {rows}) SELECT i, REPEAT('x', 500) FROM n",
         f"ANALYZE TABLE `{table}`",
     )
 

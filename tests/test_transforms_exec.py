@@ -79,7 +79,7 @@ def test_a_faulty_program_stops_the_run_and_loses_nothing(mysql, database, run, 
     mysql.execute("INSERT INTO t VALUES (2, '2')")
 
     failed = run(f"if len(rows): {fault}\nreturn rows", *state, timeout="3s")
-    assert (failed.status, failed.lines) == (1, [])
+    assert (failed.status, failed.lines) == (1, []), failed.stderr
     assert FAULTS[fault] in failed.stderr
 
     mended = run("return rows", *state).check()

@@ -236,8 +236,9 @@ Result<Answer> ReadReply(const arrow::RecordBatch& reply, const SchemaPtr& made,
   for (std::size_t i = 0; i < made->columns.size(); ++i) {
     arrays.push_back(LEVADA_TRY(StoredForm(*reply.GetColumnByName(made->columns[i].name), *made, i)));
   }
+  auto origins = LEVADA_TRY(OriginsOf(reply, images));
   Answer answer{{made, arrow::RecordBatch::Make(made->arrow_schema, reply.num_rows(), std::move(arrays))},
-                LEVADA_TRY(OriginsOf(reply, images))};
+                std::move(origins)};
   for (std::size_t i = 0; i < made->columns.size(); ++i) {
     if (made->columns[i].type == ValueType::kJson) LEVADA_TRY(CheckJson(answer.made, i));
   }

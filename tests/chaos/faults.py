@@ -1,4 +1,4 @@
-"""What strikes a trial while its data flows. Each fault proves that it struck, and ends when data flows again."""
+"""What strikes a trial while its data flows. Each proves that it struck, and ends when data flows again."""
 
 import re
 import shutil

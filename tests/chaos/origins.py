@@ -88,7 +88,8 @@ class Table(Origin):
 
         statements = [
             f"INSERT INTO {TABLE} (id, version, note) VALUES ({version}, {version}, '{note(version)}')",
-            f"UPDATE {TABLE} SET version = {version}, note = '{note(version)}' WHERE id IN (0, {older_row()})",
+            f"UPDATE {TABLE} SET version = {version}, note = '{note(version)}' "
+            f"WHERE id IN (0, {older_row()})",
         ]
         if self.capture != "poll" and self.chance.random() < 0.4:
             statements.append(f"DELETE FROM {TABLE} WHERE id = {older_row()}")

@@ -18,7 +18,7 @@ def strike(levada, folder, pairings, least, restarted):
         for server in restarted:
             run.restart(server)
         print(run.tally())
-    assert not run.failures
+    assert not run.failures, "\n".join(f"{pairing}: {why}" for pairing, why in run.failures.items())
     return run.struck()
 
 

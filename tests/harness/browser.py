@@ -31,7 +31,7 @@ ON_ITS_PIPE = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null', "sh"]
 
 
 class Browser(Server):
-    """One tab. `faults` gathers its exceptions and console errors, and `requests` the URLs that it asks for."""
+    """One tab. `faults` gathers its exceptions and console errors, and `requests` the URLs that it asks."""
 
     def __init__(self) -> None:
         self.faults: list[str] = []

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from confluent_kafka import (  # type: ignore[attr-defined]
+from confluent_kafka import (
     ConsumerGroupState,
     ConsumerGroupTopicPartitions,
     KafkaException,
@@ -34,7 +34,7 @@ class Destination:
 
 @dataclass
 class Group:
-    """A topic of JSON records, numbered from 0 in their field `n`, and a pipeline that reads it as a group."""
+    """A topic of JSON records, numbered from 0 in `n`, and a pipeline that reads it as a group."""
 
     levada: Levada
     kafka: KafkaServer

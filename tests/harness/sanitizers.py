@@ -25,7 +25,7 @@ def reports_folder(sanitizer: str) -> Path:
 
 
 def variables(folder: Path) -> dict[str, str]:
-    """With these, each process writes its reports into `folder`, whatever becomes of its output and status."""
+    """With these, each process writes its reports into `folder`, whatever becomes of its output."""
     return {
         **{name: f"{options}:log_path='{folder}/report'" for name, options in OPTIONS.items()},
         # The sanitizers cannot see into Arrow's own allocator.
@@ -39,5 +39,5 @@ def reports_in(folder: Path) -> str:
 
 
 def memory_bound(megabytes: float) -> float:
-    """A limit on levada's memory. None applies under a sanitizer, whose own memory is most of the process's."""
+    """A limit on levada's memory. None applies under a sanitizer, whose own memory is most of it."""
     return math.inf if SANITIZER else megabytes

@@ -106,6 +106,7 @@ class Stage:
 
     def _variables(self) -> dict[str, str]:
         used = self.mapping.used if self.servers is not None else set()
+        s3_port = self.servers.minio.port if "minio" in used else CLOSED_PORT
         variables = {
             name: value for name, value in os.environ.items() if not re.match(r"(?i)xdg_|aws_|.*_proxy", name)
         }
@@ -115,7 +116,7 @@ class Stage:
             "HOME": str(self.root / "home"),
             "OFFLINE": "" if self.servers is not None else "1",
             "AWS_EC2_METADATA_DISABLED": "true",
-            "AWS_ENDPOINT_URL_S3": f"http://{HOST}:{self.servers.minio.port if 'minio' in used else CLOSED_PORT}",
+            "AWS_ENDPOINT_URL_S3": f"http://{HOST}:{s3_port}",
             "AWS_ACCESS_KEY_ID": minio_server.ACCESS_KEY,
             "AWS_SECRET_ACCESS_KEY": minio_server.SECRET_KEY,
             "AWS_REGION": "us-east-1",

@@ -72,10 +72,12 @@ std::uint64_t RowsOf(const Reply& reply) {
 /// libpq gives no code for a failure to connect. A server that answers, and is not full, refuses the login.
 Error Refusal(PGconn* handle, const char* const* names, const char* const* values) {
   const std::string_view message = FirstLine(PQerrorMessage(handle));
-  const bool is_full = message.contains("too many") || message.contains("connection slots");
+  // One that was starting or stopping may be ready again by the time of the ping.
+  const bool is_passing = message.contains("too many") || message.contains("connection slots") ||
+                          message.contains("the database system is") || message.contains("terminating connection");
   const bool is_refused = message.contains("FATAL") || message.contains("certificate") ||
                           message.contains("does not support SSL") || PQconnectionNeedsPassword(handle) != 0;
-  if (is_refused && !is_full && PQpingParams(names, values, 0) == PQPING_OK) {
+  if (is_refused && !is_passing && PQpingParams(names, values, 0) == PQPING_OK) {
     return Fail(ErrorKind::kConfig, "{}", message)
         .Hint("check the database, the user, the password and the tls options");
   }

@@ -105,8 +105,8 @@ Result<Notice> Open(const JsonObject& message, std::string_view /*key*/) {
   const std::string type = message.Text("type").value_or("");
   Notice notice{.table = {message.Text("database").value_or(""), message.Text("table").value_or("")},
                 .types = message.Get("mysqlType").value_or(""),
-                .key = LEVADA_TRY(message.Texts("pkNames")),
                 .time = InstantOf(message.Integer("es"), std::chrono::milliseconds(1))};
+  notice.key = LEVADA_TRY(message.Texts("pkNames"));
   if (type == "TRUNCATE") notice.kind = Notice::Kind::kTruncate;
   if (type == "TRUNCATE" || message.Get("isDdl") == "true" || (type == "QUERY" && !message.Get("data"))) {
     return notice;

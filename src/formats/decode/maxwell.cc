@@ -27,8 +27,8 @@ Result<Notice> Open(const JsonObject& message, std::string_view key) {
   }
   Notice notice{.kind = Notice::Kind::kRows,
                 .table = {message.Text("database").value_or(""), message.Text("table").value_or("")},
-                .key = LEVADA_TRY(message.Texts("primary_key_columns")),
                 .time = InstantOf(message.Integer("ts"), std::chrono::seconds(1))};
+  notice.key = LEVADA_TRY(message.Texts("primary_key_columns"));
   if (notice.key.empty()) notice.key = KeyColumns(key);
   if (type == "bootstrap-insert") {
     notice.op = Op::kRead;

@@ -7,7 +7,7 @@ import pytest
 from confluent_kafka import Consumer, TopicPartition
 from confluent_kafka.admin import NewPartitions
 
-from group_fixtures import destination, group, into, minio  # noqa: F401
+from groups.conftest import into
 from harness.groups import Destination, Group
 from harness.kafka_server import KafkaServer
 from harness.processes import wait_until

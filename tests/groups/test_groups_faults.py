@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from group_fixtures import destination, group, into, minio  # noqa: F401
+from groups.conftest import into
 from harness import lake
 from harness.groups import SESSION_SECONDS
 
