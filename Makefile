@@ -37,7 +37,7 @@ unit-test: configure  ## Run the unit tests alone
 	$(WITH_TOOLS) cmake --build build --parallel $(JOBS) --target test_programs
 	$(WITH_TOOLS) ctest --test-dir build --parallel $(JOBS) --output-on-failure
 
-lint: configure  ## Check the formatting, and run clang-tidy, ruff and mypy
+lint:  ## Check the formatting, and run clang-tidy, ruff and mypy
 	scripts/lint
 
 format:  ## Format the C++ and the Python

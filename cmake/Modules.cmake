@@ -1,6 +1,13 @@
 include(${CMAKE_CURRENT_LIST_DIR}/Fuzz.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/Sanitize.cmake)
 
+# Sources are compiled ten at a time, which halves a cold build: most of the cost is templates that they share.
+# So a name in an unnamed namespace must be unique in its module. The preset `lint` lists each source alone.
+option(CMAKE_UNITY_BUILD "Compile several sources at a time" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
+set(CMAKE_UNITY_BUILD_RELOCATABLE ON)  # So that clones share the compiler cache.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)  # It takes an included source for a header.
+
 # levada_module(NAME [LIBRARY...]) makes the library levada_NAME from the sources in the current folder and in
 # those of its subfolders that are not modules, and the program NAME_test from the *_test.cc files among them.
 # Programs (main.cc, *_main.cc, *_fuzz.cc) are left out.

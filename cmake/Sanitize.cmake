@@ -21,9 +21,7 @@ function(levada_precompile_if_sanitized library)
   if(NOT LEVADA_SANITIZER)
     return()
   elseif(library STREQUAL levada_base)
-    target_precompile_headers(${library} PRIVATE
-      <algorithm> <chrono> <condition_variable> <expected> <filesystem> <fmt/ranges.h> <functional> <future> <map>
-      <memory> <ranges> <set> <thread> <unordered_map> <variant>)
+    target_precompile_headers(${library} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/common.h)
   else()
     target_precompile_headers(${library} REUSE_FROM levada_base)
   endif()

@@ -52,10 +52,16 @@ def with_our_headers(file: Path) -> frozenset[Path]:
 class ClangTidy:
     """Runs clang-tidy, and remembers each pass by a hash of everything that decided it."""
 
-    def __init__(self, build: Path) -> None:
-        self._build = build
-        entries = json.loads((build / "compile_commands.json").read_text())
+    def __init__(self) -> None:
+        configure = ["cmake", "--preset", "lint", "--log-level=WARNING"]
+        subprocess.run(configure, cwd=REPOSITORY, stdout=subprocess.DEVNULL, check=True)
+        self._build = REPOSITORY / "build/lint"
+        entries = json.loads((self._build / "compile_commands.json").read_text())
         self._commands: dict[Path, str] = {Path(entry["file"]): entry["command"] for entry in entries}
+        self._precompiled = self._build / "common.pch"
+        # The toolchain's GCC searches this folder unasked, so the compile commands do not name it. And every
+        # source must have the options of the precompiled headers.
+        self._options = [f"-idirafter{os.environ['LEVADA_TOOLCHAIN']}/include", "-O2", "-pthread"]
 
     def passes(self, files: Sequence[Path], jobs: int) -> bool:
         """Headers are checked through the sources that include them."""
@@ -63,18 +69,27 @@ class ClangTidy:
         unchecked = [file for file in files if not self._receipt(file).exists()]
         if unchecked:
             print(f"clang-tidy: {len(unchecked)} files to check", flush=True)
+            self._precompile()
         with ThreadPoolExecutor(jobs) as pool:
             return all(list(pool.map(self._check, unchecked)))
 
+    def _precompile(self) -> None:
+        flags = self._flags(REPOSITORY / "src/base/result.cc").split()[1:]
+        compiler = ["clang-22", "--driver-mode=g++", *flags, *self._options, "-fpch-instantiate-templates"]
+        header = ["-x", "c++-header", str(REPOSITORY / "cmake/common.h")]
+        subprocess.run([*compiler, *header, "-o", str(self._precompiled)], check=True)
+
+    def _flags(self, file: Path) -> str:
+        return self._commands.get(file, "").partition(" -o ")[0]
+
     def _check(self, file: Path) -> bool:
         if file not in self._commands:
-            print(f"{file}: not part of the build in {self._build}; configure that again", flush=True)
+            print(f"{file}: not part of any module", flush=True)
             return False
         receipt = self._receipt(file)
-        # The toolchain's GCC searches this folder unasked, so the compile commands do not name it.
-        libraries = f"--extra-arg=-idirafter{os.environ['LEVADA_TOOLCHAIN']}/include"
-        command = ["clang-tidy", "--quiet", "--experimental-custom-checks", libraries]
-        command += ["-p", str(self._build), str(file)]
+        options = [*self._options, "-include-pch", str(self._precompiled)]
+        command = ["clang-tidy", "--quiet", "--experimental-custom-checks", "-p", str(self._build), str(file)]
+        command += [f"--extra-arg={option}" for option in options]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode == 0:
             receipt.touch()
@@ -83,9 +98,8 @@ class ClangTidy:
         return done.returncode == 0
 
     def _receipt(self, file: Path) -> Path:
-        # The flags end at -o, and environment.yml stands for clang-tidy itself and the libraries' headers.
-        flags = self._commands.get(file, "").partition(" -o ")[0].replace(str(REPOSITORY), "")
-        digest = hashlib.sha256(flags.encode())
+        # environment.yml stands for clang-tidy itself and the libraries' headers.
+        digest = hashlib.sha256(self._flags(file).replace(str(REPOSITORY), "").encode())
         for part in (
             REPOSITORY / ".clang-tidy",
             REPOSITORY / "environment.yml",
@@ -99,9 +113,6 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/lint", description=__doc__)
     parser.add_argument("paths", nargs="*", type=Path, help="files or folders (default: the whole project)")
     parser.add_argument("--format", action="store_true", help="rewrite the files' layout and check nothing")
-    parser.add_argument(
-        "--build", type=Path, default=REPOSITORY / "build", help="a configured build directory"
-    )
     parser.add_argument("--jobs", type=int, default=os.process_cpu_count(), help="clang-tidy runs at a time")
     args = parser.parse_args()
 
@@ -123,7 +134,7 @@ def main() -> int:
             passes("ruff format --quiet --check", python),
             passes("ruff check --quiet", python),
             passes("mypy --no-error-summary", typed),
-            not built or ClangTidy(args.build.resolve()).passes(built, args.jobs),
+            not built or ClangTidy().passes(built, args.jobs),
         ]
     return 0 if all(results) else 1
 

@@ -5,13 +5,12 @@
 #include <cmath>
 #include <cstdint>
 
+#include "base/digits.h"
 #include "base/number_text.h"
 #include "base/strings.h"
 
 namespace levada {
 namespace {
-
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 template <typename Float>
 std::string Shortest(Float number) {

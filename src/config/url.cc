@@ -11,8 +11,6 @@
 namespace levada {
 namespace {
 
-constexpr std::size_t kNowhere = std::string_view::npos;
-
 Error Malformed(std::string_view reason) {
   return Fail(ErrorKind::kConfig, "{}", reason)
       .Hint("in a password write @ as %40, / as %2F, ? as %3F and & as %26, or give it with password_file");
@@ -30,7 +28,8 @@ bool StartsWithOption(std::string_view text) {
 /// In a path with no host a '?' may be a wildcard, so it starts the options only if one follows.
 std::size_t FindOptionsAfterGlob(std::string_view text) {
   std::size_t mark = text.find('?');
-  while (mark != kNowhere && !StartsWithOption(text.substr(mark + 1))) mark = text.find('?', mark + 1);
+  while (mark != std::string_view::npos && !StartsWithOption(text.substr(mark + 1)))
+    mark = text.find('?', mark + 1);
   return mark;
 }
 
@@ -39,7 +38,8 @@ Result<Url::Host> ParseHost(std::string_view text) {
   std::string_view rest = text.substr(name.size());
   if (text.starts_with('[')) {
     const std::size_t close = text.find(']');
-    if (close == kNowhere) return Fail(ErrorKind::kConfig, "the URL's IPv6 address lacks its closing ]");
+    if (close == std::string_view::npos)
+      return Fail(ErrorKind::kConfig, "the URL's IPv6 address lacks its closing ]");
     name = text.substr(1, close - 1);
     rest = text.substr(close + 1);
   } else if (std::ranges::count(text, ':') > 1) {
@@ -60,17 +60,17 @@ Result<Url::Host> ParseHost(std::string_view text) {
 /// Whether `authority` may have been cut short by a raw '/' or '?' in a password that goes on into `rest`.
 bool MayEndInsidePassword(std::string_view authority, std::string_view rest) {
   const std::size_t at = rest.find('@');
-  if (at == kNowhere || !authority.contains(':')) return false;
+  if (at == std::string_view::npos || !authority.contains(':')) return false;
   const bool colon_is_of_host = authority.find('@') < authority.find(':');
   return !colon_is_of_host || at < rest.find('?');
 }
 
 Result<void> ParseAuthority(std::string_view authority, Url& url) {
-  if (const std::size_t at = authority.rfind('@'); at != kNowhere) {
+  if (const std::size_t at = authority.rfind('@'); at != std::string_view::npos) {
     const std::string_view login = authority.substr(0, at);
     const std::size_t colon = login.find(':');
     url.user = PercentDecoded(login.substr(0, colon));
-    if (colon != kNowhere) url.password = PercentDecoded(login.substr(colon + 1));
+    if (colon != std::string_view::npos) url.password = PercentDecoded(login.substr(colon + 1));
     authority.remove_prefix(at + 1);
   }
   for (const std::string_view host : SplitList(authority, ','))
@@ -99,7 +99,7 @@ Result<Url> Url::Parse(std::string_view text) {
     text.remove_prefix(1);
   } else {
     const std::size_t colon = text.find(':');
-    if (colon == kNowhere || !IsScheme(text.substr(0, colon))) {
+    if (colon == std::string_view::npos || !IsScheme(text.substr(0, colon))) {
       return Fail(ErrorKind::kConfig, "the URL does not start with a scheme")
           .Hint("write it as scheme://user@host/path, or as scheme:path for local files");
     }
@@ -119,7 +119,7 @@ Result<Url> Url::Parse(std::string_view text) {
   const bool may_be_glob = url.scheme != "-" && url.hosts.empty() && url.user.empty();
   const std::size_t mark = may_be_glob ? FindOptionsAfterGlob(text) : text.find('?');
   url.path = PercentDecoded(text.substr(0, mark));
-  if (mark != kNowhere) LEVADA_TRY(ParseQuery(text.substr(mark + 1), url));
+  if (mark != std::string_view::npos) LEVADA_TRY(ParseQuery(text.substr(mark + 1), url));
   return url;
 }
 

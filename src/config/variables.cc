@@ -7,7 +7,7 @@
 namespace levada {
 namespace {
 
-Error Malformed() {
+Error MalformedReference() {
   return Fail(ErrorKind::kConfig, "a ${{ starts neither ${{NAME}} nor ${{NAME:-default}}")
       .Hint("write $$ for a dollar sign");
 }
@@ -17,7 +17,7 @@ Result<std::string> Resolve(std::string_view reference) {
   const std::size_t separator = reference.find(":-");
   const std::string name(reference.substr(0, separator));
   const bool is_name = std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) || c == '_'; });
-  if (name.empty() || !is_name || reference.contains("${")) return Malformed();
+  if (name.empty() || !is_name || reference.contains("${")) return MalformedReference();
 
   const char* value = std::getenv(name.c_str());
   if (separator != std::string_view::npos && (value == nullptr || *value == '\0')) {
@@ -37,7 +37,7 @@ Result<std::string> ExpandVariables(std::string_view text) {
   while (!text.empty()) {
     if (text.starts_with("${")) {
       const std::size_t close = text.find('}');
-      if (close == std::string_view::npos) return Malformed();
+      if (close == std::string_view::npos) return MalformedReference();
       expanded += LEVADA_TRY(Resolve(text.substr(2, close - 2)));
       text.remove_prefix(close + 1);
     } else {

@@ -6,9 +6,9 @@
 namespace levada {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
-constexpr int kVersion = 1;
+constexpr int kLetterVersion = 1;
 
 std::string ToBase64(std::string_view bytes) {
   std::string text(simdutf::base64_length_from_binary(bytes.size()), '\0');
@@ -27,25 +27,25 @@ Result<std::string> FromBase64(std::string_view text) {
 }  // namespace
 
 std::string EncodeDeadLetter(const Reject& reject, bool with_bytes) {
-  Json letter{{"version", kVersion},
-              {"reason", reject.reason},
-              {"file", reject.log ? *reject.log : ""},
-              {"offset", reject.offset}};
+  OrderedJson letter{{"version", kLetterVersion},
+                     {"reason", reject.reason},
+                     {"file", reject.log ? *reject.log : ""},
+                     {"offset", reject.offset}};
   if (with_bytes && simdutf::validate_utf8(reject.bytes.data(), reject.bytes.size())) {
     letter["line"] = reject.bytes;
   } else if (with_bytes) {
     letter["line_base64"] = ToBase64(reject.bytes);
   }
   // A file's name need not be UTF-8.
-  return letter.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return letter.dump(-1, ' ', false, OrderedJson::error_handler_t::replace) + "\n";
 }
 
 Result<Reject> DecodeDeadLetter(std::string_view line) {
   try {
-    const Json letter = Json::parse(line);
-    if (const int version = letter.at("version"); version > kVersion) {
+    const OrderedJson letter = OrderedJson::parse(line);
+    if (const int version = letter.at("version"); version > kLetterVersion) {
       return Fail(ErrorKind::kBadData, "this dead letter has format {}, and this levada reads only format {}",
-                  version, kVersion);
+                  version, kLetterVersion);
     }
     Reject reject{.reason = letter.at("reason"),
                   .log = std::make_shared<const std::string>(letter.at("file")),
@@ -58,7 +58,7 @@ Result<Reject> DecodeDeadLetter(std::string_view line) {
       return Fail(ErrorKind::kBadData, "this dead letter lacks its record, since its pipeline masks");
     }
     return reject;
-  } catch (const Json::exception&) {
+  } catch (const OrderedJson::exception&) {
     return Fail(ErrorKind::kBadData, "this is not a dead letter");
   }
 }

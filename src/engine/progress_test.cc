@@ -16,7 +16,7 @@ using Phase = ProgressReport::Phase;
 using testing::ElementsAre;
 using testing::SizeIs;
 
-Error Outage() { return Fail(ErrorKind::kTransient, "connection lost").Hint("wait"); }
+Error HintedOutage() { return Fail(ErrorKind::kTransient, "connection lost").Hint("wait"); }
 
 std::uint32_t& ChangesOf(ChangeBatch& batch) { return std::get<RowRun>(batch.entries.at(0)).changes; }
 
@@ -118,7 +118,7 @@ TEST_F(ProgressTest, CountsWhatARoundSumsUpAsFiltered) {
 
 TEST_F(ProgressTest, SaysHowManyRowsARetryCountedTwice) {
   sink_->before_delivery = [this](std::uint64_t number) -> Result<void> {
-    if (number == 7 && sink_->recoveries == 1) return Outage();
+    if (number == 7 && sink_->recoveries == 1) return HintedOutage();
     return {};
   };
   sink_->before_recovery = [this](std::uint64_t earlier) -> Result<void> {
@@ -137,7 +137,9 @@ TEST_F(ProgressTest, SaysHowManyRowsARetryCountedTwice) {
 }
 
 TEST_F(ProgressTest, OnlyOneOfSeveralWaitsForItsSinkAtTheStart) {
-  sink_->before_recovery = [](std::uint64_t earlier) { return earlier < 2 ? Outage() : Result<void>(); };
+  sink_->before_recovery = [](std::uint64_t earlier) {
+    return earlier < 2 ? HintedOutage() : Result<void>();
+  };
   ReadUpTo(3);
   EXPECT_EQ(RunToEnd().phase, Phase::kFailed);
   pipeline_.label = "orders";
@@ -172,7 +174,7 @@ TEST_F(ProgressTest, ACopyEndsWhenItsLastRowsAreDeliveredAndOutlastsARetry) {
   run.Delivered(emit(60));
   std::ignore = emit(40);
   source.Copied(orders->name);
-  run.Retrying(Outage(), false);
+  run.Retrying(HintedOutage(), false);
   EXPECT_EQ(progress_->Report().copy_totals.rows_left, 45);
 
   source.WillCopy(orders->name, 50);
@@ -215,13 +217,13 @@ TEST_F(ProgressTest, AnOpenPipelineOutlivesItsRunsAndIsAsReadyAsTheWorst) {
   SourceProgress(first).Behind({3});
   SourceProgress(second).Behind({4});
   EXPECT_EQ(progress_->Report().backlog.value_or(Backlog()).amount, 7);
-  second.Retrying(Outage(), false);
+  second.Retrying(HintedOutage(), false);
   EXPECT_EQ(progress_->Report().phase, Phase::kRetrying);
-  progress_->End(second, Outage());
+  progress_->End(second, HintedOutage());
   progress_->End(first, {});
   EXPECT_TRUE(progress_->Report().ready());
   EXPECT_EQ(progress_->Report().retries, 1);
-  progress_->Close(Outage());
+  progress_->Close(HintedOutage());
   EXPECT_EQ(progress_->Report().phase, Phase::kFailed);
 }
 

@@ -11,12 +11,12 @@ namespace {
 using duckdb::TypeId;
 
 /// A result's column in our model, and the SQL that turns its value, `{}`, into the bytes that we store.
-struct Conversion {
+struct StoredColumn {
   Column column;
   std::string sql = "{}";
 };
 
-Conversion Convert(const duckdb::ResultColumn& result) {
+StoredColumn Convert(const duckdb::ResultColumn& result) {
   using enum ValueType;
   const auto plain = [&](ValueType type) { return NewColumn(result.name, type); };
   const auto time = [&](ValueType type, int scale) { return NewColumn(result.name, type, 0, scale); };
@@ -70,8 +70,8 @@ Conversion Convert(const duckdb::ResultColumn& result) {
       return {plain(kJson), "to_json({})"};
     default:
       // Extracting the whole of a document puts it on one line.
-      return result.json ? Conversion{plain(kJson), "json_extract({}, '$')"}
-                         : Conversion{plain(kText), "{}::VARCHAR"};
+      return result.json ? StoredColumn{plain(kJson), "json_extract({}, '$')"}
+                         : StoredColumn{plain(kText), "{}::VARCHAR"};
   }
 }
 

@@ -16,9 +16,9 @@ Result<std::string> CheckTopic(Topics& topics, const std::string& name, const To
 }
 
 /// It tries no transaction, since to start one is to fence the pipeline.
-class Inspector final : public SinkInspector {
+class KafkaSinkInspector final : public SinkInspector {
  public:
-  explicit Inspector(const SinkSettings& settings) : settings_(settings) {}
+  explicit KafkaSinkInspector(const SinkSettings& settings) : settings_(settings) {}
 
   std::vector<Finding> Check() override {
     const Result<std::unique_ptr<Client>> client = Client::Connect(RD_KAFKA_PRODUCER, settings_.cluster, {});
@@ -52,7 +52,7 @@ class Inspector final : public SinkInspector {
 }  // namespace
 
 std::unique_ptr<SinkInspector> MakeInspector(const SinkSettings& settings) {
-  return std::make_unique<Inspector>(settings);
+  return std::make_unique<KafkaSinkInspector>(settings);
 }
 
 }  // namespace levada::kafka

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/digits.h"
+
 namespace levada::tail {
 namespace {
 
 constexpr int kDigitsOfDate = 8;
 
 bool IsSeparator(char c) { return c == '.' || c == '-' || c == '_'; }
-bool IsDigit(char c) { return std::isdigit(static_cast<unsigned char>(c)) != 0; }
 
 std::string_view LessGzip(std::string_view name) {
   if (name.size() > kGzipSuffix.size() && name.ends_with(kGzipSuffix)) name.remove_suffix(kGzipSuffix.size());

@@ -74,7 +74,8 @@ Error Refusal(PGconn* handle, const char* const* names, const char* const* value
   const std::string_view message = FirstLine(PQerrorMessage(handle));
   // One that was starting or stopping may be ready again by the time of the ping.
   const bool is_passing = message.contains("too many") || message.contains("connection slots") ||
-                          message.contains("the database system is") || message.contains("terminating connection");
+                          message.contains("the database system is") ||
+                          message.contains("terminating connection");
   const bool is_refused = message.contains("FATAL") || message.contains("certificate") ||
                           message.contains("does not support SSL") || PQconnectionNeedsPassword(handle) != 0;
   if (is_refused && !is_passing && PQpingParams(names, values, 0) == PQPING_OK) {

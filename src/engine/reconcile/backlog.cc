@@ -67,9 +67,11 @@ Result<Checkpoint> Backlog::Emit(const SourceRun& run) && {
   const auto end = std::make_shared<const Checkpoint>(std::move(end_));
   while (progress_.sent < progress_.lots) {
     Result<Lot> lot = Next();
-    if (!lot && lot.error().kind() == ErrorKind::kBadData && ::unlink(reader_.path().c_str()) == 0)
-      return std::move(lot).error().As(ErrorKind::kTransient);
-    Parcel parcel = ParcelOf(LEVADA_TRY(std::move(lot)), run.sink);
+    if (!lot) {
+      const bool dropped = lot.error().kind() == ErrorKind::kBadData && ::unlink(reader_.path().c_str()) == 0;
+      return dropped ? std::move(lot).error().As(ErrorKind::kTransient) : std::move(lot).error();
+    }
+    Parcel parcel = ParcelOf(*std::move(lot), run.sink);
     ++progress_.sent;
     parcel.checkpoint = [end, progress = progress_] {
       Checkpoint reached = *end;

@@ -31,7 +31,7 @@ constexpr std::size_t kMaxEmptyDatums = 1 << 16;
 constexpr auto kCodecNames =
     std::to_array<std::string_view>({"null", "deflate", "snappy", "zstandard", "bzip2"});
 
-Error CutShort() { return Fail(kBadData, "the Avro file is cut short"); }
+Error FileCutShort() { return Fail(kBadData, "the Avro file is cut short"); }
 Error TooLarge() { return Fail(kBadData, "a block is over {} bytes", ContainerReader::kMaxBlockBytes); }
 
 const std::uint8_t* Unsigned(const char* bytes) { return reinterpret_cast<const std::uint8_t*>(bytes); }
@@ -55,7 +55,7 @@ Result<std::unique_ptr<arrow::util::Codec>> LibraryOf(Codec codec) {
 }
 
 Result<ByteBuffer> DecompressSnappy(arrow::util::Codec& library, std::string_view block) {
-  if (block.size() <= kChecksumSize) return CutShort();
+  if (block.size() <= kChecksumSize) return FileCutShort();
   const std::string_view packed = block.substr(0, block.size() - kChecksumSize);
   // It starts with its length, as a varint that ReadLong takes for a zigzag one.
   ByteReader start(packed);
@@ -83,7 +83,7 @@ Result<ByteBuffer> Decompress(Codec codec, std::string_view block) {
     char* at = out.Reserve(room);
     const auto step = LEVADA_TRY(FromArrow(stream->Decompress(
         std::ssize(block), Unsigned(block.data()), static_cast<std::int64_t>(room), Unsigned(at))));
-    if (step.bytes_read + step.bytes_written == 0 && !stream->IsFinished()) return CutShort();
+    if (step.bytes_read + step.bytes_written == 0 && !stream->IsFinished()) return FileCutShort();
     block.remove_prefix(static_cast<std::size_t>(step.bytes_read));
     out.EndAt(at + step.bytes_written);
   }
@@ -130,7 +130,7 @@ Result<ByteBuffer> ContainerReader::Take(std::int64_t count) {
   while (bytes.size() < size) {  // In steps, so that a false size takes no memory.
     const std::size_t step = std::min(kStep, size - bytes.size());
     char* at = bytes.Reserve(step);
-    if (LEVADA_TRY(input_({at, step})) < step) return CutShort();
+    if (LEVADA_TRY(input_({at, step})) < step) return FileCutShort();
     bytes.EndAt(at + step);
   }
   return bytes;
@@ -140,7 +140,7 @@ Result<std::optional<std::int64_t>> ContainerReader::TakeLongOrEnd() {
   std::array<char, 10> bytes{};
   for (char& byte : bytes) {
     if (LEVADA_TRY(input_({&byte, 1})) == 0) {
-      if (&byte != bytes.data()) return CutShort();
+      if (&byte != bytes.data()) return FileCutShort();
       return std::nullopt;
     }
     if ((byte & 0x80) == 0) break;
@@ -153,7 +153,7 @@ Result<std::optional<std::int64_t>> ContainerReader::TakeLongOrEnd() {
 
 Result<std::int64_t> ContainerReader::TakeLong() {
   const std::optional<std::int64_t> value = LEVADA_TRY(TakeLongOrEnd());
-  if (!value) return CutShort();
+  if (!value) return FileCutShort();
   return *value;
 }
 

@@ -24,7 +24,6 @@ using enum ErrorKind;
 constexpr std::int64_t kMaxDays = 11'000'000;
 
 constexpr int kDigitsOfInt64 = 18;
-constexpr int kDigitsOfInt128 = 38;
 
 char SignOf(char byte) { return static_cast<char>(static_cast<signed char>(byte) >> 7); }
 

@@ -15,6 +15,8 @@
 /// quote the value.
 namespace levada::avro {
 
+inline constexpr int kDigitsOfInt128 = 38;
+
 /// What becomes of a field that the data has and the schema lacks.
 enum class ExtraFields : std::uint8_t { kRefuse, kDrop };
 

@@ -10,6 +10,7 @@
 #include <ranges>
 #include <utility>
 
+#include "base/digits.h"
 #include "base/strings.h"
 #include "formats/avro/time_text.h"
 
@@ -17,8 +18,6 @@ namespace levada::avro {
 namespace {
 
 using enum ErrorKind;
-
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 bool IsTime(const Type& type) { return type.logical >= Logical::kDate && type.logical < Logical::kJson; }
 

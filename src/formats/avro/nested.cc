@@ -11,11 +11,10 @@
 
 #include "formats/avro/arrow_status.h"
 #include "formats/avro/json_walk.h"
+#include "formats/avro/leaf.h"
 
 namespace levada::avro {
 namespace {
-
-constexpr int kDigitsOfInt128 = 38;
 
 std::shared_ptr<arrow::Field> ArrowFieldOf(const std::string& name, const Type& type) {
   return arrow::field(name, ArrowTypeOf(type), IsNullable(type));

@@ -13,7 +13,7 @@ using avro::Kind;
 using avro::Logical;
 using enum ErrorKind;
 
-constexpr avro::JsonRules kRules{
+constexpr avro::JsonRules kCanalRules{
     .latin1_bytes = true, .quoted_values = true, .quoted_json = true, .invalid_dates = true};
 
 /// A type as MySQL spells it, such as "decimal(10,2) unsigned".
@@ -80,7 +80,7 @@ avro::TypePtr TypeOf(const SqlType& sql) {
   return Primitive(is_bytes ? Kind::kBytes : Kind::kString);
 }
 
-Result<Declared> Declare(std::string_view types) {
+Result<Declared> DeclareCanal(std::string_view types) {
   avro::Type record{.kind = Kind::kRecord, .name = "row"};
   std::vector<Column> columns;
   std::set<std::string_view> names;
@@ -98,10 +98,10 @@ Result<Declared> Declare(std::string_view types) {
       column.source_type = text;
     }
   }
-  return Declared{avro::Make(std::move(record)), std::move(columns), kRules};
+  return Declared{avro::Make(std::move(record)), std::move(columns), kCanalRules};
 }
 
-Result<Notice> Open(const JsonObject& message, std::string_view /*key*/) {
+Result<Notice> OpenCanal(const JsonObject& message, std::string_view /*key*/) {
   const std::string type = message.Text("type").value_or("");
   Notice notice{.table = {message.Text("database").value_or(""), message.Text("table").value_or("")},
                 .types = message.Get("mysqlType").value_or(""),
@@ -137,6 +137,6 @@ Result<Notice> Open(const JsonObject& message, std::string_view /*key*/) {
 
 }  // namespace
 
-const Dialect kCanal{Open, Declare, kRules};
+const Dialect kCanalDialect{OpenCanal, DeclareCanal, kCanalRules};
 
 }  // namespace levada::decode

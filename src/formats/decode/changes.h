@@ -40,9 +40,9 @@ struct Dialect {
   avro::JsonRules rules;  ///< For reading its values against the user's schema.
 };
 
-extern const Dialect kDebezium;
-extern const Dialect kCanal;
-extern const Dialect kMaxwell;
+extern const Dialect kDebeziumDialect;
+extern const Dialect kCanalDialect;
+extern const Dialect kMaxwellDialect;
 
 /// The before image of an update that gives only the `old` values that changed.
 JsonObject Overlaid(JsonObject after, const JsonObject& old);

@@ -6,13 +6,12 @@
 #include <array>
 #include <vector>
 
+#include "base/digits.h"
 #include "base/strings.h"
 #include "formats/decode/csv.h"
 
 namespace levada::decode {
 namespace {
-
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 bool LooksLikeNumber(std::string_view cell) {
   static const RE2 kNumber(R"([-+]?[\d.,' \x{A0}\x{202F}]*\d)");

@@ -14,7 +14,7 @@ using avro::Kind;
 using avro::Logical;
 using enum ErrorKind;
 
-constexpr avro::JsonRules kRules{.binary_decimals = true, .quoted_json = true};
+constexpr avro::JsonRules kDebeziumRules{.binary_decimals = true, .quoted_json = true};
 
 struct Equivalent {
   std::string_view name;  ///< Kafka Connect's name of a logical type, or of the type itself.
@@ -90,13 +90,13 @@ Result<avro::TypePtr> TypeOf(const JsonObject& schema, const std::string& place,
   return avro::Make(std::move(record));
 }
 
-Result<Declared> Declare(std::string_view types) {
+Result<Declared> DeclareDebezium(std::string_view types) {
   const avro::TypePtr envelope = LEVADA_TRY(TypeOf(LEVADA_TRY(JsonObject::Parse(types)), "row", 0));
   const auto after = std::ranges::find(envelope->fields, "after", &avro::Field::name);
   if (after == envelope->fields.end() || KnownOf(after->type)->kind != Kind::kRecord) {
     return Fail(kBadData, "its schema has no struct called after");
   }
-  return Declared{KnownOf(after->type), avro::ColumnsOf(*KnownOf(after->type)), kRules};
+  return Declared{KnownOf(after->type), avro::ColumnsOf(*KnownOf(after->type)), kDebeziumRules};
 }
 
 bool HasPayload(const JsonObject& message) {
@@ -146,7 +146,7 @@ Result<Notice> OpenPayload(const JsonObject& change, std::string_view key) {
   return notice;
 }
 
-Result<Notice> Open(const JsonObject& message, std::string_view key) {
+Result<Notice> OpenDebezium(const JsonObject& message, std::string_view key) {
   if (!HasPayload(message)) return OpenPayload(message, key);
   if (!message.Get("payload")) return Notice();  // A tombstone.
   Notice notice = LEVADA_TRY(OpenPayload(LEVADA_TRY(ObjectIn(message, "payload")), key));
@@ -156,6 +156,6 @@ Result<Notice> Open(const JsonObject& message, std::string_view key) {
 
 }  // namespace
 
-const Dialect kDebezium{Open, Declare, kRules};
+const Dialect kDebeziumDialect{OpenDebezium, DeclareDebezium, kDebeziumRules};
 
 }  // namespace levada::decode

@@ -49,6 +49,6 @@ Result<Notice> Open(const JsonObject& message, std::string_view key) {
 }  // namespace
 
 /// Its messages declare no types.
-const Dialect kMaxwell{Open, nullptr, {.invalid_dates = true}};
+const Dialect kMaxwellDialect{Open, nullptr, {.invalid_dates = true}};
 
 }  // namespace levada::decode

@@ -109,8 +109,9 @@ Result<std::unique_ptr<Decoder>> MakeDecoder(Format format, const Settings& sett
   if (format == Format::kAvro) return MakeAvroDecoder(settings);
   InferredTypes inferred = LEVADA_TRY(InferredTypes::From(start));
   if (format == Format::kJson) return MakeJsonDecoder(settings, std::move(inferred));
-  const Dialect& dialect =
-      format == Format::kDebezium ? kDebezium : (format == Format::kCanal ? kCanal : kMaxwell);
+  const Dialect& dialect = format == Format::kDebezium
+                               ? kDebeziumDialect
+                               : (format == Format::kCanal ? kCanalDialect : kMaxwellDialect);
   return MakeChangeDecoder(dialect, settings, std::move(inferred));
 }
 

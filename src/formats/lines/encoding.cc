@@ -15,7 +15,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr const char* kUtf8Name = "UTF-8";
 
 /// A byte of TSCII can stand for four letters, each of three bytes.
@@ -63,12 +62,13 @@ const Encoding& Encoding::OrMarkedIn(std::string_view head) const {
 
 std::size_t Encoding::EndOfLine(std::string_view bytes, std::size_t from) const {
   const std::size_t place = newline.find('\n');
-  for (std::size_t at = bytes.find('\n', from + place); at != kNowhere; at = bytes.find('\n', at + 1)) {
+  for (std::size_t at = bytes.find('\n', from + place); at != std::string_view::npos;
+       at = bytes.find('\n', at + 1)) {
     if (unit() == 1) return at + 1;
     const std::size_t start = at - place;
     if (start % 2 == 0 && bytes.substr(start).starts_with(newline)) return start + 2;
   }
-  return kNowhere;
+  return std::string_view::npos;
 }
 
 std::size_t Encoding::EndOfLastLine(std::string_view bytes) const {

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/digits.h"
 #include "base/strings.h"
 
 namespace levada::transforms {
@@ -20,8 +21,6 @@ constexpr std::string_view kWord = R"([\p{L}\p{Nd}_])";
 constexpr auto kPosixClasses =
     std::to_array<std::string_view>({"Lower", "Upper", "ASCII", "Alpha", "Digit", "Alnum", "Punct", "Graph",
                                      "Print", "Blank", "Cntrl", "XDigit", "Space"});
-
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 class Translator {
  public:

@@ -10,6 +10,8 @@
 
 #ifdef __SSE2__
 #include <emmintrin.h>
+
+#include "base/digits.h"
 #endif
 
 namespace levada::transforms {
@@ -23,7 +25,6 @@ constexpr std::string_view kEscaped = "\"\\/\b\f\n\r\t";
 constexpr std::ptrdiff_t kUnicodeEscapeSize = 6;
 
 constexpr bool IsBlank(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
-constexpr bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 /// A bit for each of the 16 bytes at `at` that is a quote, a backslash or a control character.
 inline std::uint64_t SpecialsOf16(const char* at) {

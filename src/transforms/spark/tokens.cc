@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 
+#include "base/digits.h"
 #include "base/strings.h"
 #include "transforms/spark/syntax.h"
 
@@ -14,7 +15,6 @@ namespace {
 
 using Form = Token::Form;
 
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 bool IsWordPart(char c) { return IsDigit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); }
 
 class Lexer {

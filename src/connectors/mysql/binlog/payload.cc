@@ -18,7 +18,7 @@ ZSTD_DCtx* Zstd() {
   return kContext.get();
 }
 
-Error Damaged(std::string_view why) {
+Error DamagedPayload(std::string_view why) {
   return Fail(ErrorKind::kBadData, "a compressed event is damaged: {}", why);
 }
 
@@ -35,7 +35,7 @@ Result<Payload> Payload::Open(std::string_view body) {
     ByteReader value(ReadPackedBytes(in));
     if (field == kAlgorithmField) algorithm = ReadPacked(value);
   }
-  if (!in.ok()) return Damaged("its header is cut short");
+  if (!in.ok()) return DamagedPayload("its header is cut short");
   if (algorithm != kZstd && algorithm != kNone) {
     return Fail(ErrorKind::kBadData, "a transaction is compressed by an unknown algorithm, number {}",
                 algorithm);
@@ -50,9 +50,10 @@ Result<std::string_view> Payload::NextEvent() {
   if (event_.empty()) return std::string_view();
   const std::uint32_t length =
       event_.size() < EventHeader::kSize ? 0 : EventHeader::Parse(event_.view()).length;
-  if (length < EventHeader::kSize || length > EventHeader::kLongestEvent) return Damaged("a length is wrong");
+  if (length < EventHeader::kSize || length > EventHeader::kLongestEvent)
+    return DamagedPayload("a length is wrong");
   LEVADA_TRY(Fill(length));
-  if (event_.size() < length) return Damaged("it ends inside an event");
+  if (event_.size() < length) return DamagedPayload("it ends inside an event");
   return event_.view();
 }
 
@@ -65,7 +66,7 @@ Result<void> Payload::Fill(std::size_t size) {
     ZSTD_inBuffer in{input_.data(), input_.size(), 0};
     if (compressed_) {
       const std::size_t status = ZSTD_decompressStream(Zstd(), &out, &in);
-      if (ZSTD_isError(status) != 0) return Damaged(ZSTD_getErrorName(status));
+      if (ZSTD_isError(status) != 0) return DamagedPayload(ZSTD_getErrorName(status));
     } else {
       in.pos = out.pos = input_.copy(static_cast<char*>(out.dst), wanted);
     }
@@ -88,12 +89,12 @@ Result<void> InflateMariaDbEvent(std::string_view compressed, ByteBuffer& out) {
   for (const unsigned char byte : in.Bytes(header & 7)) size = (size << 8) | byte;
   if (!in.ok() || (header & 0xF0) != kZlibMark || size > EventHeader::kLongestEvent ||
       size > compressed.size() * kBestZlibRatio) {
-    return Damaged("its header is wrong");
+    return DamagedPayload("its header is wrong");
   }
   char* start = out.Reserve(size);
   if (libdeflate_zlib_decompress(kZlib.get(), in.rest().data(), in.rest().size(), start, size, nullptr) !=
       LIBDEFLATE_SUCCESS) {
-    return Damaged("zlib cannot inflate it");
+    return DamagedPayload("zlib cannot inflate it");
   }
   out.EndAt(start + size);
   return {};

@@ -40,7 +40,7 @@ Record RecordOf(const StoredHead& head, std::string_view bytes) {
 }
 
 /// The unit of reading and writing the file.
-constexpr std::size_t kBlockSize = 1 << 20;
+constexpr std::size_t kSpoolBlockSize = 1 << 20;
 
 }  // namespace
 
@@ -62,7 +62,7 @@ Result<void> ReadRecords(std::string_view bytes, Spool& spool) {
 }
 
 Result<void> Spool::Append(const Record& record) {
-  if (tail_.size() + record.bytes.size() <= (file_ ? kBlockSize : options_.memory)) [[likely]] {
+  if (tail_.size() + record.bytes.size() <= (file_ ? kSpoolBlockSize : options_.memory)) [[likely]] {
     WriteRecord(record, tail_);
     return {};
   }
@@ -104,7 +104,7 @@ Result<std::string_view> Spool::Cursor::Take(std::size_t size) {
   const std::uint64_t start = std::exchange(at_, at_ + size);
   if (start >= spool_->spilled_) return spool_->tail_.view().substr(start - spool_->spilled_, size);
   if (at_ > window_start_ + window_.size()) {
-    const std::size_t wanted = std::max(size, kBlockSize);
+    const std::size_t wanted = std::max(size, kSpoolBlockSize);
     window_.Truncate(0);
     char* room = window_.Reserve(wanted);
     window_.EndAt(room + LEVADA_TRY(spool_->file_->ReadAt(start, {room, wanted})));

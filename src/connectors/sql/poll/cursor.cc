@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/calendar_text.h"
+#include "base/digits.h"
 #include "base/strings.h"
 #include "formats/row_key.h"
 
@@ -20,8 +21,6 @@ constexpr std::size_t kSecondDigits = 14;
 constexpr std::size_t kMicroDigits = 20;
 
 constexpr std::array<Micros, 4> kUnits{0, kMicrosPerSecond, 1000, 1};
-
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 /// The digits of a date and time that runs from the year down, with two for each later field and anything
 /// between the fields, less those of its zone. Empty if the text is not one.

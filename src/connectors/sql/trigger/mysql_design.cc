@@ -7,8 +7,8 @@
 namespace levada::sql::trigger {
 namespace {
 
-constexpr Engine kEngine = Engine::kMySql;
-constexpr std::string_view kNow = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))";
+constexpr Engine kMySql = Engine::kMySql;
+constexpr std::string_view kMySqlNow = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))";
 
 /// MySQL would copy a TIMESTAMP through the writer's zone, where two instants may read the same.
 constexpr std::string_view kInUtc =
@@ -22,10 +22,10 @@ struct Trigger {
 };
 
 /// Writes the statements for one capture.
-class Author {
+class MySqlAuthor {
  public:
-  explicit Author(const Capture& capture)
-      : capture_(capture), table_(*capture.table.schema), log_(QuoteName(kEngine, capture.log)) {}
+  explicit MySqlAuthor(const Capture& capture)
+      : capture_(capture), table_(*capture.table.schema), log_(QuoteName(kMySql, capture.log)) {}
 
   [[nodiscard]] std::string CreateLog() const {
     std::string columns;
@@ -33,7 +33,7 @@ class Author {
       const Column& column = table_.columns[i];
       const std::string& collation = capture_.table.facts[i].collation;
       const bool collates = !collation.empty() && column.source_type != "json";
-      columns += fmt::format("  {} {}{} NULL,\n", QuoteName(kEngine, column.name),
+      columns += fmt::format("  {} {}{} NULL,\n", QuoteName(kMySql, column.name),
                              column.type == ValueType::kTimestamp ? "datetime(6)" : column.source_type,
                              collates ? " COLLATE " + collation : "");
     }
@@ -83,15 +83,15 @@ class Author {
         "CREATE TRIGGER {} {} ON {} FOR EACH ROW\nBEGIN\n  DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN\n"
         "    DECLARE EXIT HANDLER FOR 1146 BEGIN END;\n"
         "    INSERT INTO {} (levada_op, levada_time) VALUES ('G', {});\n  END;\n{}END",
-        QuoteName(kEngine, TableName{trigger.table.database, trigger.name}), trigger.moment,
-        QuoteName(kEngine, trigger.table), log_, kNow, trigger.body);
+        QuoteName(kMySql, TableName{trigger.table.database, trigger.name}), trigger.moment,
+        QuoteName(kMySql, trigger.table), log_, kMySqlNow, trigger.body);
   }
 
  private:
   [[nodiscard]] std::string ValuesOf(std::string_view row) const {
     std::string values;
     for (const Column& column : table_.columns) {
-      const std::string value = fmt::format("{}.{}", row, QuoteName(kEngine, column.name));
+      const std::string value = fmt::format("{}.{}", row, QuoteName(kMySql, column.name));
       values += ", " + (column.type == ValueType::kTimestamp ? fmt::format(kInUtc, value) : value);
     }
     return values;
@@ -100,37 +100,36 @@ class Author {
   [[nodiscard]] std::string Log(char letter, std::string_view row, std::string_view id = "NULL") const {
     return fmt::format(
         "  INSERT INTO {} (levada_id, levada_op, levada_time, {})\n    VALUES ({}, '{}', {}{});\n", log_,
-        ForEach(kEngine, ColumnNames(table_), "{0}"), id, letter, kNow, ValuesOf(row));
+        ForEach(kMySql, ColumnNames(table_), "{0}"), id, letter, kMySqlNow, ValuesOf(row));
   }
 
   [[nodiscard]] std::string LogReached(const Reach& reach) const {
-    std::string rows = QuoteName(kEngine, reach.child) + " AS t0";
+    std::string rows = QuoteName(kMySql, reach.child) + " AS t0";
     for (std::size_t i = 0; i < reach.path.size(); ++i) {
       const ForeignKey& key = reach.path[i];
       const bool is_top = i + 1 == reach.path.size();
       const std::string parent = is_top ? "OLD" : fmt::format("t{}", i + 1);
       const std::string match =
-          Matching(kEngine, fmt::format("t{}", i), key.columns, parent, key.parent_columns);
+          Matching(kMySql, fmt::format("t{}", i), key.columns, parent, key.parent_columns);
       rows += is_top ? " WHERE " + match
-                     : fmt::format(" JOIN {} AS {} ON {}", QuoteName(kEngine, key.parent), parent, match);
+                     : fmt::format(" JOIN {} AS {} ON {}", QuoteName(kMySql, key.parent), parent, match);
     }
     if (!reach.is_traceable) {
       return fmt::format(
           "  INSERT INTO {} (levada_op, levada_time)\n    SELECT 'G', {} FROM {} LIMIT 1 LOCK IN SHARE "
           "MODE;\n",
-          log_, kNow, rows);
+          log_, kMySqlNow, rows);
     }
     return fmt::format(
         "  INSERT INTO {} (levada_op, levada_time, {})\n    SELECT 'B', {}{} FROM {} LOCK IN SHARE MODE;\n",
-        log_, ForEach(kEngine, ColumnNames(table_), "{0}"), kNow, ValuesOf("t0"), rows);
+        log_, ForEach(kMySql, ColumnNames(table_), "{0}"), kMySqlNow, ValuesOf("t0"), rows);
   }
 
   /// By bytes, so that a change of case counts.
   static std::string IfChanged(std::span<const std::string> columns, std::string_view statements) {
     return fmt::format(
         "  IF NOT ({}) THEN\n{}  END IF;\n",
-        ForEach(kEngine, columns, "CAST(OLD.{0} AS BINARY) <=> CAST(NEW.{0} AS BINARY)", " AND "),
-        statements);
+        ForEach(kMySql, columns, "CAST(OLD.{0} AS BINARY) <=> CAST(NEW.{0} AS BINARY)", " AND "), statements);
   }
 
   const Capture& capture_;
@@ -154,7 +153,7 @@ class MySql final : public Design {
                       hard->path.back().parent, table.name));
     }
 
-    const Author author(capture);
+    const MySqlAuthor author(capture);
     std::vector<Trigger> triggers = author.OwnTriggers();
     triggers.append_range(author.TriggersAbove(reaches));
     survey.installation.push_back(author.CreateLog());
@@ -182,9 +181,9 @@ class MySql final : public Design {
     std::vector<std::string> statements;
     for (const InstalledTrigger& trigger : LEVADA_TRY(ReadTriggers(session, log.table + "_", {}))) {
       statements.push_back("DROP TRIGGER IF EXISTS " +
-                           QuoteName(kEngine, TableName{trigger.table.database, trigger.name}));
+                           QuoteName(kMySql, TableName{trigger.table.database, trigger.name}));
     }
-    statements.push_back("DROP TABLE IF EXISTS " + QuoteName(kEngine, log));
+    statements.push_back("DROP TABLE IF EXISTS " + QuoteName(kMySql, log));
     return statements;
   }
 
@@ -194,14 +193,14 @@ class MySql final : public Design {
             "SET SESSION lock_wait_timeout = 1"};
   }
 
-  [[nodiscard]] std::string_view now() const override { return kNow; }
+  [[nodiscard]] std::string_view now() const override { return kMySqlNow; }
 
   [[nodiscard]] std::string Entries(const Capture& capture, std::string_view condition) const override {
-    return fmt::format("SELECT * FROM {} WHERE {}", QuoteName(kEngine, capture.log), condition);
+    return fmt::format("SELECT * FROM {} WHERE {}", QuoteName(kMySql, capture.log), condition);
   }
 
   [[nodiscard]] std::string EntrySize(const Capture& capture) const override {
-    return SizeOf(kEngine, *capture.table.schema, QuoteName(kEngine, capture.log));
+    return SizeOf(kMySql, *capture.table.schema, QuoteName(kMySql, capture.log));
   }
 };
 

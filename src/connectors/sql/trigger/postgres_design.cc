@@ -6,8 +6,8 @@
 namespace levada::sql::trigger {
 namespace {
 
-constexpr Engine kEngine = Engine::kPostgres;
-constexpr std::string_view kNow = "(extract(epoch FROM statement_timestamp()) * 1000000)::bigint";
+constexpr Engine kPostgres = Engine::kPostgres;
+constexpr std::string_view kPostgresNow = "(extract(epoch FROM statement_timestamp()) * 1000000)::bigint";
 
 /// An image is the text of the whole row, so the function names no column and no change of the table can
 /// break it. Its settings make that text the same whoever writes.
@@ -52,13 +52,13 @@ constexpr std::string_view kNoteDepth = R"(  IF pg_trigger_depth() > greatest(1,
 )";
 
 std::string Oid(const TableName& table) {
-  return fmt::format("to_regclass({})", NameLiteral(kEngine, QuoteName(kEngine, table)));
+  return fmt::format("to_regclass({})", NameLiteral(kPostgres, QuoteName(kPostgres, table)));
 }
 
 /// With a deferred key, two rows may have one key for a while, and their changes cannot be applied in turn.
 std::string CreateFunction(const Capture& capture, bool has_deferred_key) {
   using fmt::arg;
-  const std::string log = QuoteName(kEngine, capture.log);
+  const std::string log = QuoteName(kPostgres, capture.log);
   const std::string insert = fmt::format("INSERT INTO {} (levada_op, levada_time, levada_row)", log);
   const Names key = KeyNames(*capture.table.schema);
   std::string body;
@@ -66,7 +66,7 @@ std::string CreateFunction(const Capture& capture, bool has_deferred_key) {
   if (capture.only_blind_spots) {
     for (const std::string& column : key) {
       condition += fmt::format("{0}to_jsonb(OLD) ->> {1} IS DISTINCT FROM to_jsonb(NEW) ->> {1}",
-                               condition.empty() ? "" : " OR ", NameLiteral(kEngine, column));
+                               condition.empty() ? "" : " OR ", NameLiteral(kPostgres, column));
     }
   } else {
     body = fmt::format(kLogChange, arg("insert", insert), arg("log", log));
@@ -83,15 +83,16 @@ std::string CreateFunction(const Capture& capture, bool has_deferred_key) {
     body += fmt::format(kLookUpBoth, arg("condition", condition), arg("insert", insert));
   std::string quote = "$levada$";
   while (body.contains(quote)) quote.insert(1, "_");
-  return fmt::format(kFunction, arg("log", log), arg("quote", quote), arg("now", kNow), arg("insert", insert),
-                     arg("log_literal", NameLiteral(kEngine, log)), arg("body", body));
+  return fmt::format(kFunction, arg("log", log), arg("quote", quote), arg("now", kPostgresNow),
+                     arg("insert", insert), arg("log_literal", NameLiteral(kPostgres, log)),
+                     arg("body", body));
 }
 
 std::vector<std::string> Installation(const Capture& capture, bool has_deferred_key) {
-  const std::string log = QuoteName(kEngine, capture.log);
-  const std::string table = QuoteName(kEngine, capture.table.schema->name);
-  const std::string on_rows = QuoteName(kEngine, capture.log.table + "_r");
-  const std::string on_truncate = QuoteName(kEngine, capture.log.table + "_t");
+  const std::string log = QuoteName(kPostgres, capture.log);
+  const std::string table = QuoteName(kPostgres, capture.table.schema->name);
+  const std::string on_rows = QuoteName(kPostgres, capture.log.table + "_r");
+  const std::string on_truncate = QuoteName(kPostgres, capture.log.table + "_t");
   return {
       fmt::format(
           "CREATE TABLE {} (\n  levada_id bigserial,\n  levada_op char(1),\n  levada_time bigint NOT NULL,\n"
@@ -166,7 +167,7 @@ class Postgres final : public Design {
     const std::vector<TextRow> triggers = LEVADA_TRY(session.Query(
         fmt::format("SELECT oid || ' ' || xmin, (tgrelid = {})::int, (tgenabled = 'A')::int FROM pg_trigger"
                     " WHERE tgfoid = to_regprocedure({})",
-                    Oid(table), NameLiteral(kEngine, QuoteName(kEngine, capture.log) + "()"))));
+                    Oid(table), NameLiteral(kPostgres, QuoteName(kPostgres, capture.log) + "()"))));
     std::int64_t on_table = 0;
     bool are_enabled = true;
     for (const TextRow& trigger : triggers) {
@@ -179,14 +180,14 @@ class Postgres final : public Design {
   }
 
   Result<std::vector<std::string>> Removal(Session& /*session*/, const TableName& log) const override {
-    return std::vector{fmt::format("DROP FUNCTION IF EXISTS {}() CASCADE", QuoteName(kEngine, log)),
-                       fmt::format("DROP TABLE IF EXISTS {}", QuoteName(kEngine, log))};
+    return std::vector{fmt::format("DROP FUNCTION IF EXISTS {}() CASCADE", QuoteName(kPostgres, log)),
+                       fmt::format("DROP TABLE IF EXISTS {}", QuoteName(kPostgres, log))};
   }
 
   // Less than the second after which a waiting application would look for a deadlock, and be its victim.
   [[nodiscard]] std::vector<std::string> preamble() const override { return {"SET lock_timeout = '300ms'"}; }
 
-  [[nodiscard]] std::string_view now() const override { return kNow; }
+  [[nodiscard]] std::string_view now() const override { return kPostgresNow; }
 
   [[nodiscard]] std::string Entries(const Capture& capture, std::string_view condition) const override {
     std::string columns;
@@ -194,11 +195,11 @@ class Postgres final : public Design {
       const auto formula = capture.formulas.find(column.name);
       columns +=
           fmt::format(", {}{}", formula == capture.formulas.end() ? "image." : formula->second + " AS ",
-                      QuoteName(kEngine, column.name));
+                      QuoteName(kPostgres, column.name));
     }
     return fmt::format("SELECT levada_id, levada_op{} FROM {}, CAST(levada_row AS {}) AS image WHERE {}",
-                       columns, QuoteName(kEngine, capture.log),
-                       QuoteName(kEngine, capture.table.schema->name), condition);
+                       columns, QuoteName(kPostgres, capture.log),
+                       QuoteName(kPostgres, capture.table.schema->name), condition);
   }
 
   [[nodiscard]] std::string EntrySize(const Capture& /*capture*/) const override {

@@ -10,8 +10,9 @@
 namespace levada::sql::trigger {
 namespace {
 
-constexpr Engine kEngine = Engine::kSqlite;
-constexpr std::string_view kNow = "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER) * 1000";
+constexpr Engine kSqlite = Engine::kSqlite;
+constexpr std::string_view kSqliteNow =
+    "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER) * 1000";
 
 /// A unique index by which OR REPLACE may delete another row, which fires no trigger.
 struct Rival {
@@ -47,16 +48,16 @@ Names TermsOf(absl::string_view statement) {
 Result<void> ReadCondition(Session& session, const TableSchema& table, const std::string& index,
                            Rival& rival) {
   const std::vector<TextRow> found = LEVADA_TRY(session.Query(
-      "SELECT sql FROM sqlite_master WHERE type = 'index' AND name = " + NameLiteral(kEngine, index)));
+      "SELECT sql FROM sqlite_master WHERE type = 'index' AND name = " + NameLiteral(kSqlite, index)));
   Names terms = TermsOf(found.empty() ? "" : found[0][0].value_or(""));
   if (terms.size() != rival.columns.size() + 1) return {};
-  const std::string new_row = ForEach(kEngine, ColumnNames(table), "(SELECT NEW.{0}) AS {0}");
+  const std::string new_row = ForEach(kSqlite, ColumnNames(table), "(SELECT NEW.{0}) AS {0}");
   rival.condition = terms.back().empty() ? "TRUE" : "(" + terms.back() + ")";
   terms.pop_back();
   for (const std::string& term : terms)
     rival.condition += fmt::format(" AND ({0}) = (SELECT {0} FROM (SELECT {1}))", term, new_row);
   const Result<std::uint64_t> tried = session.Execute(fmt::format(
-      "SELECT 1 FROM {} AS NEW WHERE {} LIMIT 0", QuoteName(kEngine, table.name), rival.condition));
+      "SELECT 1 FROM {} AS NEW WHERE {} LIMIT 0", QuoteName(kSqlite, table.name), rival.condition));
   if (!tried && tried.error().kind() != ErrorKind::kFailed) return tried.error();
   rival.is_known = tried.has_value();
   return {};
@@ -66,7 +67,7 @@ Result<std::map<std::string, Rival>> ReadRivals(Session& session, const TableSch
   const std::vector<TextRow> parts = LEVADA_TRY(session.Query(fmt::format(
       R"(SELECT i.name, i.partial, c.name, c.coll FROM pragma_index_list({}) AS i, pragma_index_xinfo(i.name) AS c)"
       R"( WHERE i."unique" AND c.key ORDER BY i.name, c.seqno)",
-      NameLiteral(kEngine, table.name.table))));
+      NameLiteral(kSqlite, table.name.table))));
   std::map<std::string, Rival> rivals;
   for (const TextRow& part : parts) {
     Rival& rival = rivals[part[0].value_or("")];
@@ -74,7 +75,7 @@ Result<std::map<std::string, Rival>> ReadRivals(Session& session, const TableSch
     rival.columns.push_back(part[2].value_or(""));
     rival.condition +=
         fmt::format("{0}{1} = (SELECT NEW.{1}) COLLATE {2}", rival.condition.empty() ? "" : " AND ",
-                    QuoteName(kEngine, rival.columns.back()), QuoteName(kEngine, part[3].value_or("")));
+                    QuoteName(kSqlite, rival.columns.back()), QuoteName(kSqlite, part[3].value_or("")));
   }
   for (auto& [name, rival] : rivals) {
     if (!rival.is_known) LEVADA_TRY(ReadCondition(session, table, name, rival));
@@ -93,7 +94,7 @@ Result<Names> ReadLocator(Session& session, const TableName& table) {
   Names columns;
   for (const TextRow& row : LEVADA_TRY(session.Query(fmt::format(
            "SELECT name FROM pragma_table_info({0}) WHERE pk AND (SELECT wr FROM pragma_table_list({0}))",
-           NameLiteral(kEngine, table.table))))) {
+           NameLiteral(kSqlite, table.table))))) {
     columns.push_back(row[0].value_or(""));
   }
   return columns.empty() ? Names{"_rowid_"} : columns;
@@ -101,16 +102,16 @@ Result<Names> ReadLocator(Session& session, const TableName& table) {
 
 /// SQLite refuses to drop a column that a trigger needs. So each name also stands in a row of NULLs, to which
 /// it falls back once the table has no such column.
-class Author {
+class SqliteAuthor {
  public:
-  Author(const Capture& capture, Names locator)
+  SqliteAuthor(const Capture& capture, Names locator)
       : capture_(capture),
         columns_(ColumnNames(*capture.table.schema)),
         key_(KeyNames(*capture.table.schema)),
         locator_(std::move(locator)),
-        table_(QuoteName(kEngine, capture.table.schema->name)),
-        log_(QuoteName(kEngine, capture.log)),
-        nulls_("SELECT " + ForEach(kEngine, columns_, "NULL AS {0}")) {}
+        table_(QuoteName(kSqlite, capture.table.schema->name)),
+        log_(QuoteName(kSqlite, capture.log)),
+        nulls_("SELECT " + ForEach(kSqlite, columns_, "NULL AS {0}")) {}
 
   [[nodiscard]] std::vector<std::string> CreateLog() const {
     // Columns with no type keep each value as it is.
@@ -118,8 +119,8 @@ class Author {
         fmt::format(
             "CREATE TABLE {} (\n  levada_id INTEGER PRIMARY KEY AUTOINCREMENT,\n  levada_op TEXT NOT NULL,\n"
             "  levada_time INTEGER NOT NULL,\n  levada_batch INTEGER NOT NULL DEFAULT 0,\n  {}\n)",
-            log_, ForEach(kEngine, columns_, "{0}")),
-        fmt::format("CREATE INDEX {} ON {} (levada_batch)", QuoteName(kEngine, capture_.log.table + "_batch"),
+            log_, ForEach(kSqlite, columns_, "{0}")),
+        fmt::format("CREATE INDEX {} ON {} (levada_batch)", QuoteName(kSqlite, capture_.log.table + "_batch"),
                     log_)};
   }
 
@@ -130,18 +131,18 @@ class Author {
     const auto add = [&](std::string_view suffix, std::string_view moment, std::string_view body,
                          const std::string& when = "") {
       const std::string name = fmt::format("{}_{}", capture_.log.table, suffix);
-      triggers[name] = fmt::format("CREATE TRIGGER {} {} ON {}{}\nBEGIN\n{}END", QuoteName(kEngine, name),
+      triggers[name] = fmt::format("CREATE TRIGGER {} {} ON {}{}\nBEGIN\n{}END", QuoteName(kSqlite, name),
                                    moment, table_, when.empty() ? "" : " WHEN " + when, body);
     };
     // The row is read from the table, since another trigger may have changed it again before this one runs.
-    const std::string is_new = ForEach(kEngine, locator_, "levada_row.{0} = (SELECT NEW.{0})", " AND ");
+    const std::string is_new = ForEach(kSqlite, locator_, "levada_row.{0} = (SELECT NEW.{0})", " AND ");
     if (capture_.only_blind_spots) {
       add("u", "AFTER UPDATE", LogOld("'B'") + LogRows('B', is_new),
-          ForEach(kEngine, key_, "OLD.{0} IS NOT NEW.{0} COLLATE BINARY", " OR "));
+          ForEach(kSqlite, key_, "OLD.{0} IS NOT NEW.{0} COLLATE BINARY", " OR "));
     } else {
       add("i", "AFTER INSERT", LogRows('I', is_new));
       add("u", "AFTER UPDATE", LogOld("'B'") + LogRows('U', is_new));
-      const std::string is_back = ForEach(kEngine, key_, "levada_row.{0} = OLD.{0}", " AND ");
+      const std::string is_back = ForEach(kSqlite, key_, "levada_row.{0} = OLD.{0}", " AND ");
       add("d", "AFTER DELETE",
           LogOld(key_.empty()
                      ? "'D'"
@@ -149,7 +150,7 @@ class Author {
                            "CASE WHEN EXISTS (SELECT 1 FROM {} AS levada_row WHERE {}) THEN 'B' ELSE 'D' END",
                            table_, is_back)));
     }
-    const std::string is_old = ForEach(kEngine, locator_, "levada_row.{0} = (SELECT OLD.{0})", " AND ");
+    const std::string is_old = ForEach(kSqlite, locator_, "levada_row.{0} = (SELECT OLD.{0})", " AND ");
     std::string before_insert;
     std::string before_update;
     for (const auto& [name, rival] : rivals) {
@@ -165,18 +166,18 @@ class Author {
  private:
   [[nodiscard]] std::string Insert() const {
     return fmt::format("  INSERT INTO {} (levada_op, levada_time, {})\n    ", log_,
-                       ForEach(kEngine, columns_, "{0}"));
+                       ForEach(kSqlite, columns_, "{0}"));
   }
 
   [[nodiscard]] std::string LogOld(std::string_view letter) const {
-    return fmt::format("{}SELECT {}, {}, {}\n    FROM ({}) AS OLD;\n", Insert(), letter, kNow,
-                       ForEach(kEngine, columns_, "(SELECT OLD.{0})"), nulls_);
+    return fmt::format("{}SELECT {}, {}, {}\n    FROM ({}) AS OLD;\n", Insert(), letter, kSqliteNow,
+                       ForEach(kSqlite, columns_, "(SELECT OLD.{0})"), nulls_);
   }
 
   [[nodiscard]] std::string LogRows(char letter, std::string_view condition) const {
     return fmt::format(
         "{}SELECT '{}', {}, {}\n    FROM {} AS levada_row NATURAL LEFT JOIN ({} WHERE 0) AS NEW WHERE {};\n",
-        Insert(), letter, kNow, ForEach(kEngine, columns_, "{0}"), table_, nulls_, condition);
+        Insert(), letter, kSqliteNow, ForEach(kSqlite, columns_, "{0}"), table_, nulls_, condition);
   }
 
   const Capture& capture_;
@@ -191,14 +192,14 @@ class Author {
 Result<std::vector<TextRow>> ReadTriggers(Session& session, const TableName& log) {
   return session.Query(
       fmt::format("SELECT name, tbl_name FROM sqlite_master WHERE type = 'trigger' AND instr(name, {}) = 1",
-                  NameLiteral(kEngine, log.table + "_")));
+                  NameLiteral(kSqlite, log.table + "_")));
 }
 
 class Sqlite final : public Design {
  public:
   Result<Survey> Inspect(Session& session, const Capture& capture) const override {
     const TableSchema& table = *capture.table.schema;
-    const Author author(capture, LEVADA_TRY(ReadLocator(session, table.name)));
+    const SqliteAuthor author(capture, LEVADA_TRY(ReadLocator(session, table.name)));
     const std::map<std::string, Rival> rivals = LEVADA_TRY(ReadRivals(session, table));
     const std::map<std::string, std::string> triggers = author.CreateTriggers(rivals);
     Survey survey{.installation = author.CreateLog()};
@@ -220,7 +221,7 @@ class Sqlite final : public Design {
     // A table that was made anew, triggers and all, starts on another page.
     for (const TextRow& row : LEVADA_TRY(session.Query(fmt::format(
              "SELECT rootpage || ' ' || sql FROM sqlite_master WHERE type = 'table' AND name = {}",
-             NameLiteral(kEngine, table.name.table))))) {
+             NameLiteral(kSqlite, table.name.table))))) {
       survey.marks.push_back({"storage " + row[0].value_or("")});
     }
     return survey;
@@ -229,22 +230,22 @@ class Sqlite final : public Design {
   Result<std::vector<std::string>> Removal(Session& session, const TableName& log) const override {
     std::vector<std::string> statements;
     for (const TextRow& trigger : LEVADA_TRY(ReadTriggers(session, log))) {
-      statements.push_back("DROP TRIGGER IF EXISTS " + QuoteName(kEngine, trigger[0].value_or("")));
+      statements.push_back("DROP TRIGGER IF EXISTS " + QuoteName(kSqlite, trigger[0].value_or("")));
     }
-    statements.push_back("DROP TABLE IF EXISTS " + QuoteName(kEngine, log));
+    statements.push_back("DROP TABLE IF EXISTS " + QuoteName(kSqlite, log));
     return statements;
   }
 
   [[nodiscard]] std::vector<std::string> preamble() const override { return {}; }
 
-  [[nodiscard]] std::string_view now() const override { return kNow; }
+  [[nodiscard]] std::string_view now() const override { return kSqliteNow; }
 
   [[nodiscard]] std::string Entries(const Capture& capture, std::string_view condition) const override {
-    return fmt::format("SELECT * FROM {} WHERE {}", QuoteName(kEngine, capture.log), condition);
+    return fmt::format("SELECT * FROM {} WHERE {}", QuoteName(kSqlite, capture.log), condition);
   }
 
   [[nodiscard]] std::string EntrySize(const Capture& capture) const override {
-    return SizeOf(kEngine, *capture.table.schema, QuoteName(kEngine, capture.log));
+    return SizeOf(kSqlite, *capture.table.schema, QuoteName(kSqlite, capture.log));
   }
 };
 

@@ -32,7 +32,7 @@ Result<TableDefPtr> Confirm(std::string_view body, const std::function<void(Tabl
   return LEVADA_TRY(TableMap::Parse(body, version)).Confirm(std::make_shared<const TableDef>(table));
 }
 
-auto Refused(const char* text) { return FailsWith(ErrorKind::kBadData, text); }
+auto IsRefusedAs(const char* text) { return FailsWith(ErrorKind::kBadData, text); }
 
 TEST(TableMap, OnlyFullMetadataDescribesTheTable) {
   const TableDefPtr described = TableMap::Parse(Full(), kMySql).value().Describe();
@@ -54,22 +54,24 @@ TEST(TableMap, ConfirmsTheRightDefinitionWithAnyMetadata) {
 
 TEST(TableMap, NamesEachKindOfDifference) {
   EXPECT_THAT(Confirm(Bare(), [](TableDef& t) { t.columns.pop_back(); }),
-              Refused("4 columns in the binlog, and 3"));
+              IsRefusedAs("4 columns in the binlog, and 3"));
   EXPECT_THAT(Confirm(Bare(), [](TableDef& t) { t.columns[1].type = SqlType::kBigInt; }),
-              Refused("column 'n' of d.t: its type is int in the binlog, and bigint"));
+              IsRefusedAs("column 'n' of d.t: its type is int in the binlog, and bigint"));
   EXPECT_THAT(Confirm(Bare(), [](TableDef& t) { t.columns[2].length = 99; }),
-              Refused("is 400 in the binlog"));
-  EXPECT_THAT(Confirm(Minimal(), [](TableDef& t) { t.columns[1].is_unsigned = false; }), Refused("its sign"));
+              IsRefusedAs("is 400 in the binlog"));
+  EXPECT_THAT(Confirm(Minimal(), [](TableDef& t) { t.columns[1].is_unsigned = false; }),
+              IsRefusedAs("its sign"));
   EXPECT_THAT(Confirm(Minimal(), [](TableDef& t) { t.columns[2].charset = "utf32"; }),
-              Refused("its character set"));
-  EXPECT_THAT(Confirm(Full(), [](TableDef& t) { t.columns[0].name = "x"; }), Refused("its name is y"));
-  EXPECT_THAT(Confirm(Full(), [](TableDef& t) { t.columns[3].labels = {"e"}; }), Refused("its label is é"));
+              IsRefusedAs("its character set"));
+  EXPECT_THAT(Confirm(Full(), [](TableDef& t) { t.columns[0].name = "x"; }), IsRefusedAs("its name is y"));
+  EXPECT_THAT(Confirm(Full(), [](TableDef& t) { t.columns[3].labels = {"e"}; }),
+              IsRefusedAs("its label is é"));
 }
 
 TEST(TableMap, AnUnknownCharacterSetIsFilledInOrRefused) {
   const auto forget = [](TableDef& table) { table.columns[2].charset.clear(); };
   EXPECT_EQ(Confirm(Minimal(), forget).value()->columns[2].charset, "utf8mb4");
-  EXPECT_THAT(Confirm(Bare(), forget), Refused("character set is not known"));
+  EXPECT_THAT(Confirm(Bare(), forget), IsRefusedAs("character set is not known"));
 }
 
 TEST(TableMap, AnExtraColumnPassesOnlyAsTheHashOfALongKey) {
@@ -78,20 +80,20 @@ TEST(TableMap, AnExtraColumnPassesOnlyAsTheHashOfALongKey) {
     t.unique_keys.push_back({.columns = {"c"}, .is_prefix = true});
   };
   EXPECT_THAT(Confirm(with_bigint, add_long_key, kMariaDb), Succeeds());
-  EXPECT_THAT(Confirm(with_bigint, add_long_key, kMySql), Refused("5 columns"));
-  EXPECT_THAT(Confirm(with_bigint, [](TableDef&) {}, kMariaDb), Refused("5 columns"));
-  EXPECT_THAT(Confirm(with_bigint + Hex("0101c0"), add_long_key, kMariaDb), Refused("5 columns"));
+  EXPECT_THAT(Confirm(with_bigint, add_long_key, kMySql), IsRefusedAs("5 columns"));
+  EXPECT_THAT(Confirm(with_bigint, [](TableDef&) {}, kMariaDb), IsRefusedAs("5 columns"));
+  EXPECT_THAT(Confirm(with_bigint + Hex("0101c0"), add_long_key, kMariaDb), IsRefusedAs("5 columns"));
   EXPECT_THAT(Confirm(with_bigint + Hex("040a 0179 016e 0163 0165 0178"), add_long_key, kMariaDb),
-              Refused("5 columns"));
+              IsRefusedAs("5 columns"));
 }
 
 TEST(TableMap, DamageIsAnErrorButTheNameCanStillBeRead) {
   for (std::size_t size = 0; size < Bare().size(); ++size) {
-    EXPECT_THAT(TableMap::Parse(Bare().substr(0, size), kMySql), Refused(""));
+    EXPECT_THAT(TableMap::Parse(Bare().substr(0, size), kMySql), IsRefusedAs(""));
   }
-  EXPECT_THAT(TableMap::Parse(Bare() + Hex("03022d2d"), kMySql), Refused("damaged"));
+  EXPECT_THAT(TableMap::Parse(Bare() + Hex("03022d2d"), kMySql), IsRefusedAs("damaged"));
   const std::string unknown_type = Hex("016400 017400 01 63 00 00");
-  EXPECT_THAT(TableMap::Parse(unknown_type, kMySql), Refused("type 99"));
+  EXPECT_THAT(TableMap::Parse(unknown_type, kMySql), IsRefusedAs("type 99"));
   EXPECT_EQ(TableMap::ParseName(unknown_type).value(), (TableName{"d", "t"}));
 }
 

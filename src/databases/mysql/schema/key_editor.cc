@@ -12,7 +12,6 @@
 namespace levada::mysql {
 namespace {
 
-using Kind = KeySpec::Kind;
 using Method = KeySpec::Method;
 using Origin = IndexDef::Origin;
 using Keys = std::vector<KeySpec>;
@@ -28,7 +27,7 @@ auto FindKey(auto& keys, const std::string& name) {
 }
 
 template <typename Definition>
-KeySpec SpecOf(const Definition& definition, Kind kind) {
+KeySpec SpecOf(const Definition& definition, KeySpec::Kind kind) {
   KeySpec key{.kind = kind, .name = definition.name};
   for (std::size_t i = 0; i < definition.columns.size(); ++i) {
     const auto& lengths = definition.prefix_lengths;
@@ -50,19 +49,19 @@ Definition DefinitionOf(const KeySpec& key) {
 Keys ExistingKeys(const TableDef& table) {
   Keys keys;
   for (const KeyDef& unique : table.unique_keys) {
-    KeySpec& key =
-        keys.emplace_back(SpecOf(unique, unique.name == kPrimaryKeyName ? Kind::kPrimary : Kind::kUnique));
+    KeySpec& key = keys.emplace_back(
+        SpecOf(unique, unique.name == kPrimaryKeyName ? KeySpec::Kind::kPrimary : KeySpec::Kind::kUnique));
     if (table.engine == kMemoryEngine && !unique.is_prefix) key.method = Method::kTree;
   }
   for (const IndexDef& index : table.other_indexes) {
-    keys.emplace_back(SpecOf(index, Kind::kPlain)).origin = index.origin;
+    keys.emplace_back(SpecOf(index, KeySpec::Kind::kPlain)).origin = index.origin;
   }
   return keys;
 }
 
 Result<void> DropAndRename(const TableChange& change, Keys& keys) {
   // An index that is not known by that name matters only if it may be a unique key under another.
-  const bool has_unique = std::ranges::contains(keys, Kind::kUnique, &KeySpec::kind);
+  const bool has_unique = std::ranges::contains(keys, KeySpec::Kind::kUnique, &KeySpec::kind);
   const auto unknown = [](const std::string& name) {
     return Fail(ErrorKind::kBadData, "the table was not known to have an index {}", name);
   };
@@ -138,7 +137,7 @@ Result<void> BindNewKey(KeySpec& key, const TableDef& table) {
     if (!index) return Fail(ErrorKind::kBadData, "the table was not known to have a column {}", part.column);
     Bind(part, table.columns[*index]);
   }
-  if (key.kind == Kind::kPrimary) key.name = kPrimaryKeyName;
+  if (key.kind == KeySpec::Kind::kPrimary) key.name = kPrimaryKeyName;
   return {};
 }
 
@@ -181,13 +180,13 @@ Result<void> NameKeys(Keys& keys) {
       if (rival == rivals.end()) {
         key.name = name;
       } else if (rival->origin == Origin::kPerhapsGone) {
-        if (key.kind != Kind::kPlain)
+        if (key.kind != KeySpec::Kind::kPlain)
           return Fail(ErrorKind::kBadData, "the name of its new key is not known");
         key.origin = Origin::kPerhapsGone;
       }
     }
     if (const auto rival = FindKey(named, key.name); rival != named.end()) {
-      if (rival->kind != Kind::kPlain) {
+      if (rival->kind != KeySpec::Kind::kPlain) {
         return Fail(ErrorKind::kBadData, "the table was known to have a key {} already", key.name);
       }
       named.erase(rival);
@@ -226,7 +225,7 @@ void ChooseMethod(KeySpec& key, const TableDef& table, ServerVersion version) {
   bool hashed = false;
   if (table.engine == kMemoryEngine) {
     hashed = key.method != Method::kTree;
-  } else if (version.mariadb && key.kind == Kind::kUnique && !HasExpression(key)) {
+  } else if (version.mariadb && key.kind == KeySpec::Kind::kUnique && !HasExpression(key)) {
     hashed = key.method == Method::kHash || NeedsHash(key, table);
   }
   key.method = hashed ? Method::kHash : Method::kTree;
@@ -245,13 +244,13 @@ void SortUniqueKeys(TableDef& table) {
 
 void Store(const Keys& keys, TableDef& table) {
   for (const KeySpec& key : keys) {
-    if (key.kind == Kind::kPlain || HasExpression(key)) {
+    if (key.kind == KeySpec::Kind::kPlain || HasExpression(key)) {
       table.other_indexes.emplace_back(DefinitionOf<IndexDef>(key)).origin = key.origin;
       continue;
     }
     KeyDef& unique = table.unique_keys.emplace_back(DefinitionOf<KeyDef>(key));
     unique.is_prefix = HasPrefix(key) || HasLargeValue(key, table) || key.method == Method::kHash;
-    if (key.kind != Kind::kPrimary) continue;
+    if (key.kind != KeySpec::Kind::kPrimary) continue;
     for (const std::string& column : unique.columns) {
       table.columns[table.ColumnIndex(column).value()].nullable = false;
     }

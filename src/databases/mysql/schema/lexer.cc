@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/digits.h"
 #include "base/strings.h"
 
 namespace levada::mysql {
@@ -11,7 +12,6 @@ using Kind = Token::Kind;
 
 constexpr std::string_view kDigits = "0123456789";
 
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 bool IsSpace(char c) { return static_cast<unsigned char>(c) <= ' '; }
 
 bool IsWordByte(char c) {
@@ -19,7 +19,7 @@ bool IsWordByte(char c) {
          static_cast<unsigned char>(c) >= 0x80;
 }
 
-char At(std::string_view text, std::size_t index) { return index < text.size() ? text[index] : '\0'; }
+char CharAt(std::string_view text, std::size_t index) { return index < text.size() ? text[index] : '\0'; }
 
 std::size_t SkipDigits(std::string_view text, std::size_t from) {
   return std::min(text.find_first_not_of(kDigits, from), text.size());
@@ -28,13 +28,14 @@ std::size_t SkipDigits(std::string_view text, std::size_t from) {
 /// The size of the number that `text` starts with; 0 if it starts with none, or with a name such as 1st.
 std::size_t NumberSize(std::string_view text) {
   std::size_t size = SkipDigits(text, 0);
-  const bool has_point = At(text, size) == '.' && (size > 0 || IsDigit(At(text, 1)));
+  const bool has_point = CharAt(text, size) == '.' && (size > 0 || IsDigit(CharAt(text, 1)));
   if (has_point) size = SkipDigits(text, size + 1);
-  if (size > 0 && (At(text, size) == 'e' || At(text, size) == 'E')) {
-    const std::size_t exponent = size + (At(text, size + 1) == '-' || At(text, size + 1) == '+' ? 2 : 1);
-    if (IsDigit(At(text, exponent))) return SkipDigits(text, exponent);
+  if (size > 0 && (CharAt(text, size) == 'e' || CharAt(text, size) == 'E')) {
+    const std::size_t exponent =
+        size + (CharAt(text, size + 1) == '-' || CharAt(text, size + 1) == '+' ? 2 : 1);
+    if (IsDigit(CharAt(text, exponent))) return SkipDigits(text, exponent);
   }
-  return has_point || !IsWordByte(At(text, size)) ? size : 0;
+  return has_point || !IsWordByte(CharAt(text, size)) ? size : 0;
 }
 
 bool IsBareBytes(std::string_view word) {
@@ -99,7 +100,7 @@ void Lexer::SkipSpaceAndComments() {
   while (!rest_.empty()) {
     if (IsSpace(rest_[0])) {
       rest_.remove_prefix(1);
-    } else if (rest_[0] == '#' || (rest_.starts_with("--") && IsSpace(At(rest_, 2)))) {
+    } else if (rest_[0] == '#' || (rest_.starts_with("--") && IsSpace(CharAt(rest_, 2)))) {
       rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
     } else if (in_versioned_comment_ && rest_.starts_with("*/")) {
       in_versioned_comment_ = false;
@@ -122,7 +123,7 @@ void Lexer::EnterOrSkipComment() {
   rest_.remove_prefix(for_mariadb ? 4 : 3);
 
   std::size_t digits = SkipDigits(rest_.substr(0, 6), 0);
-  if (digits == 6 && !server.mariadb && !IsSpace(At(rest_, 6))) digits = 5;
+  if (digits == 6 && !server.mariadb && !IsSpace(CharAt(rest_, 6))) digits = 5;
   if (digits < 5) digits = 0;
   const int wanted = ParseNumber<int>(rest_.substr(0, digits)).value_or(0);
   rest_.remove_prefix(digits);
@@ -143,7 +144,8 @@ Token Lexer::Scan() const {
     return ScanQuoted(Kind::kQuotedName, 0);
   }
   if (first == '\'' || first == '"') return ScanQuoted(Kind::kString, 0);
-  if (At(rest_, 1) == '\'' && std::string_view("xXbB").contains(first)) return ScanQuoted(Kind::kBytes, 1);
+  if (CharAt(rest_, 1) == '\'' && std::string_view("xXbB").contains(first))
+    return ScanQuoted(Kind::kBytes, 1);
 
   // In shop.2024 neither the point nor the digits are part of a number.
   const bool in_path = previous_.text.end() == rest_.begin() && (previous_.IsName() || previous_.Is("."));
@@ -156,7 +158,7 @@ Token Lexer::Scan() const {
 Token Lexer::ScanQuoted(Kind kind, std::size_t opening) const {
   const char closing = rest_[opening] == '[' ? ']' : rest_[opening];
   for (std::size_t i = opening + 1; i < rest_.size();) {
-    if ((rest_[i] == closing && At(rest_, i + 1) == closing) || (rest_[i] == '\\' && HasEscapes(kind))) {
+    if ((rest_[i] == closing && CharAt(rest_, i + 1) == closing) || (rest_[i] == '\\' && HasEscapes(kind))) {
       i += 2;
     } else if (rest_[i] == closing) {
       return {kind, rest_.substr(0, i + 1)};
@@ -169,7 +171,7 @@ Token Lexer::ScanQuoted(Kind kind, std::size_t opening) const {
 
 std::size_t Lexer::WordSize() const {
   std::size_t size = 0;
-  while (IsWordByte(At(rest_, size))) size += CharacterSize(rest_.substr(size));
+  while (IsWordByte(CharAt(rest_, size))) size += CharacterSize(rest_.substr(size));
   return size;
 }
 
@@ -189,7 +191,7 @@ std::string Lexer::Unquote(const Token& token) const {
   for (std::string_view inside = token.text.substr(1, token.text.size() - 2); !inside.empty();) {
     std::size_t size = 2;
     if (inside[0] == '\\' && HasEscapes(token.kind)) {
-      AppendEscaped(At(inside, 1), value);
+      AppendEscaped(CharAt(inside, 1), value);
     } else if (inside[0] == token.text.back()) {
       value += inside[0];
     } else {

@@ -30,14 +30,12 @@ char16_t Lower(char16_t letter) {
   return static_cast<char16_t>(letter + range->shift);
 }
 
-bool IsAscii(std::string_view text) {
-  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
-}
+bool IsAsciiName(std::string_view name) { return simdutf::validate_ascii(name.data(), name.size()); }
 
 }  // namespace
 
 std::string FoldName(std::string_view name) {
-  if (IsAscii(name) || !simdutf::validate_utf8(name.data(), name.size())) return AsciiLower(name);
+  if (IsAsciiName(name) || !simdutf::validate_utf8(name.data(), name.size())) return AsciiLower(name);
   std::u16string letters(name.size(), 0);
   letters.resize(simdutf::convert_valid_utf8_to_utf16(name.data(), name.size(), letters.data()));
   std::ranges::transform(letters, letters.begin(), Lower);
@@ -48,7 +46,7 @@ std::string FoldName(std::string_view name) {
 
 bool SameName(std::string_view a, std::string_view b) {
   if (EqualsIgnoringCase(a, b)) return true;
-  return !(IsAscii(a) && IsAscii(b)) && FoldName(a) == FoldName(b);
+  return !(IsAsciiName(a) && IsAsciiName(b)) && FoldName(a) == FoldName(b);
 }
 
 }  // namespace levada::mysql
