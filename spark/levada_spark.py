@@ -18,7 +18,7 @@ import struct
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -37,6 +37,14 @@ END = -2
 
 BAD_CONFIG = 78
 FAILURE_MARK = "levada failed: "
+
+SECRET = re.compile(
+    r"://[^/?]*:[^/?]*@"
+    r"|(pass(word|phrase)|secret([._]key)?|token|authorization|jaas\.config|user\.info|\.pem)=",
+    re.IGNORECASE,
+)
+SECRET_REFUSAL = """a secret among the arguments would show in Spark's pages, and on every executor
+  hint: put it in the pipeline's file or that of --props, or use an option such as password_file"""
 
 # A block under its shard, the task that made it, and its place among that task's. So keys sort in the
 # source's order.
@@ -67,17 +75,19 @@ class Levada:
 
     installed: str | None
     arguments: Sequence[str]
-    shipped: Sequence[str]  # Those of the arguments that name a file, which Spark has copied.
+    shipped: Mapping[str, Path]  # By argument, the files that Spark has copied.
 
     def program(self) -> str:
         if self.installed:
             return self.installed
-        for found in Path(SparkFiles.get("levada")).glob("*/bin/levada"):
-            return str(found)
+        # YARN unpacks archives into the working directory.
+        for folder in (SparkFiles.get("levada"), "levada"):
+            for found in Path(folder).glob("*/bin/levada"):
+                return str(found.absolute())
         raise FileNotFoundError("give spark-submit --archives ARCHIVE#levada, or the driver --levada PATH")
 
     def task_command(self, step: str) -> list[str]:
-        arguments = [SparkFiles.get(Path(a).name) if a in self.shipped else a for a in self.arguments]
+        arguments = [SparkFiles.get(self.shipped[a].name) if a in self.shipped else a for a in self.arguments]
         return [self.program(), "step", *arguments, "--do", step]
 
 
@@ -177,11 +187,12 @@ def explain(failure: str) -> int:
     return BAD_CONFIG if status == BAD_CONFIG else 1
 
 
-def configuration_files(arguments: Sequence[str]) -> Iterator[str]:
+def configuration_files(arguments: Sequence[str]) -> Iterator[tuple[str, Path]]:
     """The pipeline's file, or HoodieStreamer's properties. Any other file that is named may be data."""
     for before, argument in zip(["", *arguments], arguments):
-        if (before in ("", "--props") or argument.endswith((".yaml", ".yml"))) and Path(argument).is_file():
-            yield argument
+        file = Path(re.sub("^file:(//)?", "", argument) if before == "--props" else argument)
+        if (before in ("", "--props") or file.suffix in (".yaml", ".yml")) and file.is_file():
+            yield argument, file
 
 
 def main() -> int:
@@ -192,12 +203,17 @@ def main() -> int:
     parser.add_argument(
         "--slots", type=int, metavar="N", help="tasks at once (default: the executors' cores)"
     )
+    parser.add_argument("--props", help=argparse.SUPPRESS)
     own, arguments = parser.parse_known_args()
+    arguments += ["--props", own.props] if own.props else []
+    if any(map(SECRET.search, arguments)):
+        print(f"error: {SECRET_REFUSAL}", file=sys.stderr)
+        return BAD_CONFIG
 
     with SparkContext(conf=SparkConf().setIfMissing("spark.app.name", "levada")) as spark:
-        shipped = list(configuration_files(arguments))
-        for file in shipped:
-            spark.addFile(str(Path(file).absolute()))
+        shipped = dict(configuration_files(arguments))
+        for file in shipped.values():
+            spark.addFile(str(file.absolute()))
         levada = Levada(own.levada, arguments, shipped)
         try:
             program = levada.program()

@@ -84,8 +84,7 @@ class Reader:
         return {found.partition: found.offset for found in answer.result().topic_partitions}
 
     def expire(self, before):
-        for answer in self.kafka.admin.delete_records([TopicPartition(self.topic, 0, before)]).values():
-            answer.result()
+        self.kafka.expire(self.topic, before)
 
 
 @pytest.fixture

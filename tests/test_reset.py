@@ -94,6 +94,34 @@ def test_moving_a_cursor(levada, db):
     assert pipeline.do("reset", "--position", "1; DROP TABLE t").status == 78
 
 
+@on("sqlite")
+def test_a_row_from_the_future_hides_no_change_after_latest(levada, db):
+    db.execute(
+        "CREATE TABLE t (id INT PRIMARY KEY, at DATETIME)", "INSERT INTO t VALUES (1, '2999-01-01 00:00:00')"
+    )
+    pipeline = Operated(levada, db.url(capture="poll", cursor="at"))
+    pipeline.reset("--position", "latest")
+    db.execute("INSERT INTO t VALUES (2, datetime('now', '+1 day'))")
+    assert ("CREATE", "t", 2) in changes(pipeline.once().records)
+
+
+@on("sqlite")
+@pytest.mark.parametrize(
+    ("source", "sink", "cause"),
+    [({"cursor_start": 1}, {}, "cursor_start"), ({}, {"exclusive": "false"}, "exclusive")],
+)
+def test_a_table_that_could_not_be_filled_again_is_not_emptied(levada, db, new_db, source, sink, cause):
+    db.execute(TABLE)
+    insert(db, 1, 2, 3)
+    target = new_db("sqlite")
+    pipeline = Operated(levada, db.url(capture="poll", cursor="id", **source), target.url(**sink))
+    pipeline.once()
+    before = dump(target)
+    refused = pipeline.do("reset", "--table", "t")
+    assert (refused.status, cause in refused.stderr) == (78, True)
+    assert dump(target) == before
+
+
 @on("mysql")
 @pytest.mark.parametrize("capture", CAPTURES)
 def test_one_table_is_truncated_and_copied_again(levada, db, capture):

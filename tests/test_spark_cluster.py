@@ -87,3 +87,16 @@ def test_a_task_that_fails_says_why_and_nothing_is_committed(cluster, levada, tm
     assert "0001.json" in said.splitlines()[-2] + said.splitlines()[-3]
     assert said.endswith("nothing was committed\n")
     assert not lake.instants(tmp_path / "t")
+
+
+@pytest.mark.parametrize(
+    "source", ["mysql://cdc:hunter2@127.0.0.1/shop", "kafka://127.0.0.1/t?sasl.password=hunter2"]
+)
+def test_a_password_among_the_arguments_never_reaches_the_cluster(cluster, tmp_path, source):
+    ends = ["--from", source, "--to", lake.url(tmp_path / "t")]
+    job = cluster.spawn(*ends, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    said = job.stdout.read().decode()
+    assert job.wait().status == 78
+    assert "password_file" in said
+    assert "hunter2" not in said
+    assert not cluster.events("ApplicationStart")

@@ -111,6 +111,15 @@ def test_attempts_that_lose_leave_nothing(levada, tmp_path):
     assert not list((tmp_path / "spread/.hoodie/.temp").rglob("*"))
 
 
+def test_tasks_that_spill_into_one_state_directory_keep_apart(levada, tmp_path):
+    twins = Twins(levada, tmp_path, key="id", buckets=2, file_size="1GB")
+    twins.spread.arguments = ["--state", tmp_path / "state", "--set", "memory=16MB"]
+    rows = [{"id": n, "note": f"{n:08}" * 125} for n in range(60_000)]
+    assert twins.check(rows[::2], rows[1::2], at_once=2)["write"] == 2
+    assert list((tmp_path / "state").rglob("spill/hudi"))
+    assert not list((tmp_path / "state").rglob("*.spill"))
+
+
 @pytest.mark.parametrize("step", ["read", "route", "write"])
 def test_a_job_whose_driver_dies_changes_nothing(levada, tmp_path, step):
     twins = Twins(levada, tmp_path, key="id", ordering="ts", partition="city")
@@ -182,6 +191,26 @@ def test_a_topic_is_handed_over_with_no_gap_and_no_repeat(levada, kafka, tmp_pat
     assert bag(read(tmp_path / "t")) == bag(sent[:4700])
     levada.run("run", *ends, "--once").check()
     assert bag(read(tmp_path / "t")) == bag(sent)
+
+
+@pytest.mark.parametrize("on_loss", ["stop", "skip"])
+def test_offsets_that_expire_during_the_job(levada, kafka, tmp_path, on_loss):
+    topic = f"steps-{uuid.uuid4().hex}"
+    kafka.create_topic(topic)
+    kafka.produce(topic, [json.dumps({"id": n}).encode() for n in range(4000)])
+
+    def expire(step, number):
+        if (step, number) == ("read", 0):
+            kafka.expire(topic, 1500)
+
+    source = kafka.url(topic, format="json", on_loss=on_loss)
+    outcome = Steps(levada, "--from", source, "--to", lake.url(tmp_path / "t", key="id"), before=expire).run()
+    if on_loss == "stop":
+        assert "no longer has the offset" in outcome.stderr
+        assert (outcome.status, lake.instants(tmp_path / "t")) == (1, [])
+    else:
+        assert "to 1499 of" in outcome.check().stderr
+        assert sorted(row["id"] for row in read(tmp_path / "t")) == list(range(1500, 4000))
 
 
 def test_hoodie_streamers_flags_and_checkpoint(levada, kafka, tmp_path):
@@ -287,6 +316,19 @@ def test_what_the_binlog_cannot_mend_is_copied_again(backfill, database, meanwhi
     _, log = backfill.copy(meanwhile)
     assert [name for (name,) in backfill.server.query("SHOW TABLES") if f"{database}.{name}" in log] == again
     backfill.follow()
+
+
+def test_a_column_that_goes_before_it_is_read_ends_the_job(backfill):
+    backfill.server.execute(
+        "CREATE TABLE t (tenant INT, id INT, n INT, PRIMARY KEY (tenant, id))",
+        f"INSERT INTO t SELECT IF(n < 20, n, 0), n, n FROM {NUMBERS} WHERE n < 6000",
+        "ANALYZE TABLE t",
+    )
+    with pytest.raises(AssertionError, match="Unknown column"):
+        backfill.copy(["ALTER TABLE t DROP n"])
+    assert not lake.instants(backfill.root / "t")
+    assert backfill.copy()[0].tasks["read"] >= 4
+    assert "copying" not in backfill.follow()
 
 
 def test_a_database_that_never_rests(levada, any_server, database, tmp_path):

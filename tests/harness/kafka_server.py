@@ -157,6 +157,11 @@ class KafkaServer(Server):
         self.admin.delete_topics([name])[name].result()
         wait_until(lambda: name not in self.topics(), f"the end of the topic {name}")
 
+    def expire(self, topic: str, before: int) -> None:
+        """Deletes the first messages of partition 0, as retention would."""
+        for answer in self.admin.delete_records([TopicPartition(topic, 0, before)]).values():
+            answer.result()
+
     def produce(self, topic: str, values: Iterable[bytes | None], **fields: Any) -> None:
         """Appends messages, which share such `fields` as `key` and `partition`."""
         self.end_offsets(topic)  # Waits for the leaders.

@@ -1,10 +1,11 @@
-"""Runs `levada step` as the Spark driver does, one task at a time, so that a test can act between any two."""
+"""Runs `levada step` as the Spark driver does, so that a test can act between any two."""
 
 import struct
 import subprocess
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO
 
@@ -33,7 +34,10 @@ class _TaskFailedError(Exception):
 
 
 class Steps:
-    """One job. `before` is called with the step and the number of each task. Each runs `attempts` times."""
+    """One job. `before` is called with the step and the number of each task. Each runs `attempts` times.
+
+    Tasks run in turn, unless more may run `at_once`.
+    """
 
     def __init__(
         self,
@@ -41,11 +45,13 @@ class Steps:
         *arguments: str | Path,
         before: Callable[[str, int], object] = lambda step, number: None,
         attempts: int = 1,
+        at_once: int = 1,
     ) -> None:
         self._levada = levada
         self._arguments = arguments
         self._before = before
         self._attempts = attempts
+        self._at_once = at_once
         self._dealt: dict[int, list[bytes]] = {}
         self.tasks: dict[str, int] = {}
 
@@ -72,13 +78,18 @@ class Steps:
     def _stage(self, step: str, orders: list[bytes], log: IO[bytes]) -> list[bytes]:
         brief, *tasks = orders
         self.tasks[step] = len(tasks)
-        made: dict[int, list[bytes]] = defaultdict(list)
-        for number, task in enumerate(tasks):
+
+        def run(number: int) -> list[tuple[int, bytes]]:
             self._before(step, number)
             blocks = self._dealt.get(number, []) if step in ("route", "write") else []
-            attempts = [self._task(step, [brief, task, *blocks], log) for _ in range(self._attempts)]
-            for tag, frame in attempts[number % self._attempts]:
-                made[tag].append(frame)
+            attempts = [self._task(step, [brief, tasks[number], *blocks], log) for _ in range(self._attempts)]
+            return attempts[number % self._attempts]
+
+        made: dict[int, list[bytes]] = defaultdict(list)
+        with ThreadPoolExecutor(self._at_once) as pool:
+            for frames in (pool.map if self._at_once > 1 else map)(run, range(len(tasks))):
+                for tag, frame in frames:
+                    made[tag].append(frame)
         reports = made.pop(_MESSAGE, [])
         if step == "lookup":
             made = {

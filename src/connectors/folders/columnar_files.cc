@@ -26,7 +26,7 @@ using avro::FromArrow;
 constexpr std::int64_t kBatchRows = 2048;
 
 /// For each column.
-constexpr std::int64_t kReadBytes = 256 << 10;
+constexpr std::int64_t kColumnReadBytes = 256 << 10;
 
 struct Plan {
   decode::RawRecords origin;
@@ -129,7 +129,7 @@ Result<void> CheckInt96(parquet::ParquetFileReader& file) try {
 Result<void> ReadParquet(const FileJob& job) {
   parquet::ReaderProperties pages;
   pages.enable_buffered_stream();
-  pages.set_buffer_size(kReadBytes);
+  pages.set_buffer_size(kColumnReadBytes);
   pages.set_page_checksum_verification(true);
   parquet::ArrowReaderProperties columns;
   columns.set_batch_size(kBatchRows);

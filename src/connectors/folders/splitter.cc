@@ -37,12 +37,16 @@ std::vector<Split> Cut(std::span<const DueFile> files, std::size_t wanted) {
   std::vector<Split> splits;
   std::vector<Packed> held;
   std::uint64_t bytes = 0;
+  const auto close = [&] {
+    splits.push_back({.text = spread::Pack(std::exchange(held, {})), .bytes = std::exchange(bytes, 0)});
+  };
   for (const DueFile& due : files) {
+    if (!held.empty() && bytes + due.file.size > kLargestSplitBytes) close();
     held.push_back(PackedOf(due));
     bytes += due.file.size;
-    if (bytes < size && &due != &files.back()) continue;
-    splits.push_back({.text = spread::Pack(std::exchange(held, {})), .bytes = std::exchange(bytes, 0)});
+    if (bytes >= size) close();
   }
+  if (!held.empty()) close();
   return splits;
 }
 

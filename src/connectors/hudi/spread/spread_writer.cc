@@ -1,10 +1,12 @@
 #include "connectors/hudi/spread/spread_writer.h"
 
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "connectors/hudi/spread/foreman.h"
 #include "connectors/hudi/spread/tasks.h"
+#include "connectors/hudi/store/volume.h"
 
 namespace levada::hudi {
 namespace {
@@ -14,6 +16,9 @@ class HudiSpreadWriter final : public SpreadWriter {
   HudiSpreadWriter(const Storage& storage, const Location& location, const Settings& settings,
                    bool may_reject, const std::unique_ptr<LakeWriter>& lake)
       : storage_(storage), location_(location), settings_(settings), may_reject_(may_reject), lake_(lake) {}
+  ~HudiSpreadWriter() override {
+    if (!task_scratch_.empty()) std::ignore = Disks().RemoveTree(task_scratch_);
+  }
 
   Result<std::string> Describe() override {
     return foreman_.emplace(*lake_, location_, settings_).Describe();
@@ -50,15 +55,17 @@ class HudiSpreadWriter final : public SpreadWriter {
   }
 
  private:
-  [[nodiscard]] Result<TaskSite> SiteOf(std::string_view packed) const {
+  [[nodiscard]] Result<TaskSite> SiteOf(std::string_view packed) {
     Brief brief = LEVADA_TRY(Decode<Brief>(packed));
     if (brief.root != location_.root()) {
       return Fail(ErrorKind::kConfig, "the sink is {} for the driver, but {} for a task", brief.root,
                   location_.root())
           .Hint("give its whole path, the same on every machine");
     }
-    return TaskSite{storage_.ForTask(LEVADA_TRY(WholePath(settings_.spill_directory))), location_, settings_,
-                    std::move(brief)};
+    // With --state, all tasks of a machine have the same spill directory.
+    task_scratch_ =
+        fmt::format("{}/hudi/{}", LEVADA_TRY(WholePath(settings_.spill_directory)), UniqueToken());
+    return TaskSite{storage_.ForTask(task_scratch_), location_, settings_, std::move(brief)};
   }
 
   const Storage& storage_;
@@ -67,6 +74,7 @@ class HudiSpreadWriter final : public SpreadWriter {
   const bool may_reject_;
   const std::unique_ptr<LakeWriter>& lake_;
   std::optional<Foreman> foreman_;
+  std::string task_scratch_;
 };
 
 }  // namespace

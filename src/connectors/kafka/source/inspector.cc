@@ -62,9 +62,9 @@ Result<Offsets> OffsetsNamed(std::string_view text) {
           "TOPIC/PARTITION:OFFSET,...");
 }
 
-class Inspector final : public SourceInspector {
+class KafkaSourceInspector final : public SourceInspector {
  public:
-  explicit Inspector(const SourceSettings& settings) : settings_(settings) {}
+  explicit KafkaSourceInspector(const SourceSettings& settings) : settings_(settings) {}
 
   std::vector<Finding> Check(const std::optional<Checkpoint>& saved) override {
     const Result<std::shared_ptr<Consumer>> consumer = Connect();
@@ -192,7 +192,7 @@ class Inspector final : public SourceInspector {
 }  // namespace
 
 std::unique_ptr<SourceInspector> MakeInspector(const SourceSettings& settings) {
-  return std::make_unique<Inspector>(settings);
+  return std::make_unique<KafkaSourceInspector>(settings);
 }
 
 }  // namespace levada::kafka

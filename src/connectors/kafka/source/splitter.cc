@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/log.h"
 #include "connectors/kafka/source/reading.h"
 #include "connectors/kafka/source/starts.h"
 #include "engine/spread/packing.h"
@@ -16,7 +17,7 @@ namespace {
 constexpr std::int64_t kSmallestSplit = 1000;
 constexpr std::int64_t kLargestSplit = 5'000'000;
 
-constexpr std::chrono::milliseconds kFetchWait{20};
+constexpr std::chrono::milliseconds kSplitFetchWait{20};
 
 /// A topic, a partition, the first offset, and the one after the last.
 using Range = std::tuple<std::string, std::int32_t, std::int64_t, std::int64_t>;
@@ -47,6 +48,19 @@ std::vector<Split> Cut(const Positions& starts, const Offsets& ends, std::size_t
   return splits;
 }
 
+/// Retention goes on while a split waits for its turn.
+Result<void> SkipDeleted(const Client& client, const Offsets& ends, Positions& starts) {
+  const std::vector<PartitionId> all(std::from_range, ends | std::views::keys);
+  for (const auto& [id, first] : LEVADA_TRY(ListOffsets(client, all, Edge::kFirst))) {
+    std::int64_t& offset = starts.at(id).offset;
+    if (offset >= first) continue;
+    const std::int64_t kept = std::min(first, ends.at(id));
+    log::Warn("{}", DescribeDeleted(id, offset, kept));
+    offset = kept;
+  }
+  return {};
+}
+
 class KafkaSplitter final : public SourceSplitter {
  public:
   KafkaSplitter(const SourceSettings& settings, std::shared_ptr<MessageDecoder> decoder)
@@ -54,7 +68,7 @@ class KafkaSplitter final : public SourceSplitter {
 
   /// It ends before any open transaction, so that a split is the same whenever it is read.
   Result<SplitPlan> Plan(const SourceRun& run, std::size_t wanted) override {
-    const auto consumer = LEVADA_TRY(Consumer::Connect(settings_.cluster, run.memory, kFetchWait));
+    const auto consumer = LEVADA_TRY(Consumer::Connect(settings_.cluster, run.memory, kSplitFetchWait));
     const Client& client = consumer->client();
     const Positions starts = LEVADA_TRY(StartsFrom(client, settings_, run.resume_from));
     std::vector<PartitionId> all = PartitionsOf(LEVADA_TRY(SurveyTopics(client, settings_, starts)));
@@ -79,7 +93,8 @@ class KafkaSplitter final : public SourceSplitter {
       starts[id] = {from, planned.at(id).topic_id};
       ends[id] = until;
     }
-    const auto consumer = LEVADA_TRY(Consumer::Connect(settings_.cluster, run.memory, kFetchWait));
+    const auto consumer = LEVADA_TRY(Consumer::Connect(settings_.cluster, run.memory, kSplitFetchWait));
+    if (settings_.on_loss == OnLoss::kSkip) LEVADA_TRY(SkipDeleted(consumer->client(), ends, starts));
     Reading reading(consumer, decoder_, run, starts, ends);
     LEVADA_TRY(reading.Begin());
     // The survey notices that the brokers are gone, or that a topic was replaced.

@@ -106,6 +106,10 @@ Result<Survey> SurveyTopics(const Client& client, const SourceSettings& settings
   return survey;
 }
 
+std::string DescribeDeleted(const PartitionId& id, std::int64_t from, std::int64_t until) {
+  return fmt::format("the offsets {} to {} of {} were deleted before they were read", from, until - 1, id);
+}
+
 Result<Offsets> PlacePartitions(const Client& client, const SourceSettings& settings, const Survey& survey,
                                 bool is_first, Positions& positions) {
   std::vector<PartitionId> all = PartitionsOf(survey);
@@ -121,8 +125,7 @@ Result<Offsets> PlacePartitions(const Client& client, const SourceSettings& sett
     Position& position = positions.try_emplace(id, starts.at(id)).first->second;
     position.topic_id = survey.at(id.topic).id;
     if (position.offset < firsts.at(id)) {
-      std::string loss = fmt::format("the offsets {} to {} of {} were deleted before they were read",
-                                     position.offset, firsts.at(id) - 1, id);
+      std::string loss = DescribeDeleted(id, position.offset, firsts.at(id));
       if (settings.on_loss == OnLoss::kStop) {
         return PositionLost(std::move(loss))
             .Hint("to go on without them, run once with --set source.on_loss=skip");

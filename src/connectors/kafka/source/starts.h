@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "connectors/kafka/source/queries.h"
@@ -13,6 +14,8 @@ std::vector<PartitionId> PartitionsOf(const Survey& survey);
 /// The source's topics as they are now. Fails with kPositionLost if one that `positions` is about was created
 /// anew, or is named and gone.
 Result<Survey> SurveyTopics(const Client& client, const SourceSettings& settings, const Positions& positions);
+
+std::string DescribeDeleted(const PartitionId& id, std::int64_t from, std::int64_t until);
 
 /// Gives every partition of `survey`, or of the settings' share, a position, and returns where each ends.
 /// Fails with kPositionLost if one lies outside what its partition holds. `is_first` says that the pipeline

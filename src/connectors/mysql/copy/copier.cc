@@ -197,7 +197,7 @@ Result<std::shared_ptr<Chunk>> Copier::PlanChunk() {
   if (!described.def) return nullptr;
   const Table& table = *LEVADA_TRY(Prepare(described));
   if (index >= state_.remaining().size() || state_.remaining()[index] != name)
-    return nullptr;  // It was restarted.
+    return nullptr;                                            // It was restarted.
   if (previous != nullptr && chunks_.empty()) return nullptr;  // Those before it were abandoned.
 
   auto chunk = std::make_shared<Chunk>();

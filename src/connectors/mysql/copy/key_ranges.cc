@@ -11,14 +11,13 @@ namespace {
 /// Integers with wider gaps than this, on average, are likely to lie in clumps.
 constexpr std::uint64_t kMostValuesPerRow = 4;
 
-/// By arithmetic, which reads no rows. Empty unless the key starts with an integer that is about as dense as
-/// a counter.
-Result<std::vector<std::string>> CutEvenly(const ScanPlan& plan, const ColumnDef& first,
-                                           Connection& connection, std::uint64_t estimate,
-                                           std::uint64_t rows) {
+/// By arithmetic, which reads no rows. Empty unless the key is one integer, about as dense as a counter.
+Result<std::vector<std::string>> CutEvenly(const ScanPlan& plan, Connection& connection,
+                                           std::uint64_t estimate, std::uint64_t rows) {
   std::vector<std::string> ranges;
-  if (first.type > SqlType::kBigInt) return ranges;
-  const std::string name = QuoteName(first.name);
+  const auto& key = plan.key->table().columns;
+  if (key.size() > 1 || key.front().type > SqlType::kBigInt) return ranges;
+  const std::string name = QuoteName(key.front().name);
   const Connection::Row edges = LEVADA_TRY(
       connection.QueryRow(fmt::format("SELECT MIN({0}), MAX({0}) FROM {1}", name,
                                       QuoteName(plan.table->name.database, plan.table->name.table))));
@@ -44,8 +43,7 @@ Result<std::vector<std::string>> CutEvenly(const ScanPlan& plan, const ColumnDef
 Result<std::vector<std::string>> CutIntoRanges(const ScanPlan& plan, Connection& connection,
                                                std::uint64_t estimate, std::uint64_t rows) {
   if (!plan.key || !plan.key->has_ranges()) return std::vector<std::string>(1);
-  std::vector<std::string> ranges =
-      LEVADA_TRY(CutEvenly(plan, plan.key->table().columns.front(), connection, estimate, rows));
+  std::vector<std::string> ranges = LEVADA_TRY(CutEvenly(plan, connection, estimate, rows));
   if (!ranges.empty()) return ranges;
   std::optional<RowKey> after;
   do {
