@@ -78,7 +78,7 @@ Type Point() {
 }
 
 Type TypeOf(const Column& column, const ValueStyle& style) {
-  const auto [form, quoted] = SpellingOf(column, style);
+  const auto [form, quoted] = NotationOf(column, style);
   if (quoted) return String();
   using enum ValueType;
   switch (column.type) {

@@ -104,7 +104,7 @@ Form FlinkPipelineForm(const Column& column, Decimals decimals) {
                                                                    : FlinkSqlForm(column);
 }
 
-Spelling CanalSpelling(ValueType type) {
+Notation CanalNotation(ValueType type) {
   switch (type) {
     case kYear:
       return {Form::kFourDigitYear, true};
@@ -128,7 +128,7 @@ Spelling CanalSpelling(ValueType type) {
   }
 }
 
-Spelling DecimalSpelling(Decimals decimals) {
+Notation DecimalNotation(Decimals decimals) {
   if (decimals == Decimals::kPrecise) return {Form::kDecimalBytes};
   if (decimals == Decimals::kDouble) return {Form::kDecimalAsDouble};
   if (decimals == Decimals::kStripped) return {Form::kStrippedDecimal};
@@ -137,13 +137,13 @@ Spelling DecimalSpelling(Decimals decimals) {
 
 }  // namespace
 
-Spelling SpellingOf(const Column& column, const ValueStyle& style) {
+Notation NotationOf(const Column& column, const ValueStyle& style) {
   constexpr int kMostDigitsInFlink = 38;
   if (column.type == kDecimal && style.dialect == Dialect::kFlinkPipeline &&
       column.precision > kMostDigitsInFlink) {
     return {Form::kDecimal, true};
   }
-  if (column.type == kDecimal) return DecimalSpelling(style.decimals);
+  if (column.type == kDecimal) return DecimalNotation(style.decimals);
   if (column.type == kInt8 && style.dialect != Dialect::kCanal &&
       (column.source_type == source_types::kBoolean ||
        (style.booleans && column.source_type == source_types::kTinyBoolean)))
@@ -161,7 +161,7 @@ Spelling SpellingOf(const Column& column, const ValueStyle& style) {
     case Dialect::kFlinkPipeline:
       return {FlinkPipelineForm(column, style.decimals)};
     case Dialect::kCanal:
-      return CanalSpelling(column.type);
+      return CanalNotation(column.type);
     case Dialect::kMaxwell:
       return {column.type == kSet ? Form::kSetArray : JavaForm(column.type)};
   }

@@ -88,12 +88,12 @@ enum class Form : std::uint8_t {
 };
 
 /// How a style writes one column.
-struct Spelling {
+struct Notation {
   Form form = Form::kString;
   bool quoted = false;  ///< A number that is written as a string.
 };
 
-Spelling SpellingOf(const Column& column, const ValueStyle& style);
+Notation NotationOf(const Column& column, const ValueStyle& style);
 
 /// Whether dates that the calendar lacks, such as 0000-00-00, can be written as they are.
 constexpr bool SaysInvalidDates(Dialect dialect) {

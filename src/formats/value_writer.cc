@@ -65,20 +65,20 @@ ValueWriter::ValueWriter(const Column& column, const TimeZone& zone, const Value
       bit_bytes_(std::min(width_, static_cast<std::size_t>(column.precision + 7) / 8)),
       zone_(&zone) {
   static_assert(kMaxNumberText >= kMaxCalendarText + 3);
-  const Spelling spelling = SpellingOf(column, style);
-  unquoted_form_ = spelling.form;
-  form_ = spelling.quoted ? QuotedFormOf(spelling.form) : spelling.form;
+  const Notation notation = NotationOf(column, style);
+  unquoted_form_ = notation.form;
+  form_ = notation.quoted ? QuotedFormOf(notation.form) : notation.form;
 
   using enum ValueType;
   if (column.type == kFloat || column.type == kDouble) {
     if (column.scale) room_ += kMaxFixedText + static_cast<std::size_t>(scale_);
     scale_ = column.scale.value_or(kNoScale);
-  } else if (spelling.form == Form::kLabel) {
+  } else if (notation.form == Form::kLabel) {
     labels_.emplace_back(QuoteJson(""));
     for (const std::string& label : column.labels) {
       room_ = std::max(room_, labels_.emplace_back(QuoteJson(label)).size());
     }
-  } else if (spelling.form == Form::kSetMask) {
+  } else if (notation.form == Form::kSetMask) {
     set_labels_ = column.labels;
   } else if (!SaysInvalidDates(style.dialect) &&
              (column.type == kDate || column.type == kDateTime || column.type == kTimestamp)) {

@@ -27,14 +27,14 @@ Json ArrayOf(const Items& items, const Describe& describe) {
   return array;
 }
 
-std::string_view NameOf(Access access) {
+std::string_view AccessName(Access access) {
   return std::array{"granted", "needs_token", "wrong_token", "not_local"}.at(std::to_underlying(access));
 }
 
 Json RowsOf(const Report& report) {
   Json operations;
   for (std::uint8_t operation = 0; operation < Report::kOperations; ++operation)
-    operations[cli::NameOf(Report::Operation{operation})] = report.read_by_operation[operation];
+    operations[NameOf(Report::Operation{operation})] = report.read_by_operation[operation];
   return {{"read", report.read},         {"added", report.added},       {"delivered", report.delivered},
           {"filtered", report.filtered}, {"rejected", report.rejected}, {"replayed", report.replayed},
           {"operations", operations}};
@@ -89,7 +89,7 @@ Json FiguresOf(const Watched& pipeline, const Report& report) {
           {"source", pipeline.source},
           {"transforms", pipeline.transforms},
           {"sink", pipeline.sink},
-          {"phase", cli::NameOf(report.phase)},
+          {"phase", NameOf(report.phase)},
           {"ready", report.ready()},
           {"source_connected", report.source_connected},
           {"sink_connected", report.sink_connected},
@@ -97,8 +97,7 @@ Json FiguresOf(const Watched& pipeline, const Report& report) {
           {"runs", report.runs},
           {"rows", RowsOf(report)},
           {"lag_seconds", LagSeconds(report.lag)},
-          {"backlog",
-           backlog ? Json{{"amount", backlog->amount}, {"unit", levada::NameOf(backlog->unit)}} : Json()},
+          {"backlog", backlog ? Json{{"amount", backlog->amount}, {"unit", NameOf(backlog->unit)}} : Json()},
           {"last_event", Milliseconds(report.last_event)},
           {"queue_bytes", report.queue_bytes},
           {"commits", report.commits},
@@ -126,7 +125,7 @@ std::string StatusJson(std::span<const Sighting> sightings, Access access, const
   return Dump({{"version", kVersion},
                {"levada", LEVADA_VERSION},
                {"now", Milliseconds(std::chrono::system_clock::now())},
-               {"row_access", NameOf(access)},
+               {"row_access", AccessName(access)},
                {"pipelines", ArrayOf(sightings, pipeline)}}) +
          "\n";
 }

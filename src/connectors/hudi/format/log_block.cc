@@ -19,7 +19,7 @@ constexpr std::int64_t kUsualHeadBytes = 64 << 10;
 constexpr std::uint32_t kFormatVersion = 1;
 
 enum Header : std::uint8_t {
-  kTime = 0,
+  kInstant = 0,
   kTarget = 1,
   kSchema = 2,
   kCommand = 3,
@@ -65,7 +65,7 @@ std::int64_t ParseHead(std::string_view bytes, LogBlock& block) {
   for (std::uint32_t entries = Get32(in); entries > 0 && in.ok(); --entries) {
     const std::uint32_t key = Get32(in);
     const std::string_view value = in.Bytes(Get32(in));
-    if (key == kTime) block.time = value;
+    if (key == kInstant) block.time = value;
     if (key == kTarget) block.undone = value;
     if (key == kSchema) block.schema = value;
     if (key == kCompacted) block.is_digest = true;
@@ -120,7 +120,7 @@ Result<std::vector<LogBlock>> ListBlocks(arrow::io::RandomAccessFile& file) {
 
 Result<void> WriteBlock(arrow::io::OutputStream& out, BlockType type, std::string_view time,
                         std::string_view schema, std::string_view content) {
-  const auto [lead, tail] = Frame(type, {{kTime, time}, {kSchema, schema}}, content.size());
+  const auto [lead, tail] = Frame(type, {{kInstant, time}, {kSchema, schema}}, content.size());
   for (const std::string_view part : {lead.view(), content, tail.view()}) LEVADA_TRY_ARROW(out.Write(part));
   return {};
 }
@@ -129,7 +129,7 @@ std::string RollbackLog(std::string_view time, std::span<const std::string> undo
   std::string log;
   for (const std::string& target : undone) {
     const auto [lead, tail] =
-        Frame(BlockType::kCommand, {{kTime, time}, {kTarget, target}, {kCommand, "0"}}, 0);
+        Frame(BlockType::kCommand, {{kInstant, time}, {kTarget, target}, {kCommand, "0"}}, 0);
     log.append(lead.view()).append(tail.view());
   }
   return log;

@@ -90,7 +90,7 @@ T At(const arrow::Array& values, std::size_t row) {
   return values.data()->GetValues<T>(1)[row];
 }
 
-void Put(const arrow::Array& values, std::size_t row, RankWriter& out) {
+void PutRank(const arrow::Array& values, std::size_t row, RankWriter& out) {
   if (values.IsNull(row)) return out.Null(*values.type());
   switch (values.type_id()) {
     case Id::INT64:
@@ -229,7 +229,7 @@ bool RowMerits::RankOf(std::size_t row, Rank& rank) const {
   RankWriter out(rank, rule_.is_sequence);
   for (std::size_t part = 0; part < ordering_.size() && ordering_[part]; ++part) {
     if (part > 0) out.Separate();
-    Put(*ordering_[part], row, out);
+    PutRank(*ordering_[part], row, out);
   }
   return out.fits();
 }

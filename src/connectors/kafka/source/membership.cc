@@ -71,10 +71,11 @@ class GroupMember final : public Membership {
   /// The topics are named, since librdkafka's patterns are not RE2's. It finds new partitions itself.
   Result<void> Subscribe() {
     Result<Survey> surveyed = SurveyTopics(*client_, settings_, {});
-    // From here on a run judges what becomes of the topics, and a broker that is starting may refuse a login.
-    if (!surveyed && topics_) surveyed = std::move(surveyed).error().As(ErrorKind::kTransient);
     if (topics_) discovery_due_ = Clock::now() + settings_.discovery_interval;
-    const auto topics = LEVADA_TRY(std::move(surveyed)) | std::views::keys | std::ranges::to<std::vector>();
+    // From here on a run judges what becomes of the topics, and a broker that is starting may refuse a login.
+    if (!surveyed && topics_) return std::move(surveyed).error().As(ErrorKind::kTransient);
+    if (!surveyed) return std::move(surveyed).error();
+    const auto topics = *surveyed | std::views::keys | std::ranges::to<std::vector>();
     if (std::exchange(topics_, topics) == topics) return {};
     if (topics.empty()) {
       if (!has_subscribed_) offered_.emplace();

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/pause.h"
+#include "engine/kept_tables.h"
 #include "engine/saved_position.h"
 #include "engine/shape_memory.h"
 #include "model/streamer_checkpoint.h"
@@ -36,13 +37,6 @@ bool KeepsValues(const Column& from, const Column& to) {
   if (from.type <= ValueType::kUInt64 && to.type <= ValueType::kUInt64) return true;
   return from.type == to.type && from.scale == to.scale &&
          std::ranges::mismatch(from.labels, to.labels).in1 == from.labels.end();
-}
-
-std::vector<std::string_view> KeyNames(const TableSchema& schema) {
-  std::vector<std::string_view> names;
-  names.reserve(schema.key.size());
-  for (const std::size_t column : schema.key) names.emplace_back(schema.columns[column].name);
-  return names;
 }
 
 /// A column that was renamed looks like a new one that has values.

@@ -11,7 +11,7 @@ using Phase = Progress::Phase;
 
 constexpr std::size_t kMostWatchedNulls = SentRows::kMostStored / 2;
 
-std::string Both(std::string_view a, std::string_view b) { return fmt::format("{} AND {}", a, b); }
+std::string And(std::string_view a, std::string_view b) { return fmt::format("{} AND {}", a, b); }
 
 }  // namespace
 
@@ -61,8 +61,8 @@ Result<void> TablePoll::CopyFirst(const std::optional<Floor>& floor) {
     std::string condition = LEVADA_TRY(queries_.Below(progress_.floor));
     if (copies_nulls) condition = fmt::format("({} OR {})", condition, is_null);
     if (is_stale && !Deleted().empty())
-      LEVADA_TRY(SendRows(Both(condition, Deleted()), Op::kDelete, Again::kNever));
-    condition = Both(condition, Live());
+      LEVADA_TRY(SendRows(And(condition, Deleted()), Op::kDelete, Again::kNever));
+    condition = And(condition, Live());
     if (feed_->feeds_tables() &&
         LEVADA_TRY(ChooseStride(*session_, relation_, Stride::kLong)) == Stride::kUnordered) {
       // Nothing keeps the key unique, and of the rows that share one the newest must come last.
@@ -90,10 +90,10 @@ Result<void> TablePoll::ReadUpTo(const std::optional<Floor>& floor) {
     Floor step = *floor;
     if (takes_steps) {
       const std::string below = LEVADA_TRY(queries_.Below(floor));
-      const std::optional<std::string> value = LEVADA_TRY(queries_.Nth(Both(above, below), kRowsPerStep));
+      const std::optional<std::string> value = LEVADA_TRY(queries_.Nth(And(above, below), kRowsPerStep));
       if (value && cursor_.Less(*value, floor->value)) step = {{*value, floor->time}, true};
     }
-    LEVADA_TRY(ReadRange(Both(above, LEVADA_TRY(queries_.Below(step))), Again::kNever));
+    LEVADA_TRY(ReadRange(And(above, LEVADA_TRY(queries_.Below(step))), Again::kNever));
     Raise(std::move(step));
     if (progress_.floor == floor) break;
     Keep();
@@ -111,7 +111,7 @@ Result<void> TablePoll::ReadUnsettled() {
   const Clock::time_point start = Clock::now();
   const std::string above = LEVADA_TRY(queries_.Above(progress_.floor));
   const std::string below = LEVADA_TRY(queries_.Below(newest_));
-  if (LEVADA_TRY(ReadRange(Both(above, below), Again::kInFullRounds)) > kFewRows)
+  if (LEVADA_TRY(ReadRange(And(above, below), Again::kInFullRounds)) > kFewRows)
     next_full_round_ = Clock::now() + (kRestPerRead * (Clock::now() - start));
   return {};
 }
@@ -119,7 +119,7 @@ Result<void> TablePoll::ReadUnsettled() {
 /// Reads the rows that came since the last full round or are dated in the future, and those with no cursor.
 Result<void> TablePoll::ReadNewest() {
   std::string condition = LEVADA_TRY(queries_.Above(newest_));
-  if (limit_) condition = Both(condition, LEVADA_TRY(queries_.Compare("<=", *limit_)));
+  if (limit_) condition = And(condition, LEVADA_TRY(queries_.Compare("<=", *limit_)));
   const std::size_t rows = LEVADA_TRY(ReadRange(condition, Again::kInEveryRound));
   if (rows > SentRows::kMostStored && !last_round_ && !cursor_.is_number()) {
     log::Warn(
@@ -139,9 +139,9 @@ Result<void> TablePoll::ReadNewest() {
 /// Deletes come first, so that a row that is brought back between the two statements ends up there.
 Result<std::size_t> TablePoll::ReadRange(const std::string& condition, Again again) {
   std::size_t rows = 0;
-  if (!Deleted().empty()) rows += LEVADA_TRY(SendRows(Both(condition, Deleted()), Op::kDelete, again));
+  if (!Deleted().empty()) rows += LEVADA_TRY(SendRows(And(condition, Deleted()), Op::kDelete, again));
   const Op op = progress_.phase == Phase::kPolling ? Op::kCreate : Op::kRead;
-  return rows + LEVADA_TRY(SendRows(Both(condition, Live()), op, again));
+  return rows + LEVADA_TRY(SendRows(And(condition, Live()), op, again));
 }
 
 Result<std::size_t> TablePoll::SendRows(const std::string& condition, Op op, Again again) {

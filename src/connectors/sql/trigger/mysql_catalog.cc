@@ -124,8 +124,9 @@ Result<std::vector<std::string>> ReadStorageIds(Session& session, const TableNam
   for (const std::string& query : LEVADA_TRY(StorageQueries(session, table))) {
     Result<std::vector<TextRow>> rows = session.Query(query);
     if (!rows && rows.error().kind() == ErrorKind::kConfig) return std::move(rows).error().Hint(kHint);
+    if (!rows) return std::move(rows).error();
     std::vector<std::string> ids;
-    for (const TextRow& row : LEVADA_TRY(std::move(rows))) ids.push_back(row[0].value_or(""));
+    for (const TextRow& row : *rows) ids.push_back(row[0].value_or(""));
     if (!ids.empty()) return ids;
   }
   const std::vector<TextRow> other = LEVADA_TRY(session.Query(
