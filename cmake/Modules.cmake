@@ -6,7 +6,9 @@ include(${CMAKE_CURRENT_LIST_DIR}/Sanitize.cmake)
 option(CMAKE_UNITY_BUILD "Compile several sources at a time" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
 set(CMAKE_UNITY_BUILD_RELOCATABLE ON)  # So that clones share the compiler cache.
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)  # It takes an included source for a header.
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  add_compile_options(-Wno-subobject-linkage)  # It takes an included source for a header.
+endif()
 
 # levada_module(NAME [LIBRARY...]) makes the library levada_NAME from the sources in the current folder and in
 # those of its subfolders that are not modules, and the program NAME_test from the *_test.cc files among them.

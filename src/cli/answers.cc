@@ -51,7 +51,11 @@ std::string Spelled(Backlog backlog) {
   auto amount = static_cast<double>(backlog.amount);
   if (backlog.unit == Backlog::Unit::kBytes && amount >= kStep) {
     std::string_view prefixes = "kMGTPE";
-    for (amount /= kStep; amount >= kStep; amount /= kStep) prefixes.remove_prefix(1);
+    amount /= kStep;
+    while (amount >= kStep) {
+      amount /= kStep;
+      prefixes.remove_prefix(1);
+    }
     return fmt::format("{:.1f} {}B", amount, prefixes.front());
   }
   std::string_view unit = NameOf(backlog.unit);

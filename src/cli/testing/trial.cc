@@ -86,8 +86,9 @@ std::string CompareRejects(const Lines& expected, std::vector<Reject> rejects, c
 Result<std::string> Try(const TestCase& test, const PipelineSpec& pipeline) {
   Samples samples = LEVADA_TRY(MakeSamples(test, pipeline));
   Destination destination = LEVADA_TRY(Destination::Make(test, pipeline.sink.value()));
+  auto transforms = LEVADA_TRY(MakeTransforms(pipeline));
   Pipeline tried{.source = std::move(samples.source),
-                 .transforms = LEVADA_TRY(MakeTransforms(pipeline)),
+                 .transforms = std::move(transforms),
                  .memory = pipeline.memory.bytes,
                  .once = true};
   std::vector<Reject> rejects;

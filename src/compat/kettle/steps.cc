@@ -46,8 +46,9 @@ Result<Stream> TableInput(Element step, const Arrivals& arrivals, const Surround
   std::string sql = step["sql"].text();
   if (step["variables_active"].is_on()) sql = LEVADA_TRY(file.variables.Expand(sql));
   const std::string name = LEVADA_TRY(file.variables.Expand(step["connection"]));
+  auto connection = LEVADA_TRY(FindConnection(name, file.root, file.path, file.variables));
   Input input{.step = step,
-              .connection = LEVADA_TRY(FindConnection(name, file.root, file.path, file.variables)),
+              .connection = std::move(connection),
               .runs_for_each_row = step["execute_each_row"].is_on()};
   input.query = LEVADA_TRY(Query::Parse(sql, input.connection));
   if (!arrivals.empty()) input.parameters = std::make_shared<Stream>(LEVADA_TRY(Only(arrivals)));

@@ -1,6 +1,8 @@
 #include "connectors/files/journal.h"
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 #include <utility>
 
 #include "base/strings.h"
@@ -15,8 +17,9 @@ namespace {
 constexpr std::size_t kEpochDigits = 10;
 constexpr std::size_t kTermLength = kEpochDigits + 1 + Journal::kTokenDigits;
 
-/// After so many listings with an owner and no record, the owner has written none.
-constexpr int kMostBareListings = 5;
+/// An owner that has written no record after so many listings has died.
+constexpr int kMostUnsettledListings = 40;
+constexpr std::chrono::milliseconds kListAgain{25};
 
 constexpr std::string_view kMarkEnding = ".owner";
 constexpr std::string_view kRecordEnding = ".commit";
@@ -84,13 +87,17 @@ std::string Journal::FolderFor(const std::string& root, std::string_view pipelin
 }
 
 /// The owner removes each record once it has written the next. So the one that a listing shows may be gone by
-/// the time that it is read, and a store that does not list in one instant may show neither.
+/// the time that it is read, and a store that does not list in one instant may show neither. And until a
+/// new owner has written its own, the last one may have come too late to count.
 Result<std::optional<Checkpoint>> Journal::Peek(const Store& store, const std::string& folder) {
   std::string failed_at;
-  for (int bare_listings = 0;;) {
+  for (int unsettled = 0;;) {
     const std::vector<std::string> names = LEVADA_TRY(store.List(folder));
     const std::string name = LatestRecord(names);
-    if (name.empty() && !LatestTerm(names).empty() && ++bare_listings < kMostBareListings) continue;
+    if (TermOf(name) != LatestTerm(names) && ++unsettled < kMostUnsettledListings) {
+      std::this_thread::sleep_for(kListAgain);
+      continue;
+    }
     auto saved = [&]() -> Result<std::optional<Checkpoint>> {
       return CheckpointOf(LEVADA_TRY(ReadRecord(store, folder, name)), store, folder, name);
     }();

@@ -2,7 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <chrono>
 #include <functional>
+#include <future>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -209,6 +211,30 @@ TEST(JournalTest, AnOwnerThatWasFencedDoesNotTakeThePipelineBack) {
   EXPECT_THAT(first.Recover(), FailsWith(ErrorKind::kFailed, "another process has taken over"));
   EXPECT_THAT(second.Commit(), Succeeds());
   ExpectExactlyOnce(bucket);
+}
+
+TEST(JournalTest, APeekDoesNotShowARecordThatCameTooLateForTheNextOwner) {
+  for (int step = 0;; ++step) {
+    SCOPED_TRACE(step);
+    Bucket bucket;
+    Process first(bucket, 'a');
+    Process second(bucket, 'b');
+    const SteppedStore onlooker(bucket);
+    std::future<Result<std::optional<Checkpoint>>> peeked;
+    ASSERT_THAT(first.Run(), Succeeds());
+    second.store.Before(step, [&] {
+      std::ignore = first.Commit();
+      peeked =
+          std::async(std::launch::async, Journal::Peek, std::cref(onlooker), Journal::FolderFor("b/", "p"));
+      peeked.wait_for(std::chrono::milliseconds(10));
+      return true;
+    });
+    const Result<void> recovered = second.Recover();
+    if (!second.store.event_happened()) break;
+    ASSERT_THAT(recovered, Succeeds());
+    const Checkpoint seen = peeked.get().value().value_or(Checkpoint());
+    EXPECT_EQ(seen.splits.at("next"), std::to_string(second.next));
+  }
 }
 
 TEST(JournalTest, AnOwnerStoresABlobOnce) {
