@@ -27,6 +27,7 @@ MILLISECONDS = 2
 
 _ENTRY_TYPES = {1: "BEGIN", 3: "END"}
 _EVENT_TYPES = ["", "INSERT", "UPDATE", "DELETE", "CREATE", "ALTER", "ERASE", "QUERY", "TRUNCATE", "RENAME"]
+_EVENT_TYPES += ["CINDEX", "DINDEX", "GTID", "XACOMMIT", "XAROLLBACK", "MHEARTBEAT"]
 
 
 def _varint(number: int) -> bytes:
