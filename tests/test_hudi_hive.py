@@ -221,7 +221,7 @@ def test_an_outage_holds_up_no_commit_and_is_made_up_for(levada, synced, metasto
             proxy.switch_to(free_port())
             trips.add([{"city": "b", "note": "new"}])
             running.wait_for_log("commits go on")
-            assert len(read(trips.path)) == 2
+            wait_until(lambda: len(read(trips.path)) == 2, "the second commit")
             proxy.switch_to(metastore.port)
             running.wait_for_log("the metastore has caught up")
             assert (trips.values(), "note" in trips.columns()) == ({("a",), ("b",)}, True)

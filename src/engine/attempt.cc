@@ -88,8 +88,10 @@ class Attempt {
                 account = Account{progress_.Emitted(weight)}]() mutable -> OrderedQueue::Step {
       log::TagThread(pipeline_.label);
       Result<ChangeBatch> batch = Guarded([&] { return Decode(parcel, account); });
-      if (ticket) batch = PassGate(std::move(batch), parcel, *std::move(ticket));
-      if (ticket && batch) account.tally.CountChanged(*batch);
+      if (ticket) {
+        batch = PassGate(std::move(batch), parcel, *std::move(ticket));
+        if (batch) account.tally.CountChanged(*batch);
+      }
       return [this, prepared = Guarded([&] { return Prepare(std::move(batch), std::move(account)); }),
               checkpoint = std::move(parcel.checkpoint)]() mutable {
         TakeTurn([&] { return Deliver(std::move(prepared), std::move(checkpoint)); });

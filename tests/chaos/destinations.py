@@ -1,7 +1,6 @@
 """Sinks, each with a reader that is not levada, a way to damage its position, and an operator's way out."""
 
 import json
-import shutil
 import threading
 from abc import ABC, abstractmethod
 from contextlib import suppress
@@ -196,12 +195,23 @@ class Store:
             self.files, self.path = pyarrow.fs.LocalFileSystem(), str(site.disk.path / "out")
             self.url = self.path
         self._copy = site.folder / "copy"
+        self._copied = {}
 
     def local_copy(self):
         if self.proxy is None:
             return Path(self.path)
-        shutil.rmtree(self._copy, ignore_errors=True)
-        self._minio.download(self.path, self._copy)
+        # Only what has changed is fetched, or the writer would clean faster than this copies.
+        listed = self.files.get_file_info(pyarrow.fs.FileSelector(self.path, True, recursive=True))
+        versions = {entry.path: (entry.size, entry.mtime_ns) for entry in listed if entry.is_file}
+        for path in self._copied.keys() - versions.keys():
+            self._copy_of(path).unlink()
+            del self._copied[path]
+        for path, version in versions.items() - self._copied.items():
+            with suppress(FileNotFoundError), self.files.open_input_file(path) as source:
+                contents = source.read()
+                self._copy_of(path).parent.mkdir(parents=True, exist_ok=True)
+                self._copy_of(path).write_bytes(contents)
+                self._copied[path] = version
         return self._copy
 
     def damage(self, records, blobs, chance):
@@ -215,6 +225,9 @@ class Store:
     def remove(self, journal):
         assert self.path in journal, f"{journal} is not where the position lies"
         self.files.delete_dir_contents(self.path)
+
+    def _copy_of(self, path):
+        return self._copy / Path(path).relative_to(self.path)
 
 
 class Files(Stream):

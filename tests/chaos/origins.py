@@ -172,6 +172,8 @@ class Topic(Records):
 
 
 class Log(Records):
+    rotations_kept = None  # All, unless levada is sure to keep up.
+
     def __init__(self, site):
         super().__init__(site)
         self.endpoint = {"url": f"tail:{self.folder}/app.log*", "format": "json"}
@@ -184,6 +186,9 @@ class Log(Records):
             live.touch()
             if self.chance.random() < 0.5:
                 logs.compress(rotated)
+            if self.rotations_kept:
+                for old in sorted(self.folder.glob("app.log-*"))[: -self.rotations_kept]:
+                    old.unlink()
 
 
 class Folder(Records):

@@ -1,5 +1,6 @@
 """A private MySQL or MariaDB server on the loopback interface."""
 
+import fcntl
 import getpass
 import hashlib
 import itertools
@@ -27,14 +28,26 @@ HOST = "127.0.0.1"
 # Options that are fixed when a data directory is initialised.
 _INITIAL_OPTIONS = ("--lower-case-table-names", "--innodb-page-size")
 
+_PORTS = range(20_000, 32_000)
+
 _database_numbers = itertools.count(1)
 
 type Connection = pymysql.Connection[pymysql.cursors.Cursor]
 
 
 def free_port() -> int:
-    with socket.create_server((HOST, 0)) as probe:
-        return int(probe.getsockname()[1])
+    """One that stays free: the kernel gives none of these to a connection, and all test runs take turns."""
+    installs.CACHE.mkdir(parents=True, exist_ok=True)
+    with (installs.CACHE / "next-port").open("a+") as counter:
+        fcntl.flock(counter, fcntl.LOCK_EX)
+        counter.seek(0)
+        for turn in itertools.count(int(counter.read() or 0)):
+            port = _PORTS[turn % len(_PORTS)]
+            with suppress(OSError), socket.create_server((HOST, port)):
+                break
+        counter.truncate(0)
+        counter.write(str(turn + 1))
+    return port
 
 
 def url_query(options: Mapping[str, object]) -> str:

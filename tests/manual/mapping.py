@@ -80,7 +80,7 @@ class Mapping:
             case "hdfs", _:
                 address = f"{self._address('hdfs')}{self.root}"
             case "thrift", _:
-                return f"thrift://{self._address('metastore')}"
+                address = self._address("metastore")
             case "http" | "https", "registry" | "minio" as name:
                 scheme, address = "http", self._address(name)
             case "http" | "canal" | "tcp", _:

@@ -53,7 +53,7 @@ SOURCES_OF_FRAGMENTS = {
 }
 
 # For a pipeline file that a command names, and its page does not show.
-ORDERS_PIPELINE = "name: orders\nsource: mysql://cdc@db1/shop\nsink: postgres://etl@dw/shop\n"
+ORDERS_PIPELINE = "name: orders\nsource: mysql://cdc@db1/shop\nsink: postgres://etl@dw/mart\n"
 TRIPS_PIPELINE = "name: trips\nsource: file:/data/orders\nsink: hudi:/lake/trips?key=id\n"
 FLINK_PIPELINE = """\
 source: {type: mysql, hostname: 127.0.0.1, port: 3306, username: cdc, password: change-me, tables: shop.\\.*}

@@ -95,10 +95,12 @@ class KafkaConnector final : public SinkConnector {
       shape_.config.try_emplace("max.message.bytes", std::to_string(most_record_bytes));
     }
     std::unique_ptr<Encoder> encoder = LEVADA_TRY(format_.MakeEncoder());
+    auto topic = LEVADA_TRY(ParseTopicTemplate(path));
+    auto record_topic = has_topic ? std::optional(LEVADA_TRY(ParseRecordTopicTemplate(path))) : std::nullopt;
     SinkSettings settings{
         .cluster = std::move(cluster),
-        .topic = LEVADA_TRY(ParseTopicTemplate(path)),
-        .record_topic = has_topic ? std::optional(LEVADA_TRY(ParseRecordTopicTemplate(path))) : std::nullopt,
+        .topic = std::move(topic),
+        .record_topic = std::move(record_topic),
         .only_topic = path.contains('{') ? "" : std::string(path),
         .topic_shape = shape_,
         .headers = headers_,

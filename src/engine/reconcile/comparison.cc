@@ -76,7 +76,8 @@ class Comparer::Pass {
     return kept.scan(batch_bytes_, [&](const TableRows& rows) -> Result<void> {
       std::vector<std::uint32_t> images = fed.OwnImages(rows);
       const std::vector<std::uint32_t> strays = yardstick_.TakeStrays(rows, images);
-      Portion portion{LEVADA_TRY(yardstick_.Pack(rows, images))};
+      auto packed = LEVADA_TRY(yardstick_.Pack(rows, images));
+      Portion portion{std::move(packed)};
       if (!strays.empty() && !kept.keeps_deleted)
         portion.strays = LEVADA_TRY(differences_.strays->yardstick()->Pack(rows, strays));
       return put(std::move(portion));

@@ -49,7 +49,8 @@ struct NamedTable {
     if (!problems.empty()) return problems.errors().front();
     if (table.empty()) return Fail(kConfig, "its URL names no table").Hint("end it with ?table=NAME");
 
-    NamedTable named{LEVADA_TRY(way->Locate(url, sql::Role::kSource))};
+    NamedTable named;
+    named.database = LEVADA_TRY(way->Locate(url, sql::Role::kSource));
     const std::size_t dot = table.find('.');
     named.name = dot == std::string::npos ? TableName{named.database->home(), table}
                                           : TableName{table.substr(0, dot), table.substr(dot + 1)};

@@ -194,7 +194,7 @@ Result<Storage::Lock> Storage::TryLockTable(const std::string& table_path) const
 
 Result<std::string> Storage::LocalScratch(const std::string& scratch) const {
   if (task_scratch_.empty() && !IsLocal(scratch)) return store_->SpillsOf(scratch);
-  const std::string local = task_scratch_.empty() ? scratch : Join(task_scratch_, Blob::Make(scratch)->hash);
+  std::string local = task_scratch_.empty() ? scratch : Join(task_scratch_, Blob::Make(scratch)->hash);
   LEVADA_TRY(MakeDirectory(local));
   return local;
 }

@@ -65,7 +65,8 @@ Result<Block> Block::Decode(std::string bytes) {
       std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(std::move(bytes))), options));
   BatchPtr rows = LEVADA_TRY_ARROW(reader->Next());
   if (!rows || !rows->schema()->HasMetadata()) return Fail(ErrorKind::kBadData, "a block of rows is damaged");
-  Block block{.path = LEVADA_TRY_ARROW(rows->schema()->metadata()->Get(kPathKey))};
+  Block block;
+  block.path = LEVADA_TRY_ARROW(rows->schema()->metadata()->Get(kPathKey));
   Edits& edits = block.edits;
   const auto count = static_cast<std::uint32_t>(rows->num_rows());
 

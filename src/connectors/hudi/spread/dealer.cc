@@ -98,7 +98,10 @@ class HudiDealer final : public Dealer {
     Target*& target = by_source_[source];
     if (target == nullptr) {
       const std::string path = site_.location.PathOf(source);
-      if (!by_path_.contains(path)) by_path_[path] = {LEVADA_TRY(site_.brief.Open(site_.storage, path))};
+      if (!by_path_.contains(path)) {
+        auto table = LEVADA_TRY(site_.brief.Open(site_.storage, path));
+        by_path_[path] = {std::move(table)};
+      }
       target = &by_path_.at(path);
     }
     return target;

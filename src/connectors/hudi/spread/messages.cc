@@ -64,6 +64,7 @@ struct nlohmann::adl_serializer<levada::SchemaPtr> {
   static void from_json(const json& in, levada::SchemaPtr& source) {
     const auto mirror = in.at("mirror").get<levada::hudi::Layout>();
     std::vector<levada::Column> columns;
+    columns.reserve(mirror.source_columns.size());
     for (const std::string& name : mirror.source_columns) columns.push_back({.name = name});
     source = levada::TableSchema::Make(mirror.source, std::move(columns), in.at("key"), mirror.foreign_keys);
   }

@@ -89,7 +89,8 @@ Result<std::optional<RowKey>> FindEndOfRange(const ScanPlan& plan, Connection& c
   ScannedRows found;
   LEVADA_TRY(Collect(connection, plan, SIZE_MAX, found));
   if (found.count == 0) return std::nullopt;
-  const KeyedRows key{.rows = LEVADA_TRY(decoder->Decode(fields, found))};
+  auto decoded = LEVADA_TRY(decoder->Decode(fields, found));
+  const KeyedRows key{.rows = std::move(decoded)};
   return KeyOf(plan).Encode(key.Image(0));
 }
 

@@ -93,7 +93,8 @@ Result<Value> TakeValue(std::string_view& bytes, Sheet& sheet) {
 }
 
 Result<Step> EditsFrom(const Json& json, std::string_view values) {
-  Edits edits{NameFrom(json.at("target")), LEVADA_TRY(SchemaFrom(json.at("source"))), json.at("records")};
+  SchemaPtr source = LEVADA_TRY(SchemaFrom(json.at("source")));
+  Edits edits{NameFrom(json.at("target")), std::move(source), json.at("records")};
   std::uint32_t images = 0;
   for (const Op op : json.at("ops").get<std::vector<Op>>()) {
     edits.list.push_back({op, images});

@@ -234,7 +234,7 @@ Result<void> Tenure::LockShapes() {
         fmt::format("SELECT pg_advisory_xact_lock({})", std::stoll(hash.substr(0, 15), nullptr, 16))));
     return {};
   }
-  // MySQL finds no deadlock between this lock and those of rows.
+  // MySQL finds a deadlock between this lock and those of tables, but none with those of rows.
   if (LEVADA_TRY(QueryValue(session, fmt::format("SELECT GET_LOCK('levada-shapes:{}', 3)", hash))) == "1")
     return {};
   return Fail(ErrorKind::kTransient, "another member of the group is shaping the tables");

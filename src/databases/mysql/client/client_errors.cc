@@ -8,6 +8,7 @@ namespace {
 
 // MySQL's own, which MariaDB's headers lack.
 constexpr unsigned kServerOffline = 3032;
+constexpr unsigned kUserLockDeadlock = 3058;
 constexpr unsigned kAccountLocked = 3118;
 constexpr unsigned kSecureTransportRequired = 3159;
 constexpr unsigned kSessionKilled = 3169;
@@ -42,6 +43,7 @@ ErrorKind KindOfError(unsigned code) {
     case ER_TABLE_DEF_CHANGED:
     case ER_NEED_REPREPARE:
     case kServerOffline:
+    case kUserLockDeadlock:
     case kSessionKilled:
     case kIdleTooLong:
       return ErrorKind::kTransient;
