@@ -17,6 +17,7 @@ from harness.processes import wait_until
 
 TABLE = "items"
 COLUMNS = ("id", "version", "note")
+ROWS_KEPT, ROTATIONS_KEPT = 300, 5
 
 
 def note(version):
@@ -28,6 +29,7 @@ class Origin(ABC):
     proxy = None  # Between levada and that server.
     gives_every_change = False  # Each with its before image, and not only their net effect.
     steps_per_upheaval = 25
+    is_bounded = False  # Whether old rows and logs make room for new ones. Then levada must keep up.
 
     def __init__(self, site):
         self.site = site
@@ -83,11 +85,16 @@ class Table(Origin):
             return session.rows(TABLE, ", ".join(COLUMNS))
 
     def _step(self, session, version):
-        def older_row():
-            return self.chance.randrange(self.chance.choice((-30, version - 4)), version) or -1
+        def row_of(step):
+            return 1 + (step - 1) % ROWS_KEPT if self.is_bounded and step > 0 else step
 
-        statements = [
-            f"INSERT INTO {TABLE} (id, version, note) VALUES ({version}, {version}, '{note(version)}')",
+        def older_row():
+            return row_of(self.chance.randrange(self.chance.choice((-30, version - 4)), version) or -1)
+
+        key = row_of(version)
+        statements = [f"DELETE FROM {TABLE} WHERE id = {key}"] if key < version else []
+        statements += [
+            f"INSERT INTO {TABLE} (id, version, note) VALUES ({key}, {version}, '{note(version)}')",
             f"UPDATE {TABLE} SET version = {version}, note = '{note(version)}' "
             f"WHERE id IN (0, {older_row()})",
         ]
@@ -172,8 +179,6 @@ class Topic(Records):
 
 
 class Log(Records):
-    rotations_kept = None  # All, unless levada is sure to keep up.
-
     def __init__(self, site):
         super().__init__(site)
         self.endpoint = {"url": f"tail:{self.folder}/app.log*", "format": "json"}
@@ -186,8 +191,8 @@ class Log(Records):
             live.touch()
             if self.chance.random() < 0.5:
                 logs.compress(rotated)
-            if self.rotations_kept:
-                for old in sorted(self.folder.glob("app.log-*"))[: -self.rotations_kept]:
+            if self.is_bounded:
+                for old in sorted(self.folder.glob("app.log-*"))[:-ROTATIONS_KEPT]:
                     old.unlink()
 
 

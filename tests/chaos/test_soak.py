@@ -60,7 +60,7 @@ def test_memory_descriptors_and_threads_stay_flat(levada, tmp_path):
             site = Site(name, servers, levada, tmp_path / name, chance, interval="1s")
             sites.enter_context(site.cleanup)
             pairings.append(Pairing(*names, site))
-            pairings[-1].origin.rotations_kept = 3
+            pairings[-1].origin.is_bounded = True
         proxies = [end.proxy for it in pairings for end in (it.origin, it.destination) if end.proxy]
         file = tmp_path / "pipelines.yaml"
         file.write_text("\n---\n".join(pairing.document("1s") for pairing in pairings))

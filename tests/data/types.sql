@@ -58,5 +58,5 @@ DROP TABLE renamed;
 CREATE TABLE keyless (a INT);
 INSERT INTO keyless VALUES (1);
 CREATE VIEW ids AS SELECT id FROM types;
-/*!80000 CREATE ROLE reader */;
+/*!80000 CREATE ROLE IF NOT EXISTS reader */;
 /*!80000 GRANT SELECT ON probe.* TO reader */;
