@@ -34,6 +34,8 @@ void TuneAllocator() {
   ::mallopt(M_TOP_PAD, 1 << 20);
   // Memory that is free in one arena is no use to another, and big buffers are taken too seldom to contend.
   ::mallopt(M_ARENA_MAX, static_cast<int>(1 + (UsableCores() / 2)));
+  // So is memory in Arrow's own allocator, which is no faster and keeps ever more over the hours.
+  ::setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 0);
 }
 
 Result<ExitStatus> Execute(const PrintCommand& command) {
