@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <malloc.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -8,6 +7,7 @@
 #include "base/guarded.h"
 #include "base/log.h"
 #include "base/log_output.h"
+#include "cli/allocator.h"
 #include "cli/arguments.h"
 #include "cli/assembly.h"
 #include "cli/documents.h"
@@ -25,18 +25,6 @@
 
 namespace levada::cli {
 namespace {
-
-/// Each batch takes and frees buffers of up to a few MB. By default malloc would hand those back to the
-/// kernel and fault them in again every time. Larger ones, which only giant rows need, are still handed back.
-void TuneAllocator() {
-  ::mallopt(M_MMAP_THRESHOLD, 8 << 20);
-  ::mallopt(M_TRIM_THRESHOLD, 32 << 20);
-  ::mallopt(M_TOP_PAD, 1 << 20);
-  // Memory that is free in one arena is no use to another, and big buffers are taken too seldom to contend.
-  ::mallopt(M_ARENA_MAX, static_cast<int>(1 + (UsableCores() / 2)));
-  // So is memory in Arrow's own allocator, which is no faster and keeps ever more over the hours.
-  ::setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 0);
-}
 
 Result<ExitStatus> Execute(const PrintCommand& command) {
   if (std::fputs(command.text.c_str(), stdout) == EOF || std::fflush(stdout) == EOF) {
