@@ -8,6 +8,8 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
 set(CMAKE_UNITY_BUILD_RELOCATABLE ON)  # So that clones share the compiler cache.
 if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   add_compile_options(-Wno-subobject-linkage)  # It takes an included source for a header.
+  # What it finds depends on which sources share a batch, and is false for std::expected and nested aggregates.
+  add_compile_options(-Wno-maybe-uninitialized)
 endif()
 
 # levada_module(NAME [LIBRARY...]) makes the library levada_NAME from the sources in the current folder and in
