@@ -23,18 +23,19 @@ Catalog::Entry Catalog::Database::Unlisted() const {
 const Catalog::Database& Catalog::FindDatabase(const std::string& database) const {
   static const Database kUnknown;
   static const Database kAbsent{.presence = Presence::kAbsent, .complete = true};
-  if (const auto found = databases_.find(database); found != databases_.end()) return found->second;
+  if (const Database* found = databases_.Find(database)) return *found;
   return complete_ ? kAbsent : kUnknown;
 }
 
 Catalog::Database& Catalog::EditDatabase(const std::string& database) {
-  return databases_.try_emplace(database, FindDatabase(database)).first->second;
+  Database before = FindDatabase(database);
+  return databases_.Edit(database) = std::move(before);
 }
 
 Catalog::Entry Catalog::Lookup(const TableName& name) const {
   const Database& database = FindDatabase(name.database);
-  const auto found = database.tables.find(name.table);
-  return found == database.tables.end() ? database.Unlisted() : found->second;
+  const Entry* found = database.tables.Find(name.table);
+  return found == nullptr ? database.Unlisted() : *found;
 }
 
 void Catalog::Set(const TableName& name, Entry entry) {
@@ -44,9 +45,9 @@ void Catalog::Set(const TableName& name, Entry entry) {
   if (entry.presence == Presence::kPresent) database.presence = Presence::kPresent;
 
   if (entry == database.Unlisted()) {
-    database.tables.erase(name.table);
+    database.tables.Erase(name.table);
   } else {
-    database.tables[name.table] = std::move(entry);
+    database.tables.Edit(name.table) = std::move(entry);
   }
 }
 
@@ -58,8 +59,8 @@ std::string Catalog::DoubtAbout(const TableName& name) const { return Lookup(nam
 
 std::vector<TableName> Catalog::TableNames() const {
   std::vector<TableName> names;
-  for (const auto& [database_name, database] : databases_) {
-    for (const auto& [table, entry] : database.tables) {
+  for (const auto& [database_name, database] : databases_.entries()) {
+    for (const auto& [table, entry] : database.tables.entries()) {
       if (entry.presence == Presence::kPresent) names.push_back({database_name, table});
     }
   }
@@ -68,8 +69,8 @@ std::vector<TableName> Catalog::TableNames() const {
 
 std::vector<TableDefPtr> Catalog::ChildrenOf(const TableName& parent) const {
   std::vector<TableDefPtr> children;
-  for (const Database& database : databases_ | std::views::values) {
-    for (const Entry& entry : database.tables | std::views::values) {
+  for (const Database& database : databases_.entries() | std::views::values) {
+    for (const Entry& entry : database.tables.entries() | std::views::values) {
       if (entry.table && std::ranges::contains(entry.table->foreign_keys, parent, &ForeignKey::parent)) {
         children.push_back(entry.table);
       }
@@ -97,7 +98,7 @@ void Catalog::SetDatabaseCharset(const std::string& database, std::optional<std:
 }
 
 void Catalog::DoubtDatabase(const std::string& database, const std::string& reason) {
-  databases_[database] = {.doubt = reason};
+  databases_.Edit(database) = {.doubt = reason};
 }
 
 Catalog::Presence Catalog::DatabasePresence(const std::string& database) const {
@@ -112,13 +113,13 @@ void Catalog::AddDatabase(const std::string& database, bool complete) {
 
 std::vector<std::pair<TableName, Catalog::Entry>> Catalog::DropDatabase(const std::string& database) {
   std::vector<std::pair<TableName, Entry>> dropped;
-  for (const auto& [table, entry] : FindDatabase(database).tables) {
+  for (const auto& [table, entry] : FindDatabase(database).tables.entries()) {
     if (entry.presence == Presence::kPresent) dropped.emplace_back(TableName{database, table}, entry);
   }
   if (complete_) {
-    databases_.erase(database);
+    databases_.Erase(database);
   } else {
-    databases_[database] = {.presence = Presence::kAbsent, .complete = true};
+    databases_.Edit(database) = {.presence = Presence::kAbsent, .complete = true};
   }
   return dropped;
 }

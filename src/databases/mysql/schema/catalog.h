@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "base/shared_map.h"
 #include "databases/mysql/schema/table_def.h"
 
 namespace levada::mysql {
@@ -19,7 +19,8 @@ inline constexpr std::string_view kSystemVersionedDoubt =
     "it is system-versioned, so its history is logged among its rows and its deletes as updates";
 
 /// What is known of a server's databases and tables at one point of its binlog. A table is known, known to be
-/// absent, or uncertain; nothing in here is a guess. Copies share their definitions.
+/// absent, or uncertain; nothing in here is a guess. Each batch in flight may hold a copy, so copies are
+/// cheap.
 class Catalog {
  public:
   enum class Presence : std::uint8_t {
@@ -103,7 +104,7 @@ class Catalog {
     bool complete = false;  ///< A table with no entry is absent, not unknown.
     std::optional<std::string> charset;
     std::string doubt;  ///< About the tables with no entry.
-    std::map<std::string, Entry> tables;
+    SharedMap<Entry> tables;
 
     [[nodiscard]] Entry Unlisted() const;
   };
@@ -113,7 +114,7 @@ class Catalog {
 
   bool folds_names_;
   bool complete_ = false;
-  std::map<std::string, Database> databases_;
+  SharedMap<Database> databases_;
   std::set<std::pair<std::uint32_t, TableName>> temporaries_;
 };
 

@@ -171,14 +171,14 @@ Json ParseLine(std::string_view line) {
 std::string Catalog::Serialize() const {
   std::string text;
   AppendLine({{"catalog", kVersion}, {"folds_names", folds_names_}, {"complete", complete_}}, text);
-  for (const auto& [name, database] : databases_) {
+  for (const auto& [name, database] : databases_.entries()) {
     Json json = {{"database", name},
                  {"presence", NameOf(database.presence, kPresences)},
                  {"complete", database.complete}};
     if (database.charset) json["charset"] = *database.charset;
     if (!database.doubt.empty()) json["doubt"] = database.doubt;
     AppendLine(json, text);
-    for (const auto& [table, entry] : database.tables) AppendLine(EntryToJson(table, entry), text);
+    for (const auto& [table, entry] : database.tables.entries()) AppendLine(EntryToJson(table, entry), text);
   }
   for (const auto& [session, name] : temporaries_) {
     AppendLine({{"temporary", name.table}, {"in", name.database}, {"session", session}}, text);
@@ -201,7 +201,7 @@ Result<Catalog> Catalog::Deserialize(std::string_view text) try {
   Catalog catalog(header.at("folds_names").get<bool>());
   catalog.complete_ = header.at("complete");
 
-  auto current = catalog.databases_.end();
+  std::optional<std::string> current;
   for (const auto line : std::views::split(lines.substr(first_line.size()), '\n')) {
     if (line.empty()) continue;
     const Json json = ParseLine(std::string_view(line));
@@ -210,13 +210,14 @@ Result<Catalog> Catalog::Deserialize(std::string_view text) try {
                         .complete = json.at("complete"),
                         .doubt = json.value("doubt", "")};
       if (json.contains("charset")) database.charset = json.at("charset").get<std::string>();
-      current = catalog.databases_.emplace(json.at("database"), std::move(database)).first;
+      current = json.at("database").get<std::string>();
+      catalog.databases_.Edit(*current) = std::move(database);
     } else if (json.contains("temporary")) {
       catalog.SetTemporary(json.at("session"), {json.at("in"), json.at("temporary")}, true);
     } else {
-      if (current == catalog.databases_.end()) throw std::invalid_argument("a table is in no database");
-      const TableName name{current->first, json.at("table")};
-      current->second.tables[name.table] = EntryFromJson(name, json);
+      if (!current) throw std::invalid_argument("a table is in no database");
+      const TableName name{*current, json.at("table")};
+      catalog.databases_.Edit(*current).tables.Edit(name.table) = EntryFromJson(name, json);
     }
   }
   return catalog;
