@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from bench import chart
 from harness.installs import REPOSITORY
 from harness.levada import parse_record
 from harness.mysql_server import free_port, mysql_url
@@ -36,6 +37,11 @@ def test_the_options_page_is_current(levada):
     page = (REPOSITORY / "docs/options.md").read_text()
     made = levada.run("options", "--markdown").check().stdout
     assert page == made, "run `build/levada options --markdown > docs/options.md`"
+
+
+def test_the_chart_is_current():
+    made = chart.draw(chart.FIGURES.read_text())
+    assert chart.CHART.read_text() == made, "run `scripts/toolchain python -m bench.chart`"
 
 
 @pytest.mark.parametrize(
