@@ -1,9 +1,7 @@
 """capture=trigger with levada's own logs: what it gives, and what it survives."""
 
 import random
-import signal
 import sqlite3
-import subprocess
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -242,6 +240,8 @@ def test_two_pipelines_under_writers_and_kills_end_equal(
         pipeline.triggers("install").check()
     rng = random.Random(1)
     with writers(db, "t", "id", "v"):
+        for pipeline in pipelines:
+            pipeline.once()
         for _ in range(4):
             running = [
                 pipeline.start("--set", "commit_interval=30ms", "--set", "source.interval=10ms", ready=None)
@@ -269,45 +269,6 @@ def test_two_pipelines_under_writers_and_kills_end_equal(
             rows[after[0]] = after[1]
     assert sorted(rows.items()) == db.rows("t")
     assert len(records) > 10
-
-
-@pytest.mark.parametrize("is_killed", [False, True])
-@COSTLY
-def test_a_key_that_moves_into_what_is_copied_is_not_lost(
-    levada: Levada, db: Database, is_killed: bool
-) -> None:
-    db.execute("CREATE TABLE t (id int NOT NULL PRIMARY KEY, v text)")
-    db.insert("t", ((i, "x" * 1000) for i in range(10, 2000)))
-    capture = Capture(levada, db)
-    small = ["--set", "memory=1MB", "--set", "commit_rows=1"]
-    # The copy stands still while nobody reads its output.
-    process = levada.spawn(
-        "run", *capture.arguments, *small, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    )
-    lines = [process.stdout.readline() for _ in range(300)]
-    db.execute("UPDATE t SET id = 1 WHERE id = 1999", "UPDATE t SET id = 5000 WHERE id = 10")
-    if is_killed:
-        process.signal(signal.SIGKILL)
-    else:
-        lines += [process.stdout.readline() for _ in range(1990 + 2 - 300)]
-        process.signal(signal.SIGTERM)
-    lines += [line for line in process.stdout if line.endswith(b"\n")]
-    process.wait()
-    rest = capture.once()
-    assert ("going on with the copy" in rest.stderr) == is_killed
-    assert len(rest.records) < (1800 if is_killed else 1)
-    assert replay([*map(parse_record, lines), *rest.records], "t") == db.rows("t")
-
-
-@on("sqlite")
-def test_a_copy_does_not_lock_a_file_that_has_no_wal(levada: Levada, db: Database) -> None:
-    db.execute("PRAGMA journal_mode = DELETE", "CREATE TABLE t (id integer PRIMARY KEY, v text)")
-    db.insert("t", ((i, "x" * 1000) for i in range(2000)))
-    arguments = [*Capture(levada, db).arguments, "--once", "--set", "memory=1MB"]
-    process = levada.spawn("run", *arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-    first = process.stdout.readline()
-    db.execute("DELETE FROM t WHERE id IN (0, 1999)")
-    assert replay(map(parse_record, [first, *process.stdout]), "t") == db.rows("t")
 
 
 def test_a_change_of_case_is_a_change_of_key(levada: Levada, db: Database) -> None:

@@ -16,6 +16,7 @@ from chaos.servers import Servers, Site
 from chaos.trial import Pairing, wait_for
 from chaos.writer import Writer
 from harness.mysql_server import HOST, free_port
+from harness.sanitizers import memory_bound
 
 MINUTES = float(os.environ.get("LEVADA_SOAK_MINUTES", "30"))
 SECONDS_PER_SAMPLE = 5
@@ -31,7 +32,7 @@ PAIRINGS = [
 ]
 
 # How much more the last sixth of the time may hold than the second, by their medians. Memory is in MiB.
-ALLOWED_GROWTH = {"memory": 6, "descriptors": 2, "threads": 1}
+ALLOWED_GROWTH = {"memory": memory_bound(6), "descriptors": 2, "threads": 1}
 
 
 def holdings(pid):

@@ -18,9 +18,33 @@ bool HasOrderedKey(const Relation& relation) {
          });
 }
 
-/// The condition that the key, whose columns are `names`, comes after `place`.
-Result<std::string> After(Engine engine, const TableSchema& schema, const std::vector<std::string>& names,
-                          const KeyPlace& place) {
+std::vector<std::string> QuotedKey(Engine engine, const TableSchema& schema) {
+  std::vector<std::string> names;
+  names.reserve(schema.key.size());
+  for (const std::size_t part : schema.key) names.push_back(QuoteName(engine, schema.columns[part].name));
+  return names;
+}
+
+KeyPlace PlaceOfLast(Engine engine, const TableRows& rows) {
+  KeyPlace place;
+  for (const std::size_t part : rows.schema->key)
+    place.push_back(ValueText(engine, rows, rows.size() - 1, part).value_or(""));
+  return place;
+}
+
+Result<std::string> ClausesOf(const KeyScan& scan, Engine engine, const TableSchema& schema,
+                              const KeyPlace& place) {
+  if (scan.stride == Stride::kUnordered) return fmt::format("WHERE {}", scan.condition);
+  const std::string after = LEVADA_TRY(KeyIsAfter(engine, schema, place));
+  return fmt::format("WHERE {} AND {} ORDER BY {}{}", scan.condition, after,
+                     fmt::join(QuotedKey(engine, schema), ", "),
+                     scan.stride == Stride::kLong ? fmt::format(" LIMIT {}", kRowsPerStatement) : "");
+}
+
+}  // namespace
+
+Result<std::string> KeyIsAfter(Engine engine, const TableSchema& schema, const KeyPlace& place) {
+  const std::vector<std::string> names = QuotedKey(engine, schema);
   if (place.size() != names.size()) return "TRUE";
   std::vector<std::string> values;
   values.reserve(names.size());
@@ -35,26 +59,6 @@ Result<std::string> After(Engine engine, const TableSchema& schema, const std::v
     after = fmt::format("({0} > {1} OR ({0} = {1} AND {2}))", names[i], values[i], after);
   return after;
 }
-
-KeyPlace PlaceOfLast(Engine engine, const TableRows& rows) {
-  KeyPlace place;
-  for (const std::size_t part : rows.schema->key)
-    place.push_back(ValueText(engine, rows, rows.size() - 1, part).value_or(""));
-  return place;
-}
-
-Result<std::string> ClausesOf(const KeyScan& scan, Engine engine, const TableSchema& schema,
-                              const KeyPlace& place) {
-  if (scan.stride == Stride::kUnordered) return fmt::format("WHERE {}", scan.condition);
-  std::vector<std::string> names;
-  names.reserve(schema.key.size());
-  for (const std::size_t part : schema.key) names.push_back(QuoteName(engine, schema.columns[part].name));
-  const std::string after = LEVADA_TRY(After(engine, schema, names, place));
-  return fmt::format("WHERE {} AND {} ORDER BY {}{}", scan.condition, after, fmt::join(names, ", "),
-                     scan.stride == Stride::kLong ? fmt::format(" LIMIT {}", kRowsPerStatement) : "");
-}
-
-}  // namespace
 
 Result<Stride> ChooseStride(Session& session, const Relation& relation, Stride wanted) {
   if (wanted == Stride::kUnordered || !HasOrderedKey(relation)) return Stride::kUnordered;

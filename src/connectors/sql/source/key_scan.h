@@ -15,6 +15,9 @@ namespace levada::sql {
 /// The ValueText of each column of a row's key. Empty for the place before the first row.
 using KeyPlace = std::vector<std::string>;
 
+/// The condition that a row's key comes after `place`.
+Result<std::string> KeyIsAfter(Engine engine, const TableSchema& schema, const KeyPlace& place);
+
 /// How much one statement reads.
 enum class Stride : std::uint8_t {
   kUnordered,  ///< All, in no order, and so from the start.

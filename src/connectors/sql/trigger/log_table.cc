@@ -1,6 +1,9 @@
 #include "connectors/sql/trigger/log_table.h"
 
+#include <fmt/ranges.h>
+
 #include <array>
+#include <utility>
 
 #include "connectors/sql/trigger/phrases.h"
 
@@ -16,6 +19,12 @@ constexpr int kReleased = -4;
 constexpr std::string_view kIsUnclaimed = "levada_batch = 0 AND levada_id > 0";
 
 }  // namespace
+
+Event EventIn(const TextRow& row, std::size_t column) {
+  const std::optional<std::string>& letter = row[column];
+  const bool is_known = letter && letter->size() == 1 && std::string_view("BUIDT").contains(*letter);
+  return is_known ? static_cast<Event>(letter->front()) : Event::kGap;
+}
 
 std::string LogTable::WriteHead(Engine engine, const TableName& name, std::int64_t version) {
   return fmt::format(
@@ -44,18 +53,42 @@ Result<void> LogTable::TakeOver(std::int64_t delivered) const {
                              Through("levada_batch"), delivered)});
 }
 
-Result<std::vector<LogEntry>> LogTable::Peek(std::string_view size, std::size_t limit) const {
+Result<LogTable::Page> LogTable::Peek(std::string_view size, std::size_t limit, std::int64_t after_id) const {
   const std::vector<TextRow> rows = LEVADA_TRY(session_.Query(fmt::format(
-      "SELECT levada_id, levada_op, levada_time, {} FROM {} WHERE {} ORDER BY levada_id, levada_op LIMIT {}",
-      size, Through("levada_batch"), kIsUnclaimed, limit)));
-  std::vector<LogEntry> entries;
-  entries.reserve(rows.size());
+      "SELECT levada_id, levada_op, levada_time, {} FROM {} WHERE levada_batch = 0 AND levada_id > {}"
+      " ORDER BY levada_id, levada_op LIMIT {}",
+      size, Through("levada_batch"), after_id, limit)));
+  Page page{.is_cut = rows.size() == limit};
+  page.entries.reserve(rows.size());
   for (const TextRow& row : rows) {
-    const bool is_known = row[1] && row[1]->size() == 1 && std::string_view("BUIDT").contains(*row[1]);
-    entries.push_back({NumberIn(row, 0), is_known ? static_cast<Event>(row[1]->front()) : Event::kGap,
-                       NumberIn(row, 2), static_cast<std::size_t>(NumberIn(row, 3))});
+    page.entries.push_back(
+        {NumberIn(row, 0), EventIn(row, 1), NumberIn(row, 2), static_cast<std::size_t>(NumberIn(row, 3))});
   }
-  return entries;
+  if (page.is_cut && page.entries.back().event == Event::kBefore) page.entries.pop_back();
+  return page;
+}
+
+Result<bool> LogTable::HasTruncate() const {
+  return !LEVADA_TRY(session_.Query(fmt::format("SELECT 1 FROM {} WHERE {} AND levada_op = 'T' LIMIT 1",
+                                                quoted_, kIsUnclaimed)))
+              .empty();
+}
+
+Result<void> LogTable::Edit(const Edits& edits) const {
+  const auto where = [](Event event, std::span<const std::int64_t> ids) {
+    return fmt::format("levada_op = '{}' AND levada_id IN ({})", std::to_underlying(event),
+                       fmt::join(ids, ","));
+  };
+  std::vector<std::string> statements;
+  const auto turn = [&](Event from, Event to, std::span<const std::int64_t> ids) {
+    if (ids.empty()) return;
+    statements.push_back(fmt::format("UPDATE {} SET levada_op = '{}' WHERE {}", Through("PRIMARY"),
+                                     std::to_underlying(to), where(from, ids)));
+  };
+  for (const auto& [event, ids] : edits.dropped) statements.push_back(Delete("PRIMARY", where(event, ids)));
+  turn(Event::kBefore, Event::kDelete, edits.now_deletes);
+  turn(Event::kAfter, Event::kInsert, edits.now_inserts);
+  return AsOwner(statements);
 }
 
 Result<std::pair<std::int64_t, std::int64_t>> LogTable::Backlog() const {
@@ -94,8 +127,7 @@ Result<void> LogTable::Claim(std::span<const LogEntry> entries, std::int64_t bat
 Result<void> LogTable::Release(std::int64_t batch) const {
   return AsOwner(std::array{
       Raise(kReleased, batch),
-      fmt::format("DELETE {} FROM {} WHERE levada_batch BETWEEN 1 AND {} AND levada_id > 0",
-                  session_.engine() == Engine::kMySql ? quoted_ : "", Through("levada_batch"), batch)});
+      Delete("levada_batch", fmt::format("levada_batch BETWEEN 1 AND {} AND levada_id > 0", batch))});
 }
 
 Result<void> LogTable::AsOwner(std::span<const std::string> statements) const {
@@ -117,6 +149,11 @@ Error LogTable::TakenOver() const {
 std::string LogTable::Raise(int row, std::int64_t value) const {
   return fmt::format("UPDATE {0} SET levada_batch = {1} WHERE levada_id = {2} AND levada_batch < {1}",
                      Through("PRIMARY"), value, row);
+}
+
+std::string LogTable::Delete(std::string_view index, std::string_view condition) const {
+  return fmt::format("DELETE {} FROM {} WHERE {}", session_.engine() == Engine::kMySql ? quoted_ : "",
+                     Through(index), condition);
 }
 
 /// MySQL would rather scan a small table, and then waits for each of the application's open transactions.

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -27,6 +28,9 @@ struct LogEntry {
   std::size_t size = 0;
 };
 
+/// kGap, if the column holds no letter that is known.
+Event EventIn(const TextRow& row, std::size_t column);
+
 /// A log as a queue. An entry is claimed for a numbered batch before it is delivered, and deleted once a
 /// checkpoint with that number is committed. So one that commits late is never passed over, whatever its id,
 /// and a restart knows exactly which entries the sink has.
@@ -34,6 +38,21 @@ struct LogEntry {
 /// All that changes it fails unless `owner` is still its owner.
 class LogTable {
  public:
+  /// The most that one statement names.
+  static constexpr std::size_t kMostEntries = 10'000;
+
+  struct Page {
+    std::vector<LogEntry> entries;  ///< They never end between the halves of an update.
+    bool is_cut = false;            ///< There may be more.
+  };
+
+  /// Each is of ids.
+  struct Edits {
+    std::map<Event, std::vector<std::int64_t>> dropped;
+    std::vector<std::int64_t> now_deletes;  ///< Updates of which only the first half is left.
+    std::vector<std::int64_t> now_inserts;  ///< Those of which only the second is.
+  };
+
   LogTable(Session& session, const TableName& name, std::int64_t owner)
       : session_(session), name_(name), quoted_(QuoteName(session.engine(), name)), owner_(owner) {}
 
@@ -49,8 +68,13 @@ class LogTable {
   /// Becomes its owner, and puts back the entries of the batches after `delivered`.
   [[nodiscard]] Result<void> TakeOver(std::int64_t delivered) const;
 
-  /// The oldest entries that are in no batch. `size` is the SQL for an entry's bytes.
-  [[nodiscard]] Result<std::vector<LogEntry>> Peek(std::string_view size, std::size_t limit) const;
+  /// The oldest entries above `after_id` that are in no batch. `size` is the SQL for an entry's bytes.
+  [[nodiscard]] Result<Page> Peek(std::string_view size, std::size_t limit, std::int64_t after_id = 0) const;
+
+  [[nodiscard]] Result<bool> HasTruncate() const;
+
+  /// In one transaction.
+  [[nodiscard]] Result<void> Edit(const Edits& edits) const;
 
   /// How many entries are in no batch, and the id of the last.
   [[nodiscard]] Result<std::pair<std::int64_t, std::int64_t>> Backlog() const;
@@ -70,6 +94,7 @@ class LogTable {
   [[nodiscard]] Result<void> AsOwner(std::span<const std::string> statements) const;
   [[nodiscard]] Error TakenOver() const;
   [[nodiscard]] std::string Raise(int row, std::int64_t value) const;
+  [[nodiscard]] std::string Delete(std::string_view index, std::string_view condition) const;
   [[nodiscard]] std::string Through(std::string_view index) const;
 
   Session& session_;

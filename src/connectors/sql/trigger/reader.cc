@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/pause.h"
 #include "connectors/sql/source/key_scan.h"
+#include "connectors/sql/trigger/overlap.h"
 #include "connectors/sql/trigger/phrases.h"
 #include "databases/row_estimate.h"
 
@@ -202,7 +203,7 @@ Result<void> Reader::Deliver(std::vector<Peeked> peeked) {
 }
 
 /// The triggers are in place by now, so a change is in the copy or in the log, or in both. One in both is
-/// left out of the log if the copy is one snapshot. If not, to apply it again ends in the same rows.
+/// taken out of the log, unless the copy goes in steps. Then to apply it again ends in the same rows.
 Result<void> Reader::Copy(Watch& watch) {
   Progress& progress = watch.progress();
   const Relation& table = watch.capture().table;
@@ -216,9 +217,9 @@ Result<void> Reader::Copy(Watch& watch) {
                      .stride = LEVADA_TRY(ChooseStride(*session_, table, Stride::kWhole)),
                      .fetch_bytes = parcel_bytes()};
   const bool in_steps = scan.stride == Stride::kShort;
-  std::vector<LogEntry> seen;
   if (!in_steps) LEVADA_TRY(BeginSnapshot(*session_));
-  if (!in_steps && !is_resumed && watch.has_log()) seen = LEVADA_TRY(watch.log().Peek("0", INT32_MAX));
+  if (!in_steps && watch.has_log())
+    LEVADA_TRY(DropOverlap(*session_, watch.capture(), scan.after, settings_, owner_, run_.stop));
   std::size_t copied = 0;
   LEVADA_TRY(scan.Run(*session_, table, [&](Fetched rows, const KeyPlace& key) {
     copied += rows.rows;
@@ -234,7 +235,6 @@ Result<void> Reader::Copy(Watch& watch) {
     return Emit(std::move(decode), weight, can_resume);
   }));
   if (!in_steps) LEVADA_TRY(session_->Execute("COMMIT"));
-  LEVADA_TRY(watch.Discard(seen));
 
   progress.phase = Phase::kFollowing;
   progress.copied.clear();
@@ -275,7 +275,7 @@ Result<bool> Reader::HasReadAll() {
   for (const auto& [table, watch] : watches_) {
     if (!watch.has_log()) continue;
     if (!goals_.contains(table)) goals_[table] = LEVADA_TRY(watch.log().Backlog()).second;
-    const std::vector<LogEntry> next = LEVADA_TRY(watch.log().Peek("0", 1));
+    const std::vector<LogEntry> next = LEVADA_TRY(watch.log().Peek("0", 2)).entries;
     has = has && (next.empty() || next[0].id > goals_[table]);
   }
   return has;

@@ -90,12 +90,8 @@ void Watch::Doubt(std::string_view reason) {
   progress_.copied.clear();
 }
 
-Result<std::pair<std::vector<LogEntry>, bool>> Watch::Peek() const {
-  std::vector<LogEntry> entries =
-      LEVADA_TRY(log().Peek(Design::Of(session_.engine()).EntrySize(capture_), limit_));
-  const bool is_cut = entries.size() == limit_;
-  if (is_cut && entries.back().event == Event::kBefore) entries.pop_back();
-  return std::pair(std::move(entries), is_cut);
+Result<LogTable::Page> Watch::Peek() const {
+  return log().Peek(Design::Of(session_.engine()).EntrySize(capture_), limit_);
 }
 
 bool Watch::Explains(std::span<const LogEntry> entries) const {
@@ -113,7 +109,7 @@ bool Watch::Explains(std::span<const LogEntry> entries) const {
 
 Result<Haul> Watch::Take(std::vector<LogEntry> entries) {
   constexpr std::size_t kLeastEntries = 64;
-  limit_ = std::clamp(2 * entries.size(), kLeastEntries, kMostEntries);
+  limit_ = std::clamp(2 * entries.size(), kLeastEntries, LogTable::kMostEntries);
   const std::int64_t batch = progress_.batch + 1;
   LEVADA_TRY(log().Claim(entries, batch));
 
@@ -151,20 +147,12 @@ Result<Haul> Watch::Take(std::vector<LogEntry> entries) {
 Result<void> Watch::Purge() {
   progress_.batch = std::max(progress_.batch, claimed_) + 1;
   for (bool is_cut = true; is_cut;) {
-    const std::vector<LogEntry> entries = LEVADA_TRY(log().Peek("0", kMostEntries));
-    LEVADA_TRY(log().Claim(entries, progress_.batch));
+    const LogTable::Page page = LEVADA_TRY(log().Peek("0", LogTable::kMostEntries));
+    LEVADA_TRY(log().Claim(page.entries, progress_.batch));
     LEVADA_TRY(log().Release(progress_.batch));
-    is_cut = entries.size() == kMostEntries;
+    is_cut = page.is_cut;
   }
   return {};
-}
-
-Result<void> Watch::Discard(std::span<const LogEntry> entries) const {
-  for (std::size_t at = 0; at < entries.size(); at += kMostEntries) {
-    LEVADA_TRY(
-        log().Claim(entries.subspan(at, std::min(kMostEntries, entries.size() - at)), progress_.batch));
-  }
-  return entries.empty() ? Result<void>() : log().Release(progress_.batch);
 }
 
 }  // namespace levada::sql::trigger

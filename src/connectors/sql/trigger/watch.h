@@ -36,8 +36,7 @@ class Watch {
   }
   [[nodiscard]] bool has_log() const { return settings_.installer != Installer::kNobody; }
 
-  /// The next entries, and whether there may be more.
-  [[nodiscard]] Result<std::pair<std::vector<LogEntry>, bool>> Peek() const;
+  [[nodiscard]] Result<LogTable::Page> Peek() const;
 
   /// Whether they say all that happened to the table.
   [[nodiscard]] bool Explains(std::span<const LogEntry> entries) const;
@@ -48,9 +47,6 @@ class Watch {
   /// Empties the log for a copy from the start, which makes every earlier checkpoint useless.
   Result<void> Purge();
 
-  /// Deletes entries whose changes a copy has seen.
-  [[nodiscard]] Result<void> Discard(std::span<const LogEntry> entries) const;
-
   [[nodiscard]] const Capture& capture() const { return capture_; }
   [[nodiscard]] const TableName& name() const { return capture_.table.schema->name; }
   [[nodiscard]] LogTable log() const { return {session_, capture_.log, owner_}; }
@@ -58,8 +54,6 @@ class Watch {
 
  private:
   using Clock = std::chrono::steady_clock;
-
-  static constexpr std::size_t kMostEntries = 10'000;
 
   /// Says whether it has.
   Result<bool> Install(const Inspection& inspection, bool is_patient, const std::stop_token& stop);
@@ -73,7 +67,8 @@ class Watch {
   bool is_ready_ = false;
   std::optional<std::int64_t> owned_;  ///< When the log that this has taken over was installed.
   std::int64_t claimed_ = 0;           ///< The last batch that anyone has made of it.
-  std::size_t limit_ = kMostEntries;   ///< Twice the last batch, since to weigh an entry is to read it.
+  std::size_t limit_ =
+      LogTable::kMostEntries;  ///< Twice the last batch, since to weigh an entry is to read it.
   Clock::time_point next_try_;
   std::chrono::seconds pause_{0};
 };
