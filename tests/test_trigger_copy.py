@@ -7,20 +7,23 @@ import pytest
 
 from harness.databases import Database, on
 from harness.levada import Levada, Record, parse_record
-from trigger_fixtures import COSTLY, Capture, replay
+from trigger_fixtures import COSTLY, Capture, replay, writers
 
 ROWS = 2000
 
 
+def spawn(levada: Levada, capture: Capture):
+    """Its copy stands still while nobody reads its output."""
+    small = ["--set", "memory=1MB", "--set", "commit_rows=1"]
+    return levada.spawn("run", *capture.arguments, *small, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+
 def start_copy(levada: Levada, db: Database):
-    """Returns the capture, its process and its first lines. The copy stands still while nobody reads more."""
+    """Returns the capture, its process and its first lines."""
     db.execute("CREATE TABLE t (id int NOT NULL PRIMARY KEY, n int, padding text)")
     db.insert("t", ((i, 0, "x" * 1000) for i in range(10, ROWS)))
     capture = Capture(levada, db)
-    small = ["--set", "memory=1MB", "--set", "commit_rows=1"]
-    process = levada.spawn(
-        "run", *capture.arguments, *small, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    )
+    process = spawn(levada, capture)
     return capture, process, [process.stdout.readline() for _ in range(300)]
 
 
@@ -75,6 +78,22 @@ def test_a_change_comes_in_the_rest_of_the_copy_or_after_it_and_never_in_both(
         ("DELETE", 1999, None),
     ]
     assert replay([*first, *rest], "t") == db.rows("t")
+
+
+@COSTLY
+def test_a_copy_that_is_killed_again_and_again_under_writers_ends_equal(levada: Levada, db: Database) -> None:
+    db.execute("CREATE TABLE t (id int NOT NULL PRIMARY KEY, n int, padding text)")
+    db.insert("t", ((i, 0, "x" * 60_000) for i in [*range(1, 60), *range(100, 200)]))
+    capture = Capture(levada, db)
+    capture.triggers("install").check()
+    records = []
+    with writers(db, "t", "id", "n"):
+        for _ in range(8):
+            process = spawn(levada, capture)
+            records += end(process, signal.SIGKILL, [process.stdout.readline() for _ in range(8)])
+    rest = capture.once()
+    assert "going on with the copy" in rest.stderr
+    assert replay([*records, *rest.records], "t") == db.rows("t")
 
 
 @on("postgres")
