@@ -376,7 +376,11 @@ def test_kafka_to_kafka_is_exactly_once_through_kills(reader, levada, kafka, see
     kafka.create_topic(copy, partitions=2)
     sink = kafka.url(copy, partition_column="partition", buffer="100kB", checkpoint_topic=f"{copy}-positions")
     arguments = ["run", "--from", kafka.url(reader.topic), "--to", sink, "--set", "commit_interval=20ms"]
-    for _ in range(kills):
+
+    def has_cut_a_transaction():
+        return len(kafka.messages(copy, committed=False)) > 2 * sent
+
+    for kill in range(1, 4 * kills + 1):
         for partition in (0, 1):
             reader.produce(numbered(sent + 1, sent + 10_000), partition, key=b"k")
         sent += 10_000
@@ -385,6 +389,9 @@ def test_kafka_to_kafka_is_exactly_once_through_kills(reader, levada, kafka, see
         wait_until(lambda before=before: kafka.end_offsets(copy) != before, "records")
         time.sleep(chance.uniform(0, 0.03))
         assert live.kill().status == -signal.SIGKILL
-    levada.run(*arguments, "--once").check()
+        if kill % kills == 0:
+            levada.run(*arguments, "--once").check()
+            if has_cut_a_transaction():
+                break
     assert [m.value for m in kafka.messages(copy)] == numbered(1, sent) * 2
-    assert len(kafka.messages(copy, committed=False)) > 2 * sent, "no kill fell within a transaction"
+    assert has_cut_a_transaction(), "no kill fell within a transaction"

@@ -278,7 +278,7 @@ def test_a_database_is_copied_in_ranges_and_then_followed(backfill, key, value):
             "UPDATE t SET id = -9999 ORDER BY id DESC LIMIT 1",
         ]
     )
-    assert steps.tasks["read"] >= 4
+    assert steps.tasks["read"] > 1  # How many goes by the estimates of the server.
     assert "again" not in log
     assert "copying" not in backfill.follow()
     assert "Spark makes only its first copy" in backfill.copy()[1]

@@ -4,7 +4,6 @@
 #include <libpq-fe.h>
 #include <openssl/ssl.h>
 #include <poll.h>
-#include <sys/socket.h>
 
 #include <algorithm>
 #include <functional>
@@ -15,6 +14,7 @@
 #include "base/full_disk.h"
 #include "base/log.h"
 #include "base/patience.h"
+#include "base/sever.h"
 #include "base/strings.h"
 
 namespace levada::postgres {
@@ -127,7 +127,7 @@ struct Connection::Link {
                           (patience && patience->WaitOn(descriptor, events));
     if (!is_ready) {
       gave_up = true;
-      ::shutdown(descriptor, SHUT_RDWR);  // libpq then fails as for any lost connection.
+      Sever(descriptor);  // libpq then fails as for any lost connection.
     }
     return PQconsumeInput(handle.get()) == 1;
   }
@@ -231,7 +231,7 @@ Result<Connection> Connection::OpenImpatient(const Keywords& keywords, std::chro
   const int socket = ::fcntl(PQsocket(handle), F_DUPFD_CLOEXEC, 0);
   if (socket < 0) return FailWithErrno("connecting to", PQhost(handle));
   link->socket.emplace(socket, PQhost(handle));
-  link->on_stop.emplace(stop, [socket] { ::shutdown(socket, SHUT_RDWR); });
+  link->on_stop.emplace(stop, [socket] { Sever(socket); });
 
   Connection connection(std::move(link));
   LEVADA_TRY(connection.Execute(kSessionSettings));

@@ -21,6 +21,7 @@
 #include "base/byte_buffer.h"
 #include "base/file.h"
 #include "base/full_disk.h"
+#include "base/sever.h"
 #include "databases/mysql/client/client_errors.h"
 #include "databases/mysql/client/vigil.h"
 #include "databases/mysql/client/wire.h"
@@ -225,7 +226,7 @@ Result<Connection> Connection::OpenImpatient(const ConnectOptions& options, cons
   const int socket = ::fcntl(mysql_get_socket(handle), F_DUPFD_CLOEXEC, 0);
   if (socket < 0) return FailWithErrno("connecting to", options.Address());
   session->socket.emplace(socket, options.Address());
-  session->on_stop.emplace(stop, [socket] { ::shutdown(socket, SHUT_RDWR); });
+  session->on_stop.emplace(stop, [socket] { Sever(socket); });
   KeepAlive(socket, options.timeout);
 
   Connection connection(std::move(session));
