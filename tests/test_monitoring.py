@@ -118,7 +118,7 @@ def test_one_of_several_waits_for_its_sink_and_a_failed_one_stays_in_view(levada
     with Proxy(free_port()) as proxy:
         sink = proxy.url(database, table="copy")
         waits = {"name": "waits", "source": mysql.url(database, tables=f"{database}.t"), "sink": sink}
-        fails = {"name": "fails", "source": mysql.url(database, "nobody", "hunter2hunter2"), "sink": "-"}
+        fails = {"name": "fails", "source": mysql.url(database, "root", "hunter2hunter2"), "sink": "-"}
         (tmp_path / "both.yaml").write_text(f"{json.dumps(waits)}\n---\n{json.dumps(fails)}")
         site = Site.start(levada, tmp_path / "both.yaml")
         assert not site.wait_for(lambda status: status["phase"] == "retrying", "waits")["sink_connected"]

@@ -76,6 +76,9 @@ Error AdviseOnConnecting(Error error, unsigned code) {
     case ER_ACCESS_DENIED_ERROR:
       return std::move(error).Hint(
           "check the user and the password, which may be in the URL or in password_file");
+    case ER_PLUGIN_IS_NOT_LOADED:  // MySQL 8.4 pretends that an unknown user has a plugin, chosen at random.
+      return std::move(error).Hint(
+          "check the user's name; if it is right, give the user caching_sha2_password");
     case kSecureTransportRequired:
       return std::move(error).Hint("set tls=on");
     case CR_PLUGIN_NOT_ALLOWED:
