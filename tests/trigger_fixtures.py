@@ -2,15 +2,19 @@
 
 import random
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from harness.databases import ERRORS, Database, Row
+from harness.databases import ERRORS, Database, Row, on
 from harness.levada import Levada, LiveLevada, Outcome, Record
+
+type NewDatabase = Callable[[str], Database]
+
+SERVERS = on("mysql", "mariadb", "postgres")
 
 READING = "reading the log of triggers"
 AGAIN = "will be copied again"
@@ -25,6 +29,18 @@ COSTLY = pytest.mark.parametrize(
     ],
     indirect=True,
 )
+
+FAMILY = [
+    "CREATE TABLE top (id int NOT NULL PRIMARY KEY)",
+    """CREATE TABLE middle (id int NOT NULL PRIMARY KEY, top int,
+       FOREIGN KEY (top) REFERENCES top (id) ON DELETE CASCADE ON UPDATE CASCADE)""",
+    """CREATE TABLE low (id int NOT NULL PRIMARY KEY, middle int, top int,
+       FOREIGN KEY (middle) REFERENCES middle (id) ON DELETE CASCADE,
+       FOREIGN KEY (top) REFERENCES top (id) ON DELETE SET NULL ON UPDATE CASCADE)""",
+    "INSERT INTO top VALUES (1), (2), (3)",
+    "INSERT INTO middle VALUES (10, 1), (20, 2), (30, 3)",
+    "INSERT INTO low VALUES (100, 10, 3), (200, 20, 1), (300, 30, 2)",
+]
 
 
 class Capture:

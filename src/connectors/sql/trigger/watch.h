@@ -67,8 +67,8 @@ class Watch {
   bool is_ready_ = false;
   std::optional<std::int64_t> owned_;  ///< When the log that this has taken over was installed.
   std::int64_t claimed_ = 0;           ///< The last batch that anyone has made of it.
-  std::size_t limit_ =
-      LogTable::kMostEntries;  ///< Twice the last batch, since to weigh an entry is to read it.
+  /// Twice the last batch, since to weigh an entry is to read it.
+  std::size_t limit_ = LogTable::kMostEntries;
   Clock::time_point next_try_;
   std::chrono::seconds pause_{0};
 };

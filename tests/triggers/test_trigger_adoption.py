@@ -2,16 +2,13 @@
 
 import random
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import pytest
 
 from harness.databases import Database, on
 from harness.levada import Levada
-from trigger_fixtures import AGAIN, COSTLY, Capture, changes, logs, replay, writers
-
-type NewDatabase = Callable[[str], Database]
+from trigger_fixtures import AGAIN, COSTLY, Capture, NewDatabase, changes, logs, replay, writers
 
 ADOPT = {
     "tables": "student",
