@@ -135,11 +135,13 @@ Result<void> LogTable::AsOwner(std::span<const std::string> statements) const {
   const std::uint64_t matched = LEVADA_TRY(session_.Execute(
       fmt::format("UPDATE {0} SET levada_batch = {1} WHERE levada_id = {2} AND levada_batch = {1}",
                   Through("PRIMARY"), owner_, kOwner)));
-  if (matched == 0) return TakenOver();
+  if (matched == 0) return LEVADA_TRY(ReadHead()) ? TakenOver() : Emptied();
   LEVADA_TRY(ExecuteAll(session_, statements));
   LEVADA_TRY(session_.Execute("COMMIT"));
   return {};
 }
+
+Error LogTable::Emptied() const { return Fail(ErrorKind::kTransient, "the log {} was emptied", name_); }
 
 Error LogTable::TakenOver() const {
   return Fail(ErrorKind::kPositionLost, "another process has taken over the log {}", name_)

@@ -62,6 +62,9 @@ class LogTable {
   /// Nothing if it has been deleted.
   [[nodiscard]] Result<std::optional<Head>> ReadHead() const;
 
+  /// For when the head is gone. The next try installs the log anew.
+  [[nodiscard]] Error Emptied() const;
+
   /// Fails if `head` names another owner.
   [[nodiscard]] Result<void> CheckOwner(const Head& head) const;
 

@@ -74,7 +74,7 @@ Result<bool> Watch::Install(const Inspection& inspection, bool is_patient, const
 Result<void> Watch::TakeOver() {
   LEVADA_TRY(log().TakeOver(progress_.batch));
   const std::optional<Head> head = LEVADA_TRY(log().ReadHead());
-  if (!head) return Fail(ErrorKind::kTransient, "the log {} was emptied", capture_.log);
+  if (!head) return log().Emptied();
   claimed_ = std::max(head->claimed, head->released);
   if (head->released > progress_.batch) Doubt("its log has let go of changes that this sink does not have");
   if (head->claimed < progress_.batch) Doubt("its database is older than what this sink has");
