@@ -28,6 +28,8 @@ def logs(tmp_path, name):
 def test_draws_pipelines_and_keeps_markup_as_text(levada, browser, mysql, database, tmp_path):
     mysql.execute(f"CREATE TABLE `{MARKUP}` (id INT PRIMARY KEY)", f"INSERT INTO `{MARKUP}` VALUES (1), (2)")
     shop = json.dumps({"name": "shop", "source": mysql.url(database), "sink": "-"})
+    # MySQL names a user that it refuses only if it knows one of that name.
+    mysql.execute("CREATE USER IF NOT EXISTS '<b>nobody' IDENTIFIED BY 'unsaid'")
     fails = json.dumps({"name": "fails", "source": mysql.url(database, "<b>nobody"), "sink": "-"})
     (tmp_path / "all.yaml").write_text("\n---\n".join([shop, logs(tmp_path, MARKUP), fails]))
     site = Site.start(levada, tmp_path / "all.yaml")
