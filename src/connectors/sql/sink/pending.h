@@ -1,9 +1,9 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <memory>
 #include <memory_resource>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "connectors/sql/sink/binding.h"
@@ -37,8 +37,8 @@ class Pending {
 
   const Binding& binding_;
   std::vector<Change> changes_;
-  std::pmr::monotonic_buffer_resource memory_;
-  std::pmr::unordered_map<std::string_view, std::size_t> places_{&memory_};
+  std::pmr::monotonic_buffer_resource memory_;  ///< Of the keys that have several columns.
+  boost::unordered_flat_map<std::string_view, std::size_t> places_;
   std::string joined_;
 };
 

@@ -1,9 +1,9 @@
 #include "connectors/sql/sink/row_store.h"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
 #include <ranges>
-#include <unordered_map>
 
 #include "base/log.h"
 
@@ -90,7 +90,7 @@ Result<void> RowStore::Write(std::span<const Change> changes) {
 /// MySQL reads a row and updates a few of its columns in less time than it takes to upsert it. A before image
 /// would not do in place of that reading: the table may be ahead of it. Returns the rows to write whole.
 Result<std::vector<Row>> RowStore::WriteDifferences(Rows rows) {
-  std::unordered_map<std::string, std::size_t> places;
+  boost::unordered_flat_map<std::string, std::size_t> places;
   places.reserve(rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i) places.emplace(Framed(binding_.key, rows[i]), i);
   std::vector<Row> left(std::from_range, rows);
@@ -98,9 +98,9 @@ Result<std::vector<Row>> RowStore::WriteDifferences(Rows rows) {
   std::string differs;
   LEVADA_TRY(statements_.Fetch(rows, [&](const std::shared_ptr<Sheet>& held) {
     for (std::size_t i = 0; i < held->size(); ++i) {
-      const auto place = places.extract(Framed(binding_.key, held->row(i)));
-      if (!place) continue;
-      Row row = std::exchange(left[place.mapped()], nullptr);
+      const auto place = places.find(Framed(binding_.key, held->row(i)));
+      Row row = place == places.end() ? nullptr : std::exchange(left[place->second], nullptr);
+      if (row == nullptr) continue;
       differs.clear();
       for (const Field* field : binding_.updated)
         differs += field->In(row) == field->In(held->row(i)) ? '0' : '1';
@@ -190,7 +190,7 @@ Result<void> RowStore::Lift(std::span<const Change> changes) {
 
 Result<void> RowStore::Exchange(Rows removed, Rows added) {
   if (removed.empty()) return statements_.Insert(added);
-  std::unordered_map<std::string, std::size_t> places;
+  boost::unordered_flat_map<std::string, std::size_t> places;
   std::vector<Row> distinct;
   std::vector<std::uint64_t> counts;
   for (Row row : removed) {
