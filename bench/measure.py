@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from harness.processes import Child, Command, Exit
@@ -28,18 +28,15 @@ def measure(name: str, launch: Launcher) -> Exit:
     return ended
 
 
-def best_of(rounds: int, launchers: Mapping[str, Launcher]) -> dict[str, Exit]:
-    """Each tool's fastest run, with the most memory that any of its runs took.
+def best(runs: Sequence[Exit]) -> Exit:
+    """The fastest, with the most memory that any took."""
+    return replace(min(runs, key=lambda run: run.seconds), peak_rss_mb=max(run.peak_rss_mb for run in runs))
 
-    The tools take turns, so that a noisy spell on the machine does not fall on one alone.
-    """
+
+def best_of(rounds: int, launchers: Mapping[str, Launcher]) -> dict[str, Exit]:
+    """The tools take turns, so that a noisy spell on the machine does not fall on one alone."""
     runs: dict[str, list[Exit]] = {name: [] for name in launchers}
     for _ in range(rounds):
         for name, launch in launchers.items():
             runs[name].append(measure(name, launch))
-    return {
-        name: replace(
-            min(ends, key=lambda end: end.seconds), peak_rss_mb=max(end.peak_rss_mb for end in ends)
-        )
-        for name, ends in runs.items()
-    }
+    return {name: best(ends) for name, ends in runs.items()}

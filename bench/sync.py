@@ -1,5 +1,6 @@
 """Keeping a second MySQL equal to the first."""
 
+import multiprocessing
 import subprocess
 import sys
 import tempfile
@@ -7,11 +8,13 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import orders
-from bench.measure import Launcher, best_of, launcher, measure
+import pymysql
+
+from bench import orders, ready_inserts
+from bench.measure import Launcher, best, best_of, launcher, measure
 from bench.report import Report, Target, cost_table
 from bench.session import Session
-from harness.mysql_server import MySqlServer
+from harness.mysql_server import HOST, MySqlServer
 from harness.processes import Child
 
 MOST_TIMES_LOAD_DATA = 1.25
@@ -32,6 +35,10 @@ def first_load(session: Session) -> Report:
         # The dump spells NULL as a word, which LOAD DATA takes only if fields may be enclosed.
         load = f"LOAD DATA LOCAL INFILE '{dump}' INTO TABLE {TABLE} CHARACTER SET utf8mb4"
         load += " FIELDS ENCLOSED BY 0x01"
+        inserts = Path(directory) / "inserts"
+        with multiprocessing.get_context("spawn").Pool(1) as pool:  # Its memory must not count as a child's.
+            pool.apply(_write_inserts, (source.port, orders.columns(source), inserts))
+        send = launcher([sys.executable, "-m", ready_inserts.__name__, str(target.port), inserts])
 
         def into_empty_table(launch: Launcher, local_infile: bool) -> Launcher:
             def prepared(**streams: object) -> Child:
@@ -49,6 +56,7 @@ def first_load(session: Session) -> Report:
             session.rounds,
             {
                 "LOAD DATA": into_empty_table(limit, local_infile=True),
+                "ready INSERTs": into_empty_table(send, local_infile=False),
                 "levada": into_empty_table(_levada(session, source, target), local_infile=False),
             },
         )
@@ -59,6 +67,13 @@ def first_load(session: Session) -> Report:
         Target("memory", levada.peak_rss_mb, MOST_MEGABYTES, " MB"),
     ]
     return Report("First load into MySQL", cost_table(costs, costs["LOAD DATA"], levada), CHECKED, targets)
+
+
+def _write_inserts(port: int, columns: list[str], path: Path) -> None:
+    with pymysql.connect(host=HOST, port=port, user="root") as connection:
+        cursor = connection.cursor(pymysql.cursors.SSCursor)
+        cursor.execute(f"SELECT * FROM {TABLE}")
+        ready_inserts.write(path, TABLE, columns, cursor)
 
 
 def memory(session: Session, times: int = 10) -> Report:
@@ -87,12 +102,17 @@ def replication(session: Session) -> Report:
             _empty(target)
             return launch(**streams)
 
-        levada = best_of(min(session.rounds, 2), {"levada": prepared})["levada"]
+        runs, replicas = [], []
+        for turn in range(min(session.rounds, 3)):
+            runs.append(measure("levada", prepared))
+            if turn < session.peer_rounds:
+                replicas.append(_replicate(source))
         _check_last_run(source, target)
+    levada = best(runs)
     table = [["Tool", "Seconds", "Peak MB"], ["levada", f"{levada.seconds:.2f}", f"{levada.peak_rss_mb:.0f}"]]
     targets = [Target("memory", levada.peak_rss_mb, MOST_MEGABYTES, " MB")]
-    if session.peer_rounds:
-        replica = min(_replicate(source) for _ in range(session.peer_rounds))
+    if replicas:
+        replica = min(replicas)
         table.append(["MySQL replica", f"{replica:.2f}", "?"])
         targets.append(Target("time", levada.seconds / replica, 1, "× the replica's"))
     return Report("The binlog into MySQL", table, CHECKED, targets)
