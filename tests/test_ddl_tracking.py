@@ -191,6 +191,7 @@ def test_tracked_catalog_equals_the_servers_after_each_statement(any_server, see
 
 
 @pytest.mark.slow
+@pytest.mark.unsanitized("thread", reason="the tracker has one thread")
 @pytest.mark.parametrize("seed", SLOW_SEEDS)
 def test_tracked_catalog_equals_the_servers_after_thousands_of_statements(any_server, seed):
     run_generated_ddl(any_server, seed, 1000)

@@ -16,9 +16,10 @@ from chaos.servers import Servers, Site
 from chaos.trial import Pairing, wait_for
 from chaos.writer import Writer
 from harness.mysql_server import HOST, free_port
-from harness.sanitizers import memory_bound
+from harness.sanitizers import SANITIZER, memory_bound
 
-MINUTES = float(os.environ.get("LEVADA_SOAK_MINUTES", "30"))
+# Only memory needs long to tell, and a sanitizer hides it.
+MINUTES = float(os.environ.get("LEVADA_SOAK_MINUTES", "5" if SANITIZER else "30"))
 SECONDS_PER_SAMPLE = 5
 
 PAIRINGS = [

@@ -89,4 +89,6 @@ def _spark(version: str, scratch: Path, *tuning: str) -> list[str]:
     *java, class_path = _java("hudi", properties)
     variables = {"HUDI_CONF_DIR": _HERE, "SPARK_LOCAL_HOSTNAME": "127.0.0.1", "LC_ALL": "C.UTF-8"}
     opens = [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED]
-    return ["env", *_assignments(variables), *java, f"{class_path}:{_bundle(version)}", *opens, *tuning]
+    # JOL would else ask for the listener with SIGQUIT, which may put a thread dump on standard output.
+    flags = [*opens, "-XX:+StartAttachListener", *tuning]
+    return ["env", *_assignments(variables), *java, f"{class_path}:{_bundle(version)}", *flags]
