@@ -7,7 +7,6 @@ import functools
 import logging
 import signal
 import socket
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -29,7 +28,7 @@ from confluent_kafka import (
 from harness import installs
 from harness.levada import Record, parse_record
 from harness.mysql_server import HOST, free_port
-from harness.processes import Child, Server, check_output, wait_until
+from harness.processes import Daemon, Server, check_output, wait_until
 
 VERSION = "4.1.2"
 LISTENERS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
@@ -90,7 +89,7 @@ class KafkaServer(Server):
         self._properties = self.directory / "server.properties"
         self._java = [*installs.jdk().command("java"), "-cp", _class_path()]
         self._java += ["-Xmx1g"] if optimised else ["-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
-        self._process: Child | None = None
+        self._process: Daemon | None = None
         self.nodes = [self]  # Of its cluster. A node's id is its index here.
 
     # Life cycle
@@ -103,17 +102,12 @@ class KafkaServer(Server):
     def launch(self) -> None:
         if not self._properties.exists():
             self._format()
-        with self.log.open("ab") as log:
-            command = [*self._java, "kafka.Kafka", str(self._properties)]
-            self._process = Child(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        self._process = Daemon("Kafka", [*self._java, "kafka.Kafka", str(self._properties)], self.log)
 
     def await_start(self) -> Self:
-        process = self._process
-        assert process is not None
+        assert self._process is not None
         self.admin = admin.AdminClient(self.client_properties())
-        wait_until(lambda: not process.running or self._answers(), "Kafka to start", timeout=180)
-        if not process.running:
-            raise RuntimeError(f"Kafka did not start:\n{self.log.read_text(errors='replace')[-4000:]}")
+        self._process.await_start(self._answers)
         return self
 
     def stop(self) -> None:

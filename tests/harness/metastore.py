@@ -3,7 +3,6 @@
 import itertools
 import socket
 import socketserver
-import subprocess
 import tempfile
 import threading
 from contextlib import suppress
@@ -15,7 +14,7 @@ from urllib.parse import quote
 from bench.peers import metastore
 from harness import thrift
 from harness.mysql_server import HOST, free_port
-from harness.processes import Child, Server, wait_until
+from harness.processes import Daemon, Server
 from harness.thrift import Struct
 
 
@@ -83,12 +82,8 @@ class HiveMetastore(Metastore):
         self.port = free_port()
         self._scratch = tempfile.TemporaryDirectory(prefix="levada-metastore-")
         log = Path(self._scratch.name, "log")
-        with log.open("wb") as out:
-            command = metastore.server(self.port, log.parent)
-            self._process = Child(command, stdin=subprocess.DEVNULL, stdout=out, stderr=out, cwd=log.parent)
-        wait_until(lambda: not self._process.running or self._answers(), "the metastore to start", 300)
-        if not self._process.running:
-            raise RuntimeError(f"the metastore did not start:\n{log.read_text()[-4000:]}")
+        self._process = Daemon("the metastore", metastore.server(self.port, log.parent), log, cwd=log.parent)
+        self._process.await_start(self._answers)
         return self
 
     def close(self) -> None:

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +11,7 @@ import pyarrow.fs  # type: ignore[import-untyped]
 
 from harness import installs
 from harness.mysql_server import HOST, free_port
-from harness.processes import Child, Server, wait_until
+from harness.processes import Daemon, Server
 
 VERSION = "2025.01.20.14.49.07"
 ACCESS_KEY, SECRET_KEY = "levada", "correct-horse"
@@ -25,7 +24,7 @@ class MinioServer(Server):
         self.port = free_port()
         self._buckets = (f"bucket-{number}" for number in itertools.count())
         self._scratch = tempfile.TemporaryDirectory(prefix="levada-minio-")
-        self._process: Child | None = None
+        self._process: Daemon | None = None
         os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
         self.files: Any = pyarrow.fs.S3FileSystem(
             access_key=ACCESS_KEY,
@@ -48,17 +47,10 @@ class MinioServer(Server):
             "MINIO_CALLHOME_ENABLE": "off",
             "MINIO_CI_CD": "on",  # Otherwise it sets aside gigabytes of buffers.
         }
-        with (directory / "log").open("ab") as log:
-            process = self._process = Child(
-                [*command, directory / "data"],
-                env=os.environ | variables,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
-        wait_until(lambda: not process.running or self._answers(), "MinIO to start")
-        if not process.running:
-            raise RuntimeError(f"MinIO did not start:\n{(directory / 'log').read_text()}")
+        self._process = Daemon(
+            "MinIO", [*command, directory / "data"], directory / "log", env=os.environ | variables
+        )
+        self._process.await_start(self._answers)
         return self
 
     def kill(self) -> None:

@@ -8,7 +8,6 @@ import os
 import shutil
 import signal
 import socket
-import subprocess
 import tempfile
 import threading
 from collections.abc import Mapping, Sequence
@@ -20,7 +19,7 @@ from urllib.parse import quote, urlencode
 import pymysql
 
 from harness import installs
-from harness.processes import Child, Server, check_output, wait_until
+from harness.processes import Daemon, Server, check_output
 
 FLAVOURS = ("5.7", "8.0", "8.4", "9", "mariadb")
 HOST = "127.0.0.1"
@@ -97,7 +96,7 @@ class MySqlServer(Server):
         self.binlog_dir = self.directory / "data"
         self.socket = self.directory / "socket"
         self.log = self.directory / "log"
-        self._process: Child | None = None
+        self._process: Daemon | None = None
         self._session: Connection | None = None
         self._session_lock = threading.RLock()
         _copy_data(template, self.binlog_dir)
@@ -113,17 +112,10 @@ class MySqlServer(Server):
 
     def start(self) -> Self:
         """Returns once the server accepts queries. Every start uses the same port and data."""
-        with self.log.open("ab") as log:
-            process = self._process = Child(
-                self._server_command(),
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                env={**os.environ, "TZ": self.zone},
-            )
-        wait_until(lambda: not process.running or self._answers(), f"{self} to start", timeout=180)
-        if not process.running:
-            raise RuntimeError(f"{self} did not start:\n{self.log.read_text(errors='replace')[-4000:]}")
+        self._process = Daemon(
+            str(self), self._server_command(), self.log, env={**os.environ, "TZ": self.zone}
+        )
+        self._process.await_start(self._answers)
         return self
 
     def stop(self) -> None:

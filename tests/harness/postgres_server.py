@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import Self
@@ -12,7 +11,7 @@ import pg8000.native  # type: ignore[import-untyped]
 
 from harness import installs
 from harness.mysql_server import HOST, free_port
-from harness.processes import Child, Server, check_output, wait_until
+from harness.processes import Child, Daemon, Server, check_output
 
 SUPERUSER = "postgres"
 
@@ -40,7 +39,7 @@ class PostgresServer(Server):
         self.directory = Path(self._scratch.name)
         self.data = self.directory / "data"
         self.log = self.directory / "log"
-        self._process: Child | None = None
+        self._process: Daemon | None = None
         template = installs.cached(f"data/empty-{self.install.prefix.name}", self._initialise)
         shutil.copytree(template / "data", self.data)
         _hand_over(self.directory)
@@ -54,11 +53,8 @@ class PostgresServer(Server):
         own += ["fsync=off", "jit=off", "max_prepared_transactions=10", "timezone=UTC"]
         command = [*self._command("postgres"), "-D", str(self.data)]
         command += [f"--{setting}" for setting in own + self.settings]
-        with self.log.open("ab") as log:
-            process = self._process = Child(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-        wait_until(lambda: not process.running or self._is_ready(process), f"{self} to start", timeout=180)
-        if not process.running:
-            raise RuntimeError(f"{self} did not start:\n{self.log.read_text(errors='replace')[-4000:]}")
+        process = self._process = Daemon(str(self), command, self.log)
+        process.await_start(lambda: self._is_ready(process))
         return self
 
     def stop(self) -> None:

@@ -142,3 +142,19 @@ class Child:
         while self.running:
             self.peak_rss_mb()
             time.sleep(0.01 if time.perf_counter() - self.started_at < 2 else 0.1)
+
+
+class Daemon(Child):
+    """A server's process, which appends all that it says to `log`."""
+
+    def __init__(self, name: str, command: Command, log: Path, **options: Any) -> None:
+        self._name, self._log = name, log
+        with log.open("ab") as file:
+            super().__init__(command, stdin=subprocess.DEVNULL, stdout=file, stderr=file, **options)
+
+    def await_start(self, is_ready: Callable[[], object]) -> None:
+        wait_until(lambda: not self.running or is_ready(), f"{self._name} to start", timeout=300)
+        if not self.running:
+            raise RuntimeError(
+                f"{self._name} did not start:\n{self._log.read_text(errors='replace')[-4000:]}"
+            )
