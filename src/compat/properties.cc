@@ -3,12 +3,12 @@
 #include <simdutf.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <ranges>
 
 #include "base/file.h"
 #include "base/strings.h"
+#include "formats/java_escapes.h"
 
 namespace levada::compat {
 namespace {
@@ -30,49 +30,11 @@ std::string_view TakeLine(std::string_view& text) {
 
 bool Continues(std::string_view line) { return (line.size() - (line.find_last_not_of('\\') + 1)) % 2 == 1; }
 
-/// Takes a run of `\uXXXX` off `text`, since one character may be a pair of them.
-Result<std::string> TakeUnicode(std::string_view& text) {
-  constexpr std::size_t kDigits = 4;
-  std::u16string units;
-  while (text.starts_with("\\u")) {
-    const std::string_view digits = text.substr(2, kDigits);
-    std::uint16_t unit = 0;
-    if (std::from_chars(digits.begin(), digits.end(), unit, 16).ptr - digits.begin() != kDigits) {
-      return Fail(ErrorKind::kConfig, "\\u must be followed by four hexadecimal digits")
-          .Hint("a backslash that stands for itself is written twice");
-    }
-    units += static_cast<char16_t>(unit);
-    text.remove_prefix(2 + kDigits);
-  }
-  std::string utf8(3 * units.size(), '\0');
-  utf8.resize(simdutf::convert_utf16_to_utf8(units.data(), units.size(), utf8.data()));
-  if (utf8.empty()) return Fail(ErrorKind::kConfig, "a \\u escape is half of a surrogate pair");
-  return utf8;
-}
-
-/// Takes `text` up to the first unescaped one of `enders`, and undoes its escapes.
-Result<std::string> TakeUntil(std::string_view& text, std::string_view enders) {
-  std::string taken;
-  while (!text.empty() && !enders.contains(text.front())) {
-    if (text.starts_with("\\u")) {
-      taken += LEVADA_TRY(TakeUnicode(text));
-    } else if (text.size() > 1 && text.front() == '\\') {
-      const std::size_t control = std::string_view("tnrf").find(text[1]);
-      taken += control == std::string_view::npos ? text[1] : std::string_view("\t\n\r\f")[control];
-      text.remove_prefix(2);
-    } else {
-      taken += text.front();
-      text.remove_prefix(1);
-    }
-  }
-  return taken;
-}
-
 Result<Setting> ParseLine(std::string_view line, const Place& place) {
-  std::string key = LEVADA_TRY(TakeUntil(line, "=: \t\f"));
+  std::string key = LEVADA_TRY(java::TakeUntil(line, "=: \t\f"));
   line = SkipBlanks(line);
   if (line.starts_with('=') || line.starts_with(':')) line.remove_prefix(1);
-  return Setting{std::move(key), std::string(TrimSpace(LEVADA_TRY(TakeUntil(line, "")))), place};
+  return Setting{std::move(key), std::string(TrimSpace(LEVADA_TRY(java::TakeUntil(line, "")))), place};
 }
 
 /// Text from a web page has them for blanks, and they cannot be seen in any error that they would cause.

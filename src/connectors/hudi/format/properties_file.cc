@@ -1,6 +1,7 @@
 #include "connectors/hudi/format/properties_file.h"
 
 #include "base/strings.h"
+#include "formats/java_escapes.h"
 
 namespace levada::hudi {
 namespace {
@@ -16,22 +17,9 @@ Properties Split(std::string_view text) {
   return written;
 }
 
-std::string Unescape(std::string_view text) {
-  std::string value;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\\' && at + 1 < text.size()) ++at;
-    value += text[at];
-  }
-  return value;
-}
-
-std::string Escape(std::string_view value) {
-  std::string text;
-  for (const char c : value) {
-    if (std::string_view("\\:=#!").contains(c)) text += '\\';
-    text += c;
-  }
-  return text;
+std::string Unescape(const std::string& written) {
+  std::string_view rest = written;
+  return java::TakeUntil(rest, "").value_or(written);
 }
 
 }  // namespace
@@ -46,7 +34,8 @@ std::string PrintProperties(const Properties& properties, std::string_view previ
   Properties written = Split(previous);
   std::string text;
   for (const auto& [key, value] : properties) {
-    text += fmt::format("{}={}\n", key, Unescape(written[key]) == value ? written[key] : Escape(value));
+    text +=
+        fmt::format("{}={}\n", key, Unescape(written[key]) == value ? written[key] : java::Escaped(value));
   }
   return text;
 }
