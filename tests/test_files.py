@@ -166,6 +166,22 @@ def test_more_partitions_than_open_files_lose_nothing(land, out):
         assert text_in(out / str(number)) == b"%d\n" % number * 150
 
 
+def test_hundreds_of_interleaved_partitions_do_not_make_tiny_files(land, out):
+    land("/{line}", b"".join(b"%d\n" % (n % 300) for n in range(300_000)))
+    assert 300 <= len(files_in(out)) <= 2 * 300, "a pipeline's first commit may come early"
+
+
+def test_interleaved_partitions_do_not_make_tiny_row_groups(levada, tmp_path, out):
+    header = ",".join(["k", *(f"c{n}" for n in range(24))])
+    rows = [",".join([str(n * 7 % 1000), *[str(n)] * 24]) for n in range(40_000)]
+    (tmp_path / "in.csv").write_text("\n".join([header, *rows, ""]))
+    levada.once(f"file:{tmp_path}/in.csv", "--to", f"file:{out}/{{k}}?format=parquet")
+    assert sum(pq.ParquetFile(path).num_row_groups for path in files_in(out)) <= 2 * 1000
+    for first in range(1000):
+        rows = parquet_rows_in(out / str(first * 7 % 1000))
+        assert [row["c23"] for row in rows] == list(range(first, 40_000, 1000))
+
+
 def test_memory_is_bounded_with_many_parquet_files_open(levada, tmp_path, out):
     noise = random.Random(1)
     for number in range(60):

@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -108,6 +109,13 @@ Result<void> ReplaceFile(const std::string& path, std::string_view contents) {
   if (std::rename(draft.path().c_str(), path.c_str()) != 0) return FailWithErrno("replacing", path);
   const File directory = LEVADA_TRY(File::Open(std::filesystem::absolute(path).parent_path(), O_RDONLY));
   return directory.Sync();
+}
+
+std::size_t ClaimDescriptors() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  const rlimit raised{.rlim_cur = limit.rlim_max, .rlim_max = limit.rlim_max};
+  return ::setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
 }
 
 }  // namespace levada

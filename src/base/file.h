@@ -52,4 +52,7 @@ Result<std::string> ReadFile(const std::string& path, std::size_t limit);
 /// Durably replaces `path`: after a crash it holds either its old contents or all of `contents`.
 Result<void> ReplaceFile(const std::string& path, std::string_view contents);
 
+/// How many files the process may have open, once it has raised its own limit as far as it may.
+std::size_t ClaimDescriptors();
+
 }  // namespace levada

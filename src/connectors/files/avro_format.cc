@@ -1,7 +1,9 @@
+#include <array>
 #include <utility>
 
 #include "connectors/files/file_format.h"
 #include "formats/avro/container.h"
+#include "formats/plan_cache.h"
 #include "formats/records/avro_rows.h"
 
 namespace levada::files {
@@ -48,7 +50,7 @@ class AvroFormat final : public FileFormat {
     }
     Chunk chunk;
     if (count == 0) return chunk;
-    LEVADA_TRY(avro::ContainerWriter(*plan->record, codec_).AppendBlock(datums.view(), count, chunk.bytes));
+    LEVADA_TRY(ContainerOf(flats.back(), *plan).AppendBlock(datums.view(), count, chunk.bytes));
     chunk.size = chunk.bytes.size();
     return chunk;
   }
@@ -61,12 +63,23 @@ class AvroFormat final : public FileFormat {
     const records::FlatRows flat = records::Flatten(batch).at(0);
     const records::AvroPlan* plan = LEVADA_TRY(plans_.For(flat.own.schema, flat.are_records));
     auto writer = std::make_unique<AvroWriter>(std::move(output));
-    LEVADA_TRY(writer->Write(avro::ContainerWriter(*plan->record, codec_).header()));
+    LEVADA_TRY(writer->Write(ContainerOf(flat, *plan).header()));
     return writer;
   }
 
  private:
+  struct Container : avro::ContainerWriter {
+    Container(const TableSchema& /*own*/, const avro::Type& record, avro::Codec codec)
+        : ContainerWriter(record, codec) {}
+  };
+
+  [[nodiscard]] const Container& ContainerOf(const records::FlatRows& flat,
+                                             const records::AvroPlan& plan) const {
+    return containers_[flat.are_records ? 1 : 0].Get(flat.own.schema, *plan.record, codec_);
+  }
+
   mutable records::AvroPlans plans_;
+  mutable std::array<PlanCache<Container>, 2> containers_;  ///< For changes, and for records.
   const avro::Codec codec_;
 };
 

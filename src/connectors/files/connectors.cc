@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "base/file.h"
 #include "config/quantity.h"
 #include "connectors/files/file_sink.h"
 #include "formats/format_options.h"
@@ -27,7 +28,9 @@ std::int64_t HighestLevel(Codec codec) {
 
 class FileSinkConnector final : public SinkConnector {
  public:
-  explicit FileSinkConnector(Storage kind) : location_(kind) {}
+  // HDFS's client has a thread and buffers for each open file.
+  explicit FileSinkConnector(Storage kind)
+      : location_(kind), most_open_(kind == Storage::kHdfs ? 256 : 4096) {}
 
   void Declare(OptionSet& options) override {
     format_.Declare(options);
@@ -80,7 +83,7 @@ class FileSinkConnector final : public SinkConnector {
                          .zone = format_.time_zone(),
                          .files = {.roll = roll_,
                                    .suffix = suffix_,
-                                   .most_open = static_cast<std::size_t>(most_open_),
+                                   .most_open = std::min<std::size_t>(most_open_, ClaimDescriptors() / 4),
                                    .most_buffered = context.memory / 4},
                          .spill_directory = context.state_directory + "/spill"},
                         std::move(format));
@@ -114,7 +117,7 @@ class FileSinkConnector final : public SinkConnector {
   Roll roll_;
   std::string prefix_ = "part-";
   std::optional<std::string> suffix_;
-  std::int64_t most_open_ = 256;
+  std::int64_t most_open_;
 };
 
 }  // namespace

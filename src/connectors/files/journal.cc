@@ -199,9 +199,11 @@ Result<std::vector<std::string>> Journal::Record(const CommitRecord& record,
 Result<void> Journal::Publish(std::span<const Draft> drafts) const {
   std::set<std::string> folders;
   for (const Draft& draft : drafts) folders.insert(FolderOf(root_ + draft.target));
-  for (const std::string& folder : folders) LEVADA_TRY(store_.MakeFolder(folder));
-
   TaskGroup tasks(pool_);
+  for (const std::string& folder : folders)
+    LEVADA_TRY(tasks.Start([this, &folder] { return store_.MakeFolder(folder); }));
+  LEVADA_TRY(tasks.Wait());
+
   for (const Draft& draft : drafts) {
     LEVADA_TRY(tasks.Start([this, &draft]() -> Result<void> {
       const std::string target = root_ + draft.target;

@@ -21,6 +21,8 @@ namespace {
 /// What Arrow's own objects take for each column of each chunk that waits.
 constexpr std::size_t kColumnOverhead = 512;
 
+constexpr std::size_t kMostPooledRows = 4096;
+
 /// The columns of a file. Labels and bodies become text, which every reader knows.
 struct FileColumns {
   FileColumns(const TableSchema& own, bool are_records) {
@@ -100,8 +102,16 @@ class ParquetWriter final : public FileWriter {
 
   Result<void> Add(Chunk chunk) override {
     waiting_size_ += chunk.size;
-    overhead_ += kColumnOverhead * chunk.rows.schema->columns.size();
-    waiting_.push_back(std::move(chunk.rows.images));
+    const std::size_t overhead = kColumnOverhead * chunk.rows.schema->columns.size();
+    if (chunk.size >= overhead) {
+      SealPool();
+      waiting_.push_back(std::move(chunk.rows.images));
+      overhead_ += overhead;
+      return {};
+    }
+    if (pool_ && pool_->size() >= kMostPooledRows) SealPool();
+    overhead_ += (pool_ ? 0 : overhead) + chunk.size;  // A pool has up to twice the room that it needs.
+    Pool(chunk.rows);
     return {};
   }
 
@@ -109,6 +119,7 @@ class ParquetWriter final : public FileWriter {
   [[nodiscard]] std::size_t buffered() const override { return waiting_size_ + overhead_; }
 
   Result<void> Flush() override {
+    SealPool();
     if (waiting_.empty()) return {};
     const auto table = arrow::Table::FromRecordBatches(std::exchange(waiting_, {}));
     LEVADA_TRY(stream_->Check(table.status()));
@@ -129,10 +140,26 @@ class ParquetWriter final : public FileWriter {
   }
 
  private:
+  void Pool(const TableRows& rows) {
+    RowsBuilder& pool = pool_ ? *pool_ : pool_.emplace(rows.schema, rows.size());
+    const std::size_t first = pool.size();
+    if (first + rows.size() > pool.capacity()) pool.Reserve(2 * (first + rows.size()));
+    for (std::size_t row = 0; row < rows.size(); ++row) pool.AddImage();
+    for (std::size_t i = 0; i < pool.columns().size(); ++i)
+      Gather(rows, i, rows.size(), std::identity(), first, pool.columns()[i]);
+  }
+
+  void SealPool() {
+    if (pool_) waiting_.push_back(std::move(*pool_).Finish().images);
+    pool_.reset();
+  }
+
   const std::shared_ptr<OutputStream> stream_;
   const std::shared_ptr<parquet::WriterProperties> properties_;
   std::unique_ptr<parquet::arrow::FileWriter> writer_;
   arrow::RecordBatchVector waiting_;
+  std::optional<RowsBuilder>
+      pool_;  ///< Chunks too small to be worth arrays of their own. They follow `waiting_`.
   std::size_t waiting_size_ = 0;
   std::size_t overhead_ = 0;
 };

@@ -53,9 +53,10 @@ class HudiSink final : public Sink, public PositionEraser {
   }
 
   Result<Delivery> Prepare(ChangeBatch& batch) const override {
-    return Delivery([this, script = LEVADA_TRY(ScriptOf(batch, settings_, may_reject_))]() mutable {
-      return Enqueue(std::move(script));
-    });
+    return Delivery(
+        [this, script = LEVADA_TRY(ScriptOf(batch, converter_, settings_, may_reject_))]() mutable {
+          return Enqueue(std::move(script));
+        });
   }
 
   std::future<Result<void>> Commit(Checkpoint upto) override {
@@ -127,6 +128,7 @@ class HudiSink final : public Sink, public PositionEraser {
   const Location location_;
   const Settings settings_;
   const bool may_reject_;
+  const RowConverter converter_;
   const CatalogOptions catalog_options_;
   const std::unique_ptr<KeptTables> kept_ = MakeKeptTables(storage_, location_, settings_);
   std::unique_ptr<LakeWriter> writer_;

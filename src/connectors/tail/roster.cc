@@ -1,9 +1,8 @@
 #include "connectors/tail/roster.h"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "connectors/tail/names.h"
 
@@ -13,11 +12,7 @@ namespace {
 constexpr std::size_t kMostComplaints = 10'000;
 
 /// Leaves most descriptors to the sink, and to the other pipelines of the process.
-std::size_t MostOpenFiles() {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  return std::clamp<rlim_t>(limit.rlim_cur / 8, 2, 1024);
-}
+std::size_t MostOpenFiles() { return std::clamp<std::size_t>(ClaimDescriptors() / 8, 2, 1024); }
 
 }  // namespace
 

@@ -9,6 +9,19 @@
 #include <utility>
 
 namespace levada::hudi {
+namespace {
+
+/// Arrow's own measure allocates for each array, which a wide table has hundreds of in each batch.
+std::int64_t BytesOfColumn(const arrow::ArrayData& values) {
+  const arrow::Type::type id = values.type->id();
+  if (arrow::is_fixed_width(id)) return values.length * values.type->bit_width() / 8;
+  if (!arrow::is_binary_like(id) || values.length == 0)
+    return arrow::util::ReferencedBufferSize(values).ValueOr(0);
+  const auto* offsets = values.GetValues<std::int32_t>(1);
+  return offsets[values.length] - offsets[0] + (values.length * std::int64_t{sizeof *offsets});
+}
+
+}  // namespace
 
 std::size_t Rows::size() const { return static_cast<std::size_t>(keys->length()); }
 
@@ -55,7 +68,9 @@ Result<BatchPtr> Concatenate(const std::vector<BatchPtr>& batches) {
 }
 
 std::size_t BytesOf(const arrow::RecordBatch& rows) {
-  return static_cast<std::size_t>(arrow::util::ReferencedBufferSize(rows).ValueOr(0));
+  std::int64_t bytes = 0;
+  for (const auto& column : rows.column_data()) bytes += BytesOfColumn(*column);
+  return static_cast<std::size_t>(bytes);
 }
 
 }  // namespace levada::hudi

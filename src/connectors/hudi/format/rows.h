@@ -59,7 +59,7 @@ Result<BatchPtr> Take(const BatchPtr& rows, std::span<const std::uint32_t> place
 /// One batch of several, which have the same fields.
 Result<BatchPtr> Concatenate(const std::vector<BatchPtr>& batches);
 
-/// The memory that the rows refer to.
+/// About the memory that the rows refer to.
 std::size_t BytesOf(const arrow::RecordBatch& rows);
 
 }  // namespace levada::hudi

@@ -50,7 +50,7 @@ class HudiDealer final : public Dealer {
         sender_(std::move(send), site_.block_memory()) {}
 
   Result<void> Deal(ChangeBatch& batch) override {
-    Script script = LEVADA_TRY(ScriptOf(batch, site_.settings, may_reject_));
+    Script script = LEVADA_TRY(ScriptOf(batch, converter_, site_.settings, may_reject_));
     for (Step& step : script.steps) LEVADA_TRY(std::visit([this](auto& each) { return Do(each); }, step));
     return {};
   }
@@ -170,6 +170,7 @@ class HudiDealer final : public Dealer {
 
   const TaskSite site_;
   const bool may_reject_;
+  const RowConverter converter_;
   const std::size_t split_;
   BlockSender sender_;
   std::map<std::string, Target> by_path_;

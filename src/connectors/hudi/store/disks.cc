@@ -3,7 +3,6 @@
 #include <arrow/io/interfaces.h>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -13,15 +12,6 @@
 
 namespace levada::hudi {
 namespace {
-
-/// Each table's lock keeps a file open, and a database may have more tables than the usual soft limit of
-/// 1,024.
-void AllowManyOpenFiles() {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur == limit.rlim_max) return;
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 /// `.NAME` + `suffix`, beside `path`. Hudi's readers pass over such names.
 std::string Hidden(const std::string& path, std::string_view suffix) {
@@ -140,7 +130,7 @@ const Volume& Disks() {
 }
 
 Result<std::optional<File>> TryLockFile(const std::string& path) {
-  AllowManyOpenFiles();
+  ClaimDescriptors();  // A database may have more tables, each with a lock, than the usual limit of 1,024.
   if (!LEVADA_TRY(Disks().Exists(path))) LEVADA_TRY(Disks().Write(path, ""));
   File file = LEVADA_TRY(File::Open(path, O_RDWR));
   if (::flock(file.descriptor(), LOCK_EX | LOCK_NB) == 0) return std::optional(std::move(file));

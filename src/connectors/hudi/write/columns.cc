@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "base/calendar_text.h"
 #include "connectors/hudi/format/fields.h"
@@ -121,24 +122,31 @@ Result<FieldsPtr> StoredFields(const TableSchema& source) {
   return arrow::schema(std::move(fields));
 }
 
-Result<BatchPtr> StoredRows(const TableRows& rows, const std::vector<bool>& used) {
-  const TableSchema& source = *rows.schema;
-  arrow::FieldVector fields;
-  arrow::ArrayVector columns;
+RowConverter::Plan::Plan(const TableSchema& source) : fields(StoredFields(source)) {
   for (std::size_t index = 0; index < source.columns.size(); ++index) {
-    const TypePtr type = LEVADA_TRY(TypeOf(source, index));
-    if (!type) continue;
-    const std::string& name = source.columns[index].name;
-    LEVADA_TRY(AddField(fields, StoredName(name), type, source.name));
-    columns.push_back(LEVADA_TRY(Convert(rows, index, type, used).While("{}.{}", source.name, name)));
+    if (const Result<TypePtr> type = TypeOf(source, index); type && *type) sources.push_back(index);
+  }
+}
+
+Result<BatchPtr> RowConverter::StoredRows(const TableRows& rows, const std::vector<bool>& used) const {
+  const TableSchema& source = *rows.schema;
+  const Plan& plan = plans_.Get(rows.schema);
+  if (!plan.fields) return plan.fields.error();
+  FieldsPtr stored = *plan.fields;
+  arrow::ArrayVector columns;
+  for (const auto& [index, field] : std::views::zip(plan.sources, stored->fields())) {
+    columns.push_back(LEVADA_TRY(
+        Convert(rows, index, field->type(), used).While("{}.{}", source.name, source.columns[index].name)));
   }
   for (std::size_t index = 0; index < rows.notes.size(); ++index) {
     if (!rows.notes[index] || std::ranges::none_of(*rows.notes[index], &Note::is_invalid_date)) continue;
     const Column& column = source.columns[index];
+    arrow::FieldVector fields = stored->fields();
     LEVADA_TRY(AddField(fields, InvalidDatesOf(StoredName(column.name)), arrow::utf8(), source.name));
+    stored = arrow::schema(std::move(fields));
     columns.push_back(LEVADA_TRY(InvalidDates(column, *rows.notes[index], rows.size())));
   }
-  return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), std::ssize(used), std::move(columns));
+  return arrow::RecordBatch::Make(std::move(stored), std::ssize(used), std::move(columns));
 }
 
 }  // namespace levada::hudi

@@ -29,10 +29,10 @@ class Scriptwriter {
   Scriptwriter(ChangeBatch& batch, const Settings& settings, bool may_reject)
       : batch_(batch), settings_(settings), may_reject_(may_reject) {}
 
-  Result<Script> Write() && {
+  Result<Script> Write(const RowConverter& converter) && {
     for (const std::vector<bool>& used : UsedImages(batch_)) {
       const TableRows& rows = batch_.tables[stored_.size()];
-      stored_.push_back(used.empty() ? nullptr : LEVADA_TRY(StoredRows(rows, used)));
+      stored_.push_back(used.empty() ? nullptr : LEVADA_TRY(converter.StoredRows(rows, used)));
       if (stored_.back()) script_.bytes += BytesOf(*stored_.back());
     }
     for (const Entry& entry : batch_.entries) {
@@ -162,8 +162,9 @@ class Scriptwriter {
 
 }  // namespace
 
-Result<Script> ScriptOf(ChangeBatch& batch, const Settings& settings, bool may_reject) {
-  return Scriptwriter(batch, settings, may_reject).Write();
+Result<Script> ScriptOf(ChangeBatch& batch, const RowConverter& converter, const Settings& settings,
+                        bool may_reject) {
+  return Scriptwriter(batch, settings, may_reject).Write(converter);
 }
 
 }  // namespace levada::hudi

@@ -11,6 +11,7 @@
 #include "base/result.h"
 #include "connectors/hudi/format/arrow_calls.h"
 #include "connectors/hudi/settings.h"
+#include "connectors/hudi/write/columns.h"
 #include "model/change_batch.h"
 
 namespace levada::hudi {
@@ -46,6 +47,7 @@ struct Script {
 
 /// Gathers each table's changes into as few steps as keep the result the same. A record that lacks a key or
 /// an ordering value that the settings name becomes a reject if `may_reject`, and otherwise an error.
-Result<Script> ScriptOf(ChangeBatch& batch, const Settings& settings, bool may_reject);
+Result<Script> ScriptOf(ChangeBatch& batch, const RowConverter& converter, const Settings& settings,
+                        bool may_reject);
 
 }  // namespace levada::hudi
