@@ -254,7 +254,7 @@ def test_s3_names_a_wrong_secret_or_bucket_and_shows_no_secret(levada, log, mini
 
 
 @pytest.mark.slow
-def test_hdfs_gets_each_line_once_through_a_kill_and_a_takeover(levada, log, tmp_path):
+def test_hdfs_gets_each_line_once_through_a_kill_a_takeover_and_safe_mode(levada, log, tmp_path):
     with HdfsCluster() as hdfs:
         sink = hdfs.url("/logs/{table}?compression=lzo&roll=100ms,20000")
 
@@ -276,9 +276,21 @@ def test_hdfs_gets_each_line_once_through_a_kill_and_a_takeover(levada, log, tmp
         first, second = start("first"), start("second")
         log.grow(1000)
         assert "another process has taken over" in first.wait().stderr
+        hdfs.set_safe_mode(True)
+        log.grow(1000)
+        second.wait_for_log("HDFS is in safe mode")
+        hdfs.set_safe_mode(False)
         wait_until(lambda: len(text()) >= len(log.text), "the rest")
         second.terminate().check()
         assert text() == log.text
+
+
+@pytest.mark.slow
+def test_an_hdfs_that_is_away_is_not_taken_for_an_empty_one(levada):
+    away = HdfsCluster()
+    outcome = levada.run("run", "--once", "--from", away.url("/in"), env=away.client_variables, timeout=300)
+    assert outcome.status == 1
+    assert "listing /in" in outcome.stderr
 
 
 def test_long_values_in_many_levels_still_make_a_key_that_s3_takes(levada, tmp_path, minio):

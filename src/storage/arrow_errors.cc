@@ -52,6 +52,7 @@ Error ErrorOf(const arrow::Status& status, std::string_view action, std::string_
   const int number = arrow::internal::ErrnoFromStatus(status);
   const auto is_named = [&](std::string_view name) { return status.message().contains(name); };
   ErrorKind kind = status.IsIOError() ? ErrorKind::kTransient : ErrorKind::kFailed;
+  if (number == EROFS && is_named("HDFS")) return Fail(kind, "{} {}: HDFS is in safe mode", action, subject);
   if (std::ranges::contains(kLastingErrnos, number) || std::ranges::any_of(kLastingS3Errors, is_named)) {
     kind = ErrorKind::kConfig;
   }

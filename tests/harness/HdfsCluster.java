@@ -6,10 +6,14 @@ import java.nio.file.Files;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.SafeModeAction;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
 import org.apache.hadoop.io.compress.CompressionCodecFactory;
 
-/** Usage: HdfsCluster DIRECTORY PORT. Each two lines of input name a folder of HDFS and where to copy it. */
+/**
+ * Usage: HdfsCluster DIRECTORY PORT. Each two lines of input name a folder of HDFS and where to copy it, or are
+ * "safe mode" and ENTER or LEAVE.
+ */
 public class HdfsCluster {
   public static void main(String[] arguments) {
     try {
@@ -28,7 +32,11 @@ public class HdfsCluster {
     var requests = new BufferedReader(new InputStreamReader(System.in));
     System.out.println("done");
     for (String folder; (folder = requests.readLine()) != null; System.out.println("done")) {
-      download(cluster.getFileSystem(), new CompressionCodecFactory(settings), folder, requests.readLine());
+      if (folder.equals("safe mode")) {
+        cluster.getFileSystem().setSafeMode(SafeModeAction.valueOf(requests.readLine()));
+      } else {
+        download(cluster.getFileSystem(), new CompressionCodecFactory(settings), folder, requests.readLine());
+      }
     }
   }
 

@@ -128,8 +128,14 @@ class HdfsCluster:
 
     def download(self, folder: str, into: Path) -> None:
         """Copies a folder's files, if it is there. Hadoop's codecs decompress them; their names stay."""
+        self._ask(folder, str(into))
+
+    def set_safe_mode(self, is_on: bool) -> None:
+        self._ask("safe mode", "ENTER" if is_on else "LEAVE")
+
+    def _ask(self, first: str, second: str) -> None:
         assert self._process.stdin is not None
-        os.write(self._process.stdin.fileno(), f"{folder}\n{into}\n".encode())
+        os.write(self._process.stdin.fileno(), f"{first}\n{second}\n".encode())
         self._await_answer()
 
     def _await_answer(self) -> None:

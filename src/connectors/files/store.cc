@@ -14,6 +14,7 @@
 
 #include "base/byte_buffer.h"
 #include "storage/arrow_errors.h"
+#include "storage/listing.h"
 
 namespace levada::files {
 namespace {
@@ -105,8 +106,7 @@ class ArrowStore : public Store {
   }
 
   [[nodiscard]] Result<bool> Exists(const std::string& path) const override {
-    return LEVADA_TRY(Checked(files_->GetFileInfo(path), "examining", path)).type() !=
-           arrow::fs::FileType::NotFound;
+    return LEVADA_TRY(storage::Examine(*files_, path)).type() != arrow::fs::FileType::NotFound;
   }
 
   [[nodiscard]] Result<std::string> Read(const std::string& path) const override {
@@ -157,11 +157,8 @@ class ArrowStore : public Store {
 
  private:
   Result<std::vector<std::string>> ListOfType(const std::string& folder, arrow::fs::FileType type) const {
-    arrow::fs::FileSelector selector;
-    selector.base_dir = folder;
-    selector.allow_not_found = true;
     std::vector<std::string> names;
-    for (const auto& entry : LEVADA_TRY(Checked(files_->GetFileInfo(selector), "listing", folder))) {
+    for (const auto& entry : LEVADA_TRY(storage::ListFolder(*files_, folder))) {
       if (entry.type() == type) names.push_back(entry.base_name());
     }
     return names;

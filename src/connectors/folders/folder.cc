@@ -7,6 +7,7 @@
 #include <sys/vfs.h>
 #include <xxhash.h>
 
+#include <arrow/io/memory.h>
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -16,9 +17,12 @@
 
 #include "base/file.h"
 #include "base/strings.h"
+#include "storage/listing.h"
 
 namespace levada::folders {
 namespace {
+
+constexpr std::int64_t kLargestFetchedWhole = 4 << 20;
 
 using arrow::fs::FileInfo;
 using arrow::fs::FileType;
@@ -106,13 +110,8 @@ FoundFile Folder::Describe(const FileInfo& info) const {
 
 Result<void> Folder::Gather(const std::string& folder, std::vector<FoundFile>& files) const {
   // S3 lists all levels in one sweep. Elsewhere hidden folders are never entered.
-  arrow::fs::FileSelector selector;
-  selector.base_dir = folder;
-  selector.allow_not_found = true;
-  selector.recursive = storage_ == Storage::kS3;
-  const std::vector<FileInfo> entries =
-      LEVADA_TRY(Checked(system_->GetFileInfo(selector), "listing", folder));
-  for (const FileInfo& entry : entries) {
+  const bool whole_tree = storage_ == Storage::kS3;
+  for (const FileInfo& entry : LEVADA_TRY(storage::ListFolder(*system_, folder, whole_tree))) {
     if (entry.path().size() <= root_.size()) continue;
     const std::string relative = entry.path().substr(root_.size() + (root_ == "/" ? 0 : 1));
     if (IsPassedOver(relative)) continue;
@@ -121,7 +120,7 @@ Result<void> Folder::Gather(const std::string& folder, std::vector<FoundFile>& f
     }
     const bool may_match = pattern_.empty() || pattern_.contains("**/") ||
                            std::ranges::count(relative, '/') < std::ranges::count(pattern_, '/');
-    if (!entry.IsDirectory() || selector.recursive || !may_match) continue;
+    if (!entry.IsDirectory() || whole_tree || !may_match) continue;
     std::error_code unknown;
     if (storage_ == Storage::kLocal && std::filesystem::is_symlink(entry.path(), unknown)) continue;
     LEVADA_TRY(Gather(entry.path(), files));
@@ -130,7 +129,7 @@ Result<void> Folder::Gather(const std::string& folder, std::vector<FoundFile>& f
 }
 
 Result<std::vector<FoundFile>> Folder::List(bool must_exist) const {
-  const FileInfo root = LEVADA_TRY(Checked(system_->GetFileInfo(root_), "finding", root_));
+  const FileInfo root = LEVADA_TRY(storage::Examine(*system_, root_));
   std::vector<FoundFile> files;
   if (root.IsDirectory()) {
     LEVADA_TRY(Gather(root_, files));
@@ -146,7 +145,7 @@ Result<std::vector<FoundFile>> Folder::List(bool must_exist) const {
 Result<Folder::State> Folder::StateOf(const FoundFile& file, std::chrono::milliseconds settle) const {
   const std::optional<bool> is_open =
       storage_ == Storage::kLocal ? IsOpenForWriting(file.path) : std::nullopt;
-  const FileInfo now = LEVADA_TRY(Checked(system_->GetFileInfo(file.path), "finding", file.path));
+  const FileInfo now = LEVADA_TRY(storage::Examine(*system_, file.path));
   if (is_open == true || !now.IsFile() || Describe(now).id != file.id) return State::kUnfinished;
   if (is_open == false || storage_ == Storage::kS3) return State::kFinished;
   // A time in the future is that of another clock.
@@ -157,8 +156,13 @@ Result<Folder::State> Folder::StateOf(const FoundFile& file, std::chrono::millis
 Result<std::shared_ptr<WatchedFile>> Folder::Open(const FoundFile& file) const {
   FileInfo info(file.path, FileType::File);
   info.set_size(file.size);
-  return std::make_shared<WatchedFile>(
-      LEVADA_TRY(Checked(system_->OpenInputFile(info), "opening", file.path)), file.path);
+  auto input = LEVADA_TRY(Checked(system_->OpenInputFile(info), "opening", file.path));
+  // A reader looks at a file's start, its footer or each of its columns, and each look would be a request.
+  if (storage_ != Storage::kLocal && file.size <= kLargestFetchedWhole) {
+    input = std::make_shared<arrow::io::BufferReader>(
+        LEVADA_TRY(Checked(input->Read(file.size), "reading", file.path)));
+  }
+  return std::make_shared<WatchedFile>(std::move(input), file.path);
 }
 
 }  // namespace levada::folders
