@@ -225,6 +225,7 @@ def test_a_record_that_its_topic_refuses_is_named(run, kafka, mysql, items, deli
         ("t?lingre.ms=5", "unknown option 'lingre.ms'"),
         ("t?linger.ms=soon", "linger.ms: Invalid value"),
         ("t?acks=1", "acks: must be all"),
+        ("t?topic.acks=1", "acks: must be all"),
         ("t?transactional.id=mine", "transactional.id: cannot be set"),
         ("t?partitioner=random", "partitioner: cannot be set"),
         ("t?enable.idempotence=false", "needs delivery=at-least-once"),

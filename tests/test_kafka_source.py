@@ -10,7 +10,7 @@ import pytest
 from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, Producer, TopicPartition
 from confluent_kafka.admin import NewPartitions
 
-from harness.kafka_server import GUEST, PASSWORD
+from harness.kafka_server import GUEST, PASSWORD, KafkaServer
 from harness.mysql_server import HOST, free_port
 from harness.processes import wait_until
 from harness.sanitizers import memory_bound
@@ -251,14 +251,28 @@ def test_offsets_that_expired_between_runs_stop_the_pipeline(reader):
     assert f"the offsets 1 to 2 of {reader.topic}/0 were deleted" in outcome.stderr
 
 
-def test_offsets_that_expire_during_a_run_stop_the_pipeline(reader):
+def overtaken(reader):
+    """A run that has lost the first two of three messages before it could fetch them."""
     live = reader.follow()
     live.process.signal(signal.SIGSTOP)
     time.sleep(0.5)  # The broker answers the fetch that it held.
     reader.produce(numbered(1, 3))
     reader.expire(before=2)
     live.process.signal(signal.SIGCONT)
-    outcome = live.wait()
+    return live
+
+
+def test_offsets_that_expire_during_a_run_can_be_skipped(reader):
+    reader.produce([b"0"], partition=1)
+    assert reader.numbers() == [0]
+    reader.options["on_loss"] = "skip"
+    live = overtaken(reader)
+    live.wait_for(1)
+    assert live.terminate().check().lines == ["3"]
+
+
+def test_offsets_that_expire_during_a_run_stop_the_pipeline(reader):
+    outcome = overtaken(reader).wait()
     assert (outcome.status, outcome.lines) == (1, [])
     assert reader.topic in outcome.stderr.splitlines()[-2]
     assert "to go on without what is lost" in outcome.stderr
@@ -322,6 +336,18 @@ def test_reading_needs_no_group_and_a_missing_permission_is_explained(reader, le
         assert "needs Read on each topic" in outcome.stderr
         kafka.allow("TOPIC", reader.topic, permission)
     wait_until(lambda: levada.run("run", "--from", source, "--once").lines == ["1"], "the permission")
+
+
+@pytest.mark.slow
+def test_a_stop_is_clean_while_the_brokers_are_away(levada, tmp_path):
+    with KafkaServer() as kafka:
+        reader = Reader(levada, kafka, tmp_path)
+        reader.produce([b"1"])
+        live = reader.follow()
+        live.wait_for(1)
+        kafka.kill()
+        time.sleep(1)  # It is now waiting to hear of the topics.
+        live.terminate().check()
 
 
 def test_a_topic_that_is_not_there_is_named(levada, kafka):

@@ -13,11 +13,6 @@
 namespace levada {
 namespace {
 
-template <typename T>
-bool FailedWith(const Result<T>& result, ErrorKind kind) {
-  return !result && result.error().kind() == kind;
-}
-
 /// Makes attempts, one after another, for as long as they end in passing faults.
 class Retrier {
  public:

@@ -12,6 +12,7 @@ namespace levada::kafka {
 namespace {
 
 constexpr int kFirstWaitMs = 250;
+constexpr int kLongestWaitMs = 4000;  // A stop is seen only between waits.
 
 /// librdkafka logs each step of its own retries. What matters comes back from a call as well.
 void Log(const rd_kafka_t* /*client*/, int /*level*/, const char* facility, const char* text) {
@@ -56,9 +57,10 @@ Result<EventHandle> Client::Ask(
   rd_kafka_AdminOptions_set_request_timeout(options.get(), cluster_.timeout_ms(), nullptr, 0);
   const QueueHandle answers(rd_kafka_queue_new(handle()));
   send(options.get(), answers.get());
+  const std::stop_callback wake(cluster_.stop, [&] { rd_kafka_queue_yield(answers.get()); });
   // librdkafka answers for a request that times out. The longer wait is in case it does not.
   EventHandle answer(rd_kafka_queue_poll(answers.get(), 2 * cluster_.timeout_ms()));
-  if (!answer) return ErrorOf(RD_KAFKA_RESP_ERR__TIMED_OUT);
+  if (!answer) return cluster_.stop.stop_requested() ? Stopped() : ErrorOf(RD_KAFKA_RESP_ERR__TIMED_OUT);
   if (const auto code = rd_kafka_event_error(answer.get())) {
     return ErrorOf(code, rd_kafka_event_error_string(answer.get()));
   }
@@ -67,12 +69,14 @@ Result<EventHandle> Client::Ask(
 
 Result<void> Client::AwaitBroker() {
   // The waits start short, so that a wrong password need not take the whole timeout to show.
-  for (int wait_ms = kFirstWaitMs, left_ms = cluster_.timeout_ms();; wait_ms *= 2) {
+  for (int wait_ms = kFirstWaitMs, left_ms = cluster_.timeout_ms();;
+       wait_ms = std::min(2 * wait_ms, kLongestWaitMs)) {
     const rd_kafka_metadata_t* answer = nullptr;
     const rd_kafka_resp_err_t code =
         rd_kafka_metadata(handle(), 0, nullptr, &answer, std::min(wait_ms, left_ms));
     const MetadataHandle metadata(answer);
     if (metadata) return {};
+    if (cluster_.stop.stop_requested()) return Stopped();
 
     left_ms -= wait_ms;
     const std::scoped_lock lock(mutex_);

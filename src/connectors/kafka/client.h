@@ -27,6 +27,9 @@ class Client {
   [[nodiscard]] rd_kafka_t* handle() const { return handle_.get(); }
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
 
+  /// Sets its cluster's `stop`. No other thread may be asking.
+  void Heed(std::stop_token stop) { cluster_.stop = std::move(stop); }
+
   Result<TopicHandle> OpenTopic(const std::string& name) const;
 
   /// Has `send` make an admin request with these options and this queue, and waits for the answer.
@@ -42,7 +45,7 @@ class Client {
   void TakeEvents(const std::stop_token& stop);
 
   const Owned<rd_kafka_t, rd_kafka_destroy> handle_;
-  const Cluster cluster_;
+  Cluster cluster_;
   const ReportHandler on_report_;
   std::mutex mutex_;
   std::optional<Error> connection_fault_;  ///< The last, which says more than a request's timeout does.

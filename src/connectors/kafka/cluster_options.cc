@@ -49,9 +49,12 @@ void ClusterOptions::Declare(OptionSet& options, std::span<const ReservedPropert
   options.AddFamily(
       "PROPERTY", Properties::Knows,
       [this, reserved, check](std::string_view name, std::string_view value) -> Result<void> {
-        LEVADA_TRY(CheckFree(name, kReserved));
-        LEVADA_TRY(CheckFree(name, reserved));
-        if (check != nullptr) LEVADA_TRY(check(name, value));
+        // librdkafka takes a topic's properties with or without this.
+        constexpr std::string_view kPrefix = "topic.";
+        const std::string_view bare = name.substr(name.starts_with(kPrefix) ? kPrefix.size() : 0);
+        LEVADA_TRY(CheckFree(bare, kReserved));
+        LEVADA_TRY(CheckFree(bare, reserved));
+        if (check != nullptr) LEVADA_TRY(check(bare, value));
         LEVADA_TRY(Properties{{std::string(name), std::string(value)}}.ToConfig());
         properties_.Set(name, value);
         return {};

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,7 @@ struct Cluster {
   std::string address;  ///< For messages.
   Properties properties;
   std::chrono::milliseconds timeout{};  ///< For the answer to one request.
+  std::stop_token stop;                 ///< Cuts short the wait for a connection or for an admin request.
 
   [[nodiscard]] int timeout_ms() const { return static_cast<int>(timeout.count()); }
 };

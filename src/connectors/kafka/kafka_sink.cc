@@ -47,6 +47,7 @@ class Session {
     if (!settings_.is_transactional) LEVADA_TRY(checkpoints_.CheckClaim(claim_));
     table_topics_.AddTo(upto);
     sticky_.MoveOn();
+    if (settings_.seat) peeked_.clear();  // Only in a group do others add topics.
     return Explained(checkpoints_.Commit(upto, *producer_));
   }
 
@@ -90,7 +91,8 @@ class Session {
   /// Those that the columns of `table` have named, here or in any seat of a group.
   Result<std::vector<const Topic*>> TopicsOf(const TableName& table) {
     std::vector<const Topic*> topics;
-    std::set<std::string> names = LEVADA_TRY(PeekTopicsOf(settings_, table));
+    if (!peeked_.contains(table)) peeked_[table] = LEVADA_TRY(PeekTopicsOf(settings_, table));
+    std::set<std::string> names = peeked_.at(table);
     names.merge(table_topics_.Of(table));
     for (const std::string& name : names) {
       if (const Topic* topic = LEVADA_TRY(producer_->topics().Find(name))) topics.push_back(topic);
@@ -113,6 +115,7 @@ class Session {
   Router router_;
   StickyPartitions sticky_;
   TableTopics table_topics_;
+  std::map<TableName, std::set<std::string>> peeked_;  ///< A peek reads every saved checkpoint.
 };
 
 class KafkaSink final : public Sink, public group::Seating, public PositionEraser {

@@ -20,6 +20,7 @@ class ConsumerGroup final : public SourceGroup {
   }
 
   Result<void> CheckMembers(const std::optional<std::string>& lineage) override {
+    client_.reset();  // librdkafka would keep asking a coordinator that has moved.
     return CheckForStrangers(LEVADA_TRY(DescribeGroup(*LEVADA_TRY(Connect()), settings_.group)), settings_,
                              lineage);
   }

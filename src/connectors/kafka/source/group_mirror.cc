@@ -6,6 +6,7 @@
 #include "base/guarded.h"
 #include "base/log.h"
 #include "connectors/kafka/source/queries.h"
+#include "engine/outcome.h"
 
 namespace levada::kafka {
 namespace {
@@ -40,6 +41,8 @@ void GroupMirror::Work(const std::stop_token& stop) {
                 written.error().message());
     }
     failing = !written;
+    // librdkafka would keep asking a coordinator that has moved.
+    if (FailedWith(written, ErrorKind::kTransient)) client_.reset();
     lock.lock();
     if (failing && stop.stop_requested()) return;
     unwritten_ = unwritten_ || failing;

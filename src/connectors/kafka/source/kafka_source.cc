@@ -13,6 +13,7 @@
 #include "connectors/kafka/source/reading.h"
 #include "connectors/kafka/source/splitter.h"
 #include "connectors/kafka/source/starts.h"
+#include "engine/outcome.h"
 
 namespace levada::kafka {
 namespace {
@@ -102,13 +103,24 @@ class KafkaSource final : public Source {
       const Clock::time_point due = Clock::now() + settings_.discovery_interval;
       for (auto now = Clock::now(); now < due && !reading.done(); now = Clock::now()) {
         if (run.stop.stop_requested()) return reading.positions();
-        LEVADA_TRY(reading.Step(std::chrono::ceil<milliseconds>(due - now)));
+        Result<void> stepped = reading.Step(std::chrono::ceil<milliseconds>(due - now));
+        if (!stepped) return Judged(std::move(stepped).error());
       }
       // This is also what notices that the brokers are gone, or that a topic was replaced as it was read.
       Positions reached = reading.positions();
       const bool changed = LEVADA_TRY(SurveyTopics(consumer->client(), settings_, reached)) != outset.survey;
       if (run.once ? reading.done() : changed) return reached;
     }
+  }
+
+  /// If retention has overtaken the reader, the next attempt skips what is gone. A log that was cut back
+  /// still stops the run.
+  [[nodiscard]] Error Judged(Error fault) const {
+    const bool is_overtaken =
+        fault.kind() == ErrorKind::kPositionLost &&
+        fault.message().contains(rd_kafka_err2str(RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE));
+    if (!is_overtaken || settings_.on_loss != OnLoss::kSkip) return fault;
+    return std::move(fault).As(ErrorKind::kTransient).Hint("");
   }
 
   /// Each round is read as a `once` run would be, less its checkpoints.
@@ -140,7 +152,10 @@ class KafkaSource final : public Source {
   }
 
   Result<std::shared_ptr<Consumer>> Connect(const SourceRun& run) {
-    auto consumer = Consumer::Connect(settings_.cluster, run.memory, run.once ? kFetchWaitOnce : kFetchWait);
+    Cluster cluster = settings_.cluster;
+    cluster.stop = run.stop;
+    auto consumer = Consumer::Connect(cluster, run.memory, run.once ? kFetchWaitOnce : kFetchWait);
+    if (FailedWith(consumer, ErrorKind::kStopped)) return consumer;
     // A broker that is starting or stopping may refuse a login that has worked before, as in joining a group.
     if (!consumer && (has_connected_ || settings_.share))
       return std::move(consumer).error().As(ErrorKind::kTransient);

@@ -36,6 +36,7 @@ class GroupMember final : public Membership {
 
   Result<void> Serve(const Listener& listener, const std::stop_token& stop) override {
     const std::stop_callback wake(stop, [this] { rd_kafka_queue_yield(events_.get()); });
+    client_->Heed(stop);
     while (!stop.stop_requested()) {
       if (Clock::now() >= discovery_due_) LEVADA_TRY(Tolerant(Subscribe()));
       if (offered_) LEVADA_TRY(Tolerant(Accept(listener)));
@@ -104,9 +105,12 @@ class GroupMember final : public Membership {
     rd_kafka_assign(client_->handle(), ListOf({}).get());
   }
 
-  /// Two that join at once may each have found the group empty.
+  /// Two that join at once may each have found the group empty. It asks through a new client, since
+  /// librdkafka would keep asking a coordinator that has moved.
   Result<void> Accept(const Listener& listener) {
-    const GroupFacts group = LEVADA_TRY(DescribeGroup(*client_, settings_.group));
+    Result<std::unique_ptr<Client>> asker = ConnectForGroup(client_->cluster(), settings_.group);
+    if (!asker) return std::move(asker).error().As(ErrorKind::kTransient);
+    const GroupFacts group = LEVADA_TRY(DescribeGroup(**asker, settings_.group));
     if (!group.is_stable && has_subscribed_) return {};  // Another share will come.
     if (const Result<void> checked = CheckForStrangers(group, settings_, lineage_); !checked) {
       if (!has_accepted_) return checked;
