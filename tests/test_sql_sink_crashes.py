@@ -10,7 +10,7 @@ import pytest
 
 from harness.databases import ERRORS, Database, MySqlDatabase, PostgresDatabase, on
 from harness.levada import Levada, LiveLevada
-from harness.mysql_server import MySqlServer
+from harness.mysql_server import HOST, MySqlServer
 from harness.postgres_server import PostgresServer
 from harness.processes import wait_until
 from sql_targets import assert_mirrors, attempt, sync
@@ -163,6 +163,25 @@ def test_the_target_may_crash(levada: Levada, new_db: NewDb, engine: str) -> Non
         await_marker(source, target, 101)
         assert_mirrors(source, target)
         live.terminate().check()
+
+
+def test_it_follows_a_switchover_of_the_target(levada: Levada, new_db: NewDb) -> None:
+    source = new_db("mysql")
+    source.execute(*TABLES)
+    with MySqlServer("8.4") as first, MySqlServer("8.4") as second:
+        second.replicate_from(first)
+        target = MySqlDatabase.create(first)
+        both = target.url().replace(f":{first.port}", f":{first.port},{HOST}:{second.port}")
+        live = levada.follow(source.url(), "--to", both)
+        await_marker(source, target, 1)
+        first.execute("SET GLOBAL super_read_only = ON")
+        second.catch_up_with(first)
+        second.stop_replicating()
+        source.execute("INSERT INTO bag VALUES (1)")
+        arrived = f"SELECT * FROM {target.home}.bag"
+        wait_until(lambda: second.query(arrived) or not live.process.running, "the row")
+        live.terminate().check()
+        assert (first.query(arrived), second.query(arrived)) == ([], [(1,)])
 
 
 @on("sqlite")

@@ -129,8 +129,23 @@ def stored(target: Database, kind: str, column: str, row: int) -> Any:
 def test_every_type_crosses_between_every_pair(
     levada: Levada, new_db: NewDb, db: Database, origin: str
 ) -> None:
-    source = new_db(origin)
-    samples = SAMPLES[origin]
+    assert_crosses(levada, new_db(origin), db, SAMPLES[origin], rows=7)
+
+
+@on("mysql", "mariadb")
+@pytest.mark.parametrize("origin", ENGINES)
+def test_every_type_crosses_as_a_parameter(levada: Levada, new_db: NewDb, db: Database, origin: str) -> None:
+    """MySQL gets only a large batch in prepared statements, and only if no integer is beyond 63 bits."""
+    samples = {
+        kind: some for kind, some in SAMPLES[origin].items() if kind not in ("bigint unsigned", "bit(64)")
+    }
+    assert_crosses(levada, new_db(origin), db, samples, rows=256)
+
+
+def assert_crosses(
+    levada: Levada, source: Database, db: Database, samples: dict[str, list[Any]], rows: int
+) -> None:
+    origin = source.engine
     for database in (source, db):
         if database.engine != "sqlite":
             database.execute(
@@ -139,7 +154,7 @@ def test_every_type_crosses_between_every_pair(
     source.execute(
         f"CREATE TABLE t (id int PRIMARY KEY, {', '.join(f'c{i} {kind}' for i, kind in enumerate(samples))})"
     )
-    for row in range(7):
+    for row in range(rows):
         values = [
             literal(source, kind, some[row]) if row < len(some) else "NULL" for kind, some in samples.items()
         ]

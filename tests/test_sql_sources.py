@@ -202,6 +202,18 @@ def test_a_refused_login_is_told_from_a_server_that_is_away(levada, db):
     away = refusal(levada, f"postgres://u:hush@127.0.0.1:{free_port()}/d?capture=copy", status=1)
     assert "server is running" in away
     assert "hush" not in away
+    second = db.url(capture="copy", user="nobody").replace("@", f"@127.0.0.1:{free_port()},")
+    assert '"nobody" does not exist' in refusal(levada, second)
+
+
+@on("postgres")
+def test_the_servers_limit_on_transactions_does_not_end_a_copy(levada, db):
+    db.execute(
+        "CREATE TABLE t AS SELECT n AS id FROM generate_series(1, 3) n", "ALTER TABLE t ADD PRIMARY KEY (id)"
+    )
+    db.execute(f"ALTER DATABASE {db.database} SET transaction_timeout = '2s'")
+    slow = "SELECT id, pg_sleep(1)::text AS slept FROM t"
+    assert len(levada.once(db.url(capture="copy", query=slow, key="id")).records) == 3
 
 
 @on("postgres")

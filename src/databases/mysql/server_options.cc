@@ -7,6 +7,11 @@
 namespace levada::mysql {
 namespace {
 
+bool TakesWrites(sql::Session& session) {
+  const auto answer = session.Query("SELECT CONCAT(@@read_only) IN ('0', 'OFF')");
+  return answer && answer->at(0).at(0) == "1";
+}
+
 class MySqlDatabase final : public sql::Database {
  public:
   MySqlDatabase(std::vector<ConnectOptions> hosts, std::string home, sql::Role role)
@@ -19,6 +24,7 @@ class MySqlDatabase final : public sql::Database {
   [[nodiscard]] Result<std::unique_ptr<sql::Session>> Connect(const std::stop_token& stop) const override {
     for (const ConnectOptions& host : std::span(hosts_).first(hosts_.size() - 1)) {
       auto session = OpenSession(host, home_, role_, stop);
+      if (session && role_ == sql::Role::kSink && !TakesWrites(**session)) continue;
       if (session || session.error().kind() != ErrorKind::kTransient) return session;
     }
     return OpenSession(hosts_.back(), home_, role_, stop);

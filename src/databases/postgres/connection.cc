@@ -25,7 +25,8 @@ constexpr std::string_view kSessionSettings =
     "SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET IntervalStyle = postgres; SET extra_float_digits "
     "= 3;"
     "SET bytea_output = hex; SET standard_conforming_strings = on; SET statement_timeout = 0;"
-    "SET idle_in_transaction_session_timeout = 0; SET default_transaction_isolation = 'read committed'";
+    "SET idle_in_transaction_session_timeout = 0; SET default_transaction_isolation = 'read committed';"
+    "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'transaction_timeout'";
 
 /// Gives a condition that picks this session from pg_stat_activity. Its pid alone may be another's later.
 constexpr std::string_view kIdentify =
@@ -45,8 +46,9 @@ ErrorKind KindOfError(std::string_view state) {
   const auto is_among = [&](std::initializer_list<std::string_view> starts) {
     return std::ranges::any_of(starts, [&](std::string_view start) { return state.starts_with(start); });
   };
-  // The connection, a conflict of transactions, the server's shutdown or lack of connections, a lock.
-  if (is_among({"08", "40", "57", "53300", "55P03"})) return ErrorKind::kTransient;
+  // The connection, a conflict of transactions, the server's shutdown or lack of connections, a lock, a
+  // server that was made read-only.
+  if (is_among({"08", "40", "57", "25006", "53300", "55P03"})) return ErrorKind::kTransient;
   if (is_among({"28", "42501"})) return ErrorKind::kConfig;
   return is_among({"22", "23502"}) ? ErrorKind::kBadData : ErrorKind::kFailed;
 }
@@ -71,7 +73,11 @@ std::uint64_t RowsOf(const Reply& reply) {
 
 /// libpq gives no code for a failure to connect. A server that answers, and is not full, refuses the login.
 Error Refusal(PGconn* handle, const char* const* names, const char* const* values) {
-  const std::string_view message = FirstLine(PQerrorMessage(handle));
+  // There is a line for each address that was tried, and a server's answer says more than a silence.
+  const std::vector<std::string_view> lines = SplitList(PQerrorMessage(handle), '\n');
+  const auto answer = std::ranges::find_if(
+      lines, [](std::string_view line) { return line.contains("FATAL") || line.contains("fe_sendauth"); });
+  const std::string_view message = answer != lines.end() ? *answer : FirstLine(PQerrorMessage(handle));
   // One that was starting or stopping may be ready again by the time of the ping.
   const bool is_passing = message.contains("too many") || message.contains("connection slots") ||
                           message.contains("the database system is") ||

@@ -14,6 +14,8 @@ namespace {
 /// Of the values in one statement. Even twice over and in hexadecimal, they fit MySQL 5.7's packet of 4 MiB.
 constexpr std::size_t kStatementBytes = 512 << 10;
 
+constexpr std::size_t kFewestBound = 256;
+
 /// How many of the first rows go into a statement that spells each of `fields` so many times. At least one.
 std::size_t Portion(Rows rows, std::size_t most, const Fields& fields, std::size_t times = 1) {
   std::size_t count = 0;
@@ -140,6 +142,8 @@ Result<void> Statements::InsertBound(Rows rows, std::string_view tail) {
   std::string sql;
   std::size_t rows_in_sql = 0;
   while (!rows.empty()) {
+    // One round trip, where powers of two would take several, and as many again to prepare.
+    if (server_.is_mysql() && rows.size() < std::min(most, kFewestBound)) return InsertSpelled(rows, tail);
     const Rows some = Take(rows, std::bit_floor(Portion(rows, most, fields)));
     if (HasHugeInteger(some, fields)) {
       LEVADA_TRY(InsertSpelled(some, tail));

@@ -19,6 +19,7 @@ constexpr auto kLongestEviction = 10min;
 
 /// Enough statements wait to keep the server busy while the next changes are gathered.
 constexpr std::size_t kMemoryPerBytePosted = 64;
+constexpr std::size_t kMemoryPerByteCached = 8;
 
 struct OwnTable {
   std::string_view name;
@@ -118,6 +119,10 @@ Result<std::unique_ptr<Tenure>> Tenure::Take(const Database& database, const Sin
   Server server = LEVADA_TRY(Server::Of(*session));
   // DDL that waited for a paused member would keep this one from fencing it, and hold up the table's readers.
   if (settings.shared && server.is_mysql()) LEVADA_TRY(session->Execute("SET SESSION lock_wait_timeout = 5"));
+  // With its usual 2 MB, scattered keys make SQLite write a page for each row. A negative size is in KiB.
+  if (server.is_sqlite())
+    LEVADA_TRY(session->Execute(
+        fmt::format("PRAGMA cache_size = -{}", settings.memory / kMemoryPerByteCached >> 10)));
   std::unique_ptr<Tenure> tenure(new Tenure(std::move(session), std::move(server), settings));
   tenure->epoch_ = title.epoch;
   if (title.epoch) {

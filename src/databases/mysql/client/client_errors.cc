@@ -9,6 +9,7 @@ namespace {
 // MySQL's own, which MariaDB's headers lack.
 constexpr unsigned kServerOffline = 3032;
 constexpr unsigned kUserLockDeadlock = 3058;
+constexpr unsigned kRolledBackByGroup = 3101;
 constexpr unsigned kAccountLocked = 3118;
 constexpr unsigned kSecureTransportRequired = 3159;
 constexpr unsigned kSessionKilled = 3169;
@@ -40,8 +41,14 @@ ErrorKind KindOfError(unsigned code) {
     case ER_NET_WRITE_INTERRUPTED:
     case ER_LOCK_WAIT_TIMEOUT:
     case ER_LOCK_DEADLOCK:
+    case ER_LOCK_ABORTED:
     case ER_TABLE_DEF_CHANGED:
+    case ER_WARN_I_S_SKIPPED_TABLE:  // A table is described while another session alters it.
     case ER_NEED_REPREPARE:
+    case ER_OPTION_PREVENTS_STATEMENT:  // read_only, as in a switchover.
+    case ER_READ_ONLY_MODE:
+    case ER_UNKNOWN_COM_ERROR:  // A Galera node that is not in sync.
+    case kRolledBackByGroup:
     case kServerOffline:
     case kUserLockDeadlock:
     case kSessionKilled:
