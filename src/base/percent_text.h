@@ -19,4 +19,12 @@ inline std::string PercentDecoded(std::string_view text) {
   return decoded;
 }
 
+/// `text` with '%' and each character of `reserved` as %XX.
+inline std::string PercentEncoded(std::string_view text, std::string_view reserved) {
+  std::string encoded;
+  for (const char c : text)
+    encoded += c == '%' || reserved.contains(c) ? "%" + ToHex({&c, 1}) : std::string(1, c);
+  return encoded;
+}
+
 }  // namespace levada

@@ -26,6 +26,18 @@ std::vector<std::string_view> SplitList(std::string_view text, char separator) {
   return parts;
 }
 
+std::string Enclosed(std::string_view text, char quote, std::string_view doubled) {
+  std::string quoted(1, quote);
+  for (const char c : text) quoted.append(c == quote || doubled.contains(c) ? 2 : 1, c);
+  return quoted + quote;
+}
+
+std::string QuotedLabels(const std::vector<std::string>& labels) {
+  std::string list;
+  for (const std::string& label : labels) list += (list.empty() ? "" : ",") + Enclosed(label, '\'', "\\");
+  return list;
+}
+
 std::string AsciiLower(std::string_view text) {
   std::string lower(text);
   std::ranges::transform(lower, lower.begin(), Lower);

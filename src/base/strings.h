@@ -18,6 +18,19 @@ std::optional<T> ParseNumber(std::string_view text) {
 
 std::string_view TrimSpace(std::string_view text);
 
+/// Removes `prefix` from `text` if it is there.
+inline bool Consume(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+/// `text` between two of `quote`, with that and each character of `doubled` written twice.
+std::string Enclosed(std::string_view text, char quote, std::string_view doubled = {});
+
+/// As MySQL lists the labels of an ENUM or a SET.
+std::string QuotedLabels(const std::vector<std::string>& labels);
+
 /// The parts of `text` between separators, trimmed, less the empty ones.
 std::vector<std::string_view> SplitList(std::string_view text, char separator);
 

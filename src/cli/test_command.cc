@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <ranges>
 
+#include "base/printable.h"
 #include "cli/testing/trial.h"
 
 namespace levada::cli {
@@ -36,15 +37,6 @@ Result<std::string> TryOnItsPipeline(const TestCase& test, const std::vector<Pip
             fmt::join(pipelines | std::views::transform(&PipelineSpec::name), ", "));
 }
 
-/// A control character in a record would act on the terminal, and hide the very difference.
-std::string Visible(std::string_view line) {
-  std::string shown;
-  for (const unsigned char c : line) {
-    shown += c < ' ' || c == 0x7F ? fmt::format("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
-  }
-  return shown;
-}
-
 ExitStatus Refuse(const Problems& problems) {
   for (const Error& problem : problems.errors()) log::Report(problem);
   return ExitStatus::kBadConfig;
@@ -67,9 +59,9 @@ Result<ExitStatus> RunTests(std::span<const Setting> documents, const RunCommand
     const bool passed = difference && difference->empty();
     if (!passed) ++failed;
     fmt::println("{:6} {}{}{}", passed ? "ok" : "FAILED", test.place, test.name.empty() ? "" : ": ",
-                 Visible(test.name));
+                 Printable(test.name));
     for (const std::string& line : testing::LinesOf(difference.value_or("")))
-      fmt::println("    {}", Visible(line));
+      fmt::println("    {}", Printable(line));
   }
   fmt::println("{} passed, {} failed", cases.size() - failed, failed);
   if (std::fflush(stdout) == EOF) return FailWithErrno("writing to", "standard output");

@@ -20,13 +20,6 @@
 namespace levada::sql {
 namespace {
 
-/// `text` between two of `quote`, with each character of `doubled` written twice.
-std::string Enclosed(std::string_view text, char quote, std::string_view doubled) {
-  std::string quoted(1, quote);
-  for (const char c : text) quoted.append(doubled.contains(c) ? 2 : 1, c);
-  return quoted + quote;
-}
-
 template <typename Write>
 std::string Written(const Write& write) {
   std::array<char, kMaxNumberText + 32> text{};
@@ -147,7 +140,7 @@ std::string_view MySqlCast(const Column& column) {
 }  // namespace
 
 std::string QuoteName(Engine engine, std::string_view name) {
-  return engine == Engine::kMySql ? mysql::QuoteName(name) : Enclosed(name, '"', "\"");
+  return engine == Engine::kMySql ? mysql::QuoteName(name) : Enclosed(name, '"');
 }
 
 std::string QuoteName(Engine engine, const TableName& table) {
@@ -162,8 +155,8 @@ Result<std::string> QuoteText(Engine engine, std::string_view text) {
   if (engine == Engine::kMySql && (has_nul || has_backslash)) return mysql::QuoteText(text);
   if (engine == Engine::kSqlite && has_nul) return fmt::format("CAST(x'{}' AS TEXT)", ToHex(text));
   if (has_nul) return Fail(ErrorKind::kBadData, "PostgreSQL cannot hold text with a NUL character");
-  if (engine == Engine::kPostgres && has_backslash) return "E" + Enclosed(text, '\'', "'\\");
-  return Enclosed(text, '\'', "'");
+  if (engine == Engine::kPostgres && has_backslash) return "E" + Enclosed(text, '\'', "\\");
+  return Enclosed(text, '\'');
 }
 
 Result<std::string> QuoteValue(Engine engine, const TableRows& rows, std::size_t image, std::size_t column) {

@@ -6,6 +6,7 @@
 #include "base/guarded.h"
 #include "base/log.h"
 #include "engine/progress/run_progress.h"
+#include "engine/saved_position.h"
 
 namespace levada {
 namespace {
@@ -14,12 +15,6 @@ namespace {
 /// this many intervals, up to a limit.
 constexpr int kQuietIntervals = 20;
 constexpr std::chrono::milliseconds kLongestQuiet{2000};
-
-bool SamePosition(const Checkpoint& a, const Checkpoint& b) {
-  return a.splits == b.splits && std::ranges::equal(a.blobs, b.blobs, [](const auto& x, const auto& y) {
-           return x.first == y.first && x.second->hash == y.second->hash;
-         });
-}
 
 }  // namespace
 

@@ -78,10 +78,6 @@ Result<void> Retype(Column& kept, const Column* source, const SchemaChangePolicy
   return {};
 }
 
-bool SameShape(const TableSchema& a, const TableSchema& b) {
-  return a.name == b.name && a.columns == b.columns && a.key == b.key && a.foreign_keys == b.foreign_keys;
-}
-
 }  // namespace
 
 std::string format_as(const Difference& difference) {

@@ -97,6 +97,14 @@ struct TableSchema {
 
 using SchemaPtr = std::shared_ptr<const TableSchema>;
 
+inline bool SameButForName(const TableSchema& a, const TableSchema& b) {
+  return a.columns == b.columns && a.key == b.key && a.foreign_keys == b.foreign_keys;
+}
+
+inline bool SameShape(const TableSchema& a, const TableSchema& b) {
+  return a.name == b.name && SameButForName(a, b);
+}
+
 /// Bytes that one value of `column` takes in its Arrow array; 0 if that varies.
 std::size_t FixedWidth(const Column& column);
 

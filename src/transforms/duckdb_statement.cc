@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/byte_reader.h"
+#include "base/strings.h"
 #include "transforms/duckdb_input.h"
 
 namespace levada::transforms::duckdb {
@@ -18,12 +19,6 @@ constexpr std::array kSettings{
 /// Only when it is set in this way does the first leave DuckDB its directory for spills.
 constexpr std::array kFirstStatements{"SET enable_external_access = false", "SET GLOBAL TimeZone = 'UTC'",
                                       "SET GLOBAL Calendar = 'gregorian'", "SET lock_configuration = true"};
-
-std::string Quote(std::string_view text, char quote) {
-  std::string quoted(1, quote);
-  for (const char c : text) quoted.append(c == quote ? 2 : 1, c);
-  return quoted + quote;
-}
 
 /// Takes over text that DuckDB allocated, or null.
 std::string Adopt(char* text) {
@@ -42,8 +37,8 @@ std::string Tidy(std::string_view message) {
 
 }  // namespace
 
-std::string QuoteName(std::string_view name) { return Quote(name, '"'); }
-std::string QuoteText(std::string_view text) { return Quote(text, '\''); }
+std::string QuoteName(std::string_view name) { return Enclosed(name, '"'); }
+std::string QuoteText(std::string_view text) { return Enclosed(text, '\''); }
 
 ResultVector::ResultVector(Vector* vector)
     : values_(static_cast<const char*>(Call().vector_get_data(vector))),

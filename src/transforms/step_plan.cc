@@ -136,8 +136,4 @@ Result<void> CheckStaysHidden(const Step& step, const SchemaChange& change) {
   return {};
 }
 
-bool SameShape(const TableSchema& a, const TableSchema& b) {
-  return a.name == b.name && a.columns == b.columns && a.key == b.key && a.foreign_keys == b.foreign_keys;
-}
-
 }  // namespace levada::transforms

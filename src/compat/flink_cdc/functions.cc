@@ -92,12 +92,6 @@ std::optional<std::string_view> Find(std::span<const Pair> table, std::string_vi
   return found == table.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::string Quote(std::string_view text, char quote) {
-  std::string quoted(1, quote);
-  for (const char c : text) quoted.append(c == quote ? 2 : 1, c);
-  return quoted + quote;
-}
-
 /// A column's type is not known here. An instant is shown in the zone, and a wall-clock time stays as it is.
 std::string LocalTime(std::string_view value, const Scope& scope) {
   if (scope.zone == "UTC") return fmt::format("CAST({} AS TIMESTAMP)", value);
@@ -146,8 +140,8 @@ Result<std::string> Fill(std::string_view sql, std::span<const Operand> argument
 
 }  // namespace
 
-std::string QuoteText(std::string_view text) { return Quote(text, '\''); }
-std::string QuoteName(std::string_view name) { return Quote(name, '"'); }
+std::string QuoteText(std::string_view text) { return Enclosed(text, '\''); }
+std::string QuoteName(std::string_view name) { return Enclosed(name, '"'); }
 
 std::optional<std::string> TranslateWord(std::string_view word, const Scope& scope) {
   if (const auto metadata = Find(kMetadata, word)) return std::string(*metadata);

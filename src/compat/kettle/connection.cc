@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "base/percent_text.h"
 #include "base/strings.h"
 #include "compat/kettle/password.h"
 #include "config/url.h"
@@ -190,12 +191,7 @@ Result<Connection> Interpret(Saved saved, const Variables& variables) {
   return connection;
 }
 
-std::string EscapeForUrl(std::string_view path) {
-  std::string escaped;
-  for (const char c : path)
-    escaped += std::string_view("%?@").contains(c) ? "%" + ToHex({&c, 1}) : std::string(1, c);
-  return escaped;
-}
+std::string EscapeForUrl(std::string_view path) { return PercentEncoded(path, "?@"); }
 
 }  // namespace
 

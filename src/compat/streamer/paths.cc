@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "base/percent_text.h"
 #include "base/strings.h"
 #include "storage/small_file.h"
 
@@ -39,11 +40,7 @@ std::string FolderUrlOf(const std::string& path) {
 }
 
 std::string Escaped(std::string_view text, std::string_view reserved) {
-  std::string escaped;
-  for (const char c : text) {
-    escaped += c == '%' || reserved.contains(c) ? "%" + ToHex({&c, 1}) : std::string(1, c);
-  }
-  return escaped;
+  return PercentEncoded(text, reserved);
 }
 
 }  // namespace levada::compat::streamer

@@ -6,6 +6,7 @@
 #include <array>
 #include <vector>
 
+#include "base/percent_text.h"
 #include "base/strings.h"
 
 namespace levada::tail {
@@ -32,19 +33,6 @@ std::string Escape(std::string_view path) {
     }
   }
   return text;
-}
-
-std::string Unescape(std::string_view text) {
-  std::string path;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '%') {
-      path += FromHex(text.substr(i + 1, 2)).value_or("");
-      i += 2;
-    } else {
-      path += text[i];
-    }
-  }
-  return path;
 }
 
 }  // namespace
@@ -110,8 +98,8 @@ Result<Position> Position::Parse(std::string_view text) {
   if (!well_formed || place > static_cast<std::uint64_t>(lines::Within::kLongRecord))
     return Fail(ErrorKind::kBadData, "a file's saved position is malformed");
 
-  Position position{.first_path = Unescape(words.back() == "=" ? words[kNumbers] : words.back()),
-                    .path = Unescape(words[kNumbers]),
+  Position position{.first_path = PercentDecoded(words.back() == "=" ? words[kNumbers] : words.back()),
+                    .path = PercentDecoded(words[kNumbers]),
                     .id = {.inode = inode, .birth = TimeOf(birth)},
                     .modified = TimeOf(changed),
                     .mark = {offset, first_line, head, recent},

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "engine/dead_letter_text.h"
+#include "engine/progress/tally.h"
 #include "engine/spread/channel.h"
 #include "engine/spread/messages.h"
 #include "engine/spread/spread_writer.h"
@@ -13,14 +14,6 @@ namespace {
 constexpr std::uint64_t kSampleRows = 4096;
 /// About what a parcel weighs for each byte of a file.
 constexpr double kWeightPerByte = 4;
-
-std::uint64_t RowsIn(const ChangeBatch& batch) {
-  std::uint64_t rows = 0;
-  for (const Entry& entry : batch.entries) {
-    if (const auto* run = std::get_if<RowRun>(&entry)) rows += run->changes;
-  }
-  return rows;
-}
 
 Result<void> SendBlock(std::uint32_t shard, std::string_view block) {
   return channel::Send(static_cast<std::int32_t>(shard), block);
@@ -56,14 +49,14 @@ class SplitReader {
  private:
   Result<void> Take(Parcel& parcel) {
     ChangeBatch batch = LEVADA_TRY(parcel.decode());
-    read_ += RowsIn(batch) + batch.rejects.size();
+    read_ += progress::CountRows(batch) + batch.rejects.size();
     weight_ += static_cast<double>(parcel.weight);
     LEVADA_TRY(TakeRejects(batch));
     for (const auto& transform : pipeline_.transforms) {
       batch = LEVADA_TRY(transform->Apply(std::move(batch)));
       LEVADA_TRY(TakeRejects(batch));
     }
-    const std::uint64_t rows = RowsIn(batch);
+    const std::uint64_t rows = progress::CountRows(batch);
     LEVADA_TRY(dealer_.Deal(batch));
     report_.rows += rows - batch.rejects.size();
     return TakeRejects(batch);

@@ -8,6 +8,7 @@
 #include "formats/avro/container.h"
 #include "formats/avro/documents.h"
 #include "formats/avro/nested.h"
+#include "formats/avro/resolution.h"
 #include "formats/avro/row_reader.h"
 #include "formats/avro/row_writer.h"
 
@@ -26,7 +27,8 @@ void CheckColumns(const TableRows& rows) {
     ByteBuffer datum, document, again;
     if (!writer->Write(views, image, datum)) continue;
     ByteReader in(datum.view());
-    LEVADA_CHECK(DatumToDocument(**record, in, document) && in.empty());
+    const auto same = Resolution::Make(**record, **record, ExtraFields::kRefuse);
+    LEVADA_CHECK(same && same->ToDocument(in, document) && in.empty());
     LEVADA_CHECK(DocumentToDatum(**record, document.view(), again).has_value());
   }
   for (std::size_t i = 0; i < views.size(); ++i) {

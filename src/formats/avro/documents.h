@@ -14,9 +14,6 @@
 /// floats that JSON lacks are "NaN", "Infinity" and "-Infinity".
 namespace levada::avro {
 
-/// Takes one datum from `in` and appends its document. For many datums, keep a Resolution.
-Result<void> DatumToDocument(const Type& type, ByteReader& in, ByteBuffer& out);
-
 /// Appends the datum of a document, whose members may be in any order. One that is missing has its default,
 /// or is null; one that the type lacks is an error. A union takes the first branch that fits, or the one
 /// that a wrapper names, as in {"long":1}.

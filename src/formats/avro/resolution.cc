@@ -37,13 +37,6 @@ bool Promotes(const Type& from, const Type& to) {
   return to.kind == kBytes && (from.kind == kString || from.kind == kFixed);
 }
 
-Resolution Skipping(const Type& type) {
-  Resolution skip{.from = &type};
-  for (const Field& field : type.fields) skip.children.push_back(Skipping(*field.type));
-  for (const TypePtr& child : type.children) skip.children.push_back(Skipping(*child));
-  return skip;
-}
-
 Result<void> MatchFields(Resolution& record, ExtraFields extra) {
   const std::vector<Field>& wanted = record.to->fields;
   std::map<std::string_view, std::size_t> places;
@@ -57,7 +50,7 @@ Result<void> MatchFields(Resolution& record, ExtraFields extra) {
     const auto place = places.find(field.name);
     if (place == places.end() || record.sources[place->second]) {
       if (extra == ExtraFields::kRefuse) return NotInSchema(field.name);
-      record.children.push_back(Skipping(*field.type));
+      record.children.push_back({.from = field.type.get()});
       record.in_order = false;
       continue;
     }
@@ -106,26 +99,12 @@ Result<void> ForEachItem(const Type& type, ByteReader& in, const TakeItem& take)
   return in.ok() ? Result<void>() : CutShort();
 }
 
-Result<void> Skip(const Resolution& any, ByteReader& in) {
-  const Resolution& value = *LEVADA_TRY(any.Choose(in));
-  if (Leaf leaf; value.from->is_leaf()) {
-    std::ignore = ReadLeaf(*value.from, in, leaf);  // What it holds does not matter.
-    return in.ok() ? Result<void>() : CutShort();
-  }
-  if (value.from->kind != Kind::kRecord) {
-    return ForEachItem(*value.from, in,
-                       [&](std::string_view /*name*/) { return Skip(value.children[0], in); });
-  }
-  for (const Resolution& field : value.children) LEVADA_TRY(Skip(field, in));
-  return {};
-}
-
 Result<void> RecordToDocument(const Resolution& record, ByteReader& in, ByteBuffer& out) {
   std::vector<ByteReader> starts;
   if (!record.in_order) {
     for (const Resolution& field : record.children) {
       starts.push_back(in);
-      LEVADA_TRY(Skip(field, in));
+      LEVADA_TRY(SkipDatum(*field.from, in));
     }
   }
   for (std::size_t i = 0; i < record.sources.size(); ++i) {
@@ -197,7 +176,7 @@ Result<void> Resolution::ToLeaf(ByteReader& in, Leaf& leaf) const {
 }
 
 Result<void> Resolution::ToDocument(ByteReader& in, ByteBuffer& out) const {
-  if (to == nullptr) return Skip(*this, in);
+  if (to == nullptr) return SkipDatum(*from, in);
   if (out.size() > kMaxDocumentBytes) return Fail(kBadData, "its JSON is over {} bytes", kMaxDocumentBytes);
   const Resolution& value = *LEVADA_TRY(Choose(in));
   const Type& type = *value.to;
@@ -218,10 +197,20 @@ Result<void> Resolution::ToDocument(ByteReader& in, ByteBuffer& out) const {
   return {};
 }
 
-Result<void> SkipDatum(const Type& type, ByteReader& in) { return Skip(Skipping(type), in); }
-
-Result<void> DatumToDocument(const Type& type, ByteReader& in, ByteBuffer& out) {
-  return LEVADA_TRY(Resolution::Make(type, type, ExtraFields::kRefuse)).ToDocument(in, out);
+Result<void> SkipDatum(const Type& type, ByteReader& in) {
+  if (type.kind == Kind::kUnion) {
+    const auto index = static_cast<std::size_t>(ReadLong(in));
+    if (!in.ok() || index >= type.children.size()) return CutShort();
+    return SkipDatum(*type.children[index], in);
+  }
+  if (Leaf leaf; type.is_leaf()) {
+    std::ignore = ReadLeaf(type, in, leaf);  // What it holds does not matter.
+    return in.ok() ? Result<void>() : CutShort();
+  }
+  if (type.kind != Kind::kRecord)
+    return ForEachItem(type, in, [&](std::string_view /*name*/) { return SkipDatum(type.item(), in); });
+  for (const Field& field : type.fields) LEVADA_TRY(SkipDatum(*field.type, in));
+  return {};
 }
 
 }  // namespace levada::avro

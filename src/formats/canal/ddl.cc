@@ -218,11 +218,7 @@ std::optional<Ddl> Classify(std::string_view sql, std::string_view default_datab
   return Classifier(sql, default_database).Run();
 }
 
-std::string Quoted(std::string_view name) {
-  std::string quoted = "`";
-  for (const char c : name) quoted.append(c == '`' ? 2 : 1, c);
-  return quoted + "`";
-}
+std::string Quoted(std::string_view name) { return Enclosed(name, '`'); }
 
 std::string Quoted(const TableName& name) { return Quoted(name.database) + "." + Quoted(name.table); }
 

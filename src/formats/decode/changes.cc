@@ -194,9 +194,12 @@ class ChangeDecoder final : public Decoder {
 }  // namespace
 
 JsonObject Overlaid(JsonObject after, const JsonObject& old) {
+  std::ptrdiff_t last = 0;  // Both are usually in the table's order.
   for (const auto& member : old.members) {
-    const auto same =
-        std::ranges::find(after.members, member.first, [](const auto& other) { return other.first; });
+    const auto is_same = [&](const auto& other) { return other.first == member.first; };
+    auto same = std::find_if(after.members.begin() + last, after.members.end(), is_same);
+    if (same == after.members.end()) same = std::ranges::find_if(after.members, is_same);
+    last = same - after.members.begin();
     if (same == after.members.end()) {
       after.members.push_back(member);
     } else {

@@ -8,13 +8,6 @@
 namespace levada::mysql {
 namespace {
 
-/// Removes `prefix` from `text` if it is there. The server writes these statements itself, in one spelling.
-bool Consume(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
-
 /// The quotes depend on session settings, which may change within a transaction.
 std::string SavepointName(std::string_view text) {
   std::string name = AsciiLower(text);

@@ -29,16 +29,6 @@ std::optional<int> LengthOf(const Column& column) {
   });
 }
 
-std::string LabelList(const std::vector<std::string>& labels) {
-  std::string list;
-  for (const std::string& label : labels) {
-    list += list.empty() ? "'" : ",'";
-    for (const char c : label) list.append(c == '\'' || c == '\\' ? 2 : 1, c);
-    list += '\'';
-  }
-  return list;
-}
-
 /// `longest` is the limit beyond which text and bytes are kept outside the row.
 std::string MySqlType(const Column& column, bool are_records, int longest) {
   constexpr auto kIntegers = std::to_array<std::string_view>({"tinyint", "smallint", "int", "bigint"});
@@ -69,7 +59,7 @@ std::string MySqlType(const Column& column, bool are_records, int longest) {
     case kEnum:
     case kSet:
       if (column.labels.empty()) return "longtext";
-      return fmt::format("{}({})", column.type == kEnum ? "enum" : "set", LabelList(column.labels));
+      return fmt::format("{}({})", column.type == kEnum ? "enum" : "set", QuotedLabels(column.labels));
     case kJson:
       return "json";
     case kGeometry:

@@ -11,10 +11,6 @@
 namespace levada::sql {
 namespace {
 
-bool HaveSameShape(const TableSchema& a, const TableSchema& b) {
-  return a.columns == b.columns && a.key == b.key && a.foreign_keys == b.foreign_keys;
-}
-
 /// Tells whether an ALTER TABLE has run. It leaves out the table's options, such as its next AUTO_INCREMENT.
 Result<std::string> Fingerprint(Session& session, const TableName& table) {
   const std::string definition = LEVADA_TRY(MySqlDefinition(session, table));
@@ -56,7 +52,7 @@ TableWriter* Tables::ReadyWriter(const Edits& edits) {
   if (table.holding && table.holding->of_records != edits.are_records) return nullptr;
   if (table.bound != edits.source) {
     const bool is_same_source = edits.are_records || table.bound->name == edits.source->name;
-    if (!is_same_source || !HaveSameShape(*table.bound, *edits.source)) return nullptr;
+    if (!is_same_source || !SameButForName(*table.bound, *edits.source)) return nullptr;
     table.bound = edits.source;
   }
   return table.writer.get();
@@ -189,9 +185,8 @@ Result<bool> Tables::ShapeAlone(const TableName& name, Reshape reshape, bool are
 Result<void> Tables::Create(Table& table, const TableName& name, const Design& design,
                             const SchemaPtr& source, bool are_records) {
   // An empty table does no harm if this transaction is undone, so MySQL makes it beside that.
-  const std::unique_ptr<Session> beside =
-      server_.is_mysql() ? LEVADA_TRY(ConnectToWrite(database_)) : nullptr;
-  LEVADA_TRY(CreateTable(beside ? *beside : tenure_.reader(), server_, name, design));
+  if (server_.is_mysql() && !beside_) beside_ = LEVADA_TRY(ConnectToWrite(database_));
+  LEVADA_TRY(CreateTable(beside_ ? *beside_ : tenure_.reader(), server_, name, design));
   return Remember(
       table,
       {.target = name, .source = source, .of_records = are_records, .is_made = true, .key = design.key});

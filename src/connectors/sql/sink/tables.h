@@ -90,6 +90,7 @@ class Tables {
   std::map<TableName, Table> tables_;  ///< By their folded names in the target.
   std::vector<TableWriter*> busy_;     ///< Those that may hold changes.
   TableWriter* ordered_ = nullptr;     ///< The last that was given any, of those with foreign keys.
+  std::unique_ptr<Session> beside_;    ///< Makes MySQL's tables.
   bool may_commit_ = false;
 };
 

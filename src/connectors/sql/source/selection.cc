@@ -18,10 +18,6 @@ namespace {
 
 constexpr std::string_view kOwnPrefix = "levada_";
 
-bool SameSchema(const TableSchema& a, const TableSchema& b) {
-  return a.columns == b.columns && a.key == b.key && a.foreign_keys == b.foreign_keys;
-}
-
 /// `relation` less the rows of which `condition` holds.
 std::string FromUnless(Engine engine, const Relation& relation, std::string_view condition) {
   std::vector<std::string> names;
@@ -55,7 +51,7 @@ class ChosenRelations final : public Selection {
       relation.schema = LEVADA_TRY(Keyed(relation.schema));
       if (!wanted_.unless.empty()) relation.from = FromUnless(session.engine(), relation, wanted_.unless);
       const auto known = schemas_.find(relation.schema->name);
-      if (known != schemas_.end() && SameSchema(*known->second, *relation.schema))
+      if (known != schemas_.end() && SameButForName(*known->second, *relation.schema))
         relation.schema = known->second;
       schemas[relation.schema->name] = relation.schema;
     }

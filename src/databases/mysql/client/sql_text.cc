@@ -6,11 +6,7 @@
 
 namespace levada::mysql {
 
-std::string QuoteName(std::string_view name) {
-  std::string quoted = "`";
-  for (const char c : name) quoted.append(c == '`' ? 2 : 1, c);
-  return quoted + "`";
-}
+std::string QuoteName(std::string_view name) { return Enclosed(name, '`'); }
 
 std::string QuoteName(std::string_view database, std::string_view table) {
   return QuoteName(database) + "." + QuoteName(table);

@@ -34,12 +34,6 @@ struct Node {
 /// The server's order of keys.
 std::pair<std::size_t, std::string_view> Rank(std::string_view key) { return {key.size(), key}; }
 
-bool Consume(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
-
 /// Takes N], last] or last-N] from `path`.
 std::optional<Leg> TakeCell(std::string_view& path) {
   const std::size_t end = path.find(']');

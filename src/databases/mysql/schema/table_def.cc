@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "base/strings.h"
 #include "databases/mysql/text/names.h"
 
 namespace levada::mysql {
@@ -53,16 +54,6 @@ constexpr auto kTypes = std::to_array<TypeFacts>({
 static_assert(kTypes.size() == std::to_underlying(SqlType::kInet6) + 1);
 
 const TypeFacts& FactsOf(SqlType type) { return kTypes.at(std::to_underlying(type)); }
-
-std::string QuotedLabels(const std::vector<std::string>& labels) {
-  std::string list;
-  for (const std::string& label : labels) {
-    list += list.empty() ? "'" : ",'";
-    for (const char c : label) list.append(c == '\'' || c == '\\' ? 2 : 1, c);
-    list += '\'';
-  }
-  return list;
-}
 
 /// What stands in brackets after the type's name, if anything does.
 std::string TypeArguments(const ColumnDef& column) {
