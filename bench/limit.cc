@@ -2,7 +2,7 @@
 // that decodes nothing. Prints the number of events or rows.
 //
 //   limit PORT dump BINLOG_FILE
-//   limit PORT scan DATABASE.TABLE
+//   limit PORT scan DATABASE.TABLE...
 
 #include <mysql.h>
 
@@ -29,6 +29,7 @@ size_t Scan(MYSQL* server, const std::string& table) {
   MYSQL_RES* result = mysql_use_result(server);
   size_t rows = 0;
   while (mysql_fetch_row(result) != nullptr) ++rows;
+  mysql_free_result(result);
   return rows;
 }
 
@@ -50,8 +51,8 @@ size_t Dump(MYSQL* server, const std::string& file) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 4) {
-    std::fputs("usage: limit PORT dump BINLOG_FILE | limit PORT scan DATABASE.TABLE\n", stderr);
+  if (argc < 4) {
+    std::fputs("usage: limit PORT dump BINLOG_FILE | limit PORT scan DATABASE.TABLE...\n", stderr);
     return 2;
   }
   MYSQL* server = mysql_init(nullptr);
@@ -61,7 +62,9 @@ int main(int argc, char** argv) {
   const int port = std::atoi(argv[1]);
   Require(mysql_real_connect(server, "127.0.0.1", "root", "", nullptr, port, nullptr, 0) != nullptr, server);
 
-  const size_t count = std::string(argv[2]) == "scan" ? Scan(server, argv[3]) : Dump(server, argv[3]);
+  size_t count = 0;
+  for (int i = 3; i < argc; ++i)
+    count += std::string(argv[2]) == "scan" ? Scan(server, argv[i]) : Dump(server, argv[i]);
   Require(mysql_errno(server) == 0, server);
   std::printf("%zu\n", count);
 }

@@ -5,7 +5,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pymysql
@@ -125,12 +126,18 @@ def _levada(
     return lambda **streams: session.levada.spawn("run", "--quiet", "--once", *ends, **streams)
 
 
-def _replicate(source: MySqlServer) -> float:
+@contextmanager
+def replica_of(source: MySqlServer) -> Iterator[tuple[MySqlServer, float]]:
+    """A new replica that has caught up, and the seconds that took."""
     with orders.new_server() as replica:
         start = time.monotonic()
         replica.replicate_from(source)
         replica.catch_up_with(source, timeout=1800)
-        seconds = time.monotonic() - start
+        yield replica, time.monotonic() - start
+
+
+def _replicate(source: MySqlServer) -> float:
+    with replica_of(source) as (replica, seconds):
         assert _digest(replica) == _digest(source), "the replica differs"
     print(f"  MySQL replica: {seconds:.2f} s", file=sys.stderr)
     return seconds

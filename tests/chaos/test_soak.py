@@ -33,7 +33,8 @@ PAIRINGS = [
 ]
 
 # How much more the last sixth of the time may hold than the second, by their medians. Memory is in MiB.
-ALLOWED_GROWTH = {"memory": memory_bound(6), "descriptors": 2, "threads": 1}
+# Descriptors rise by about eight and fall back every five minutes, which only a whole soak evens out.
+ALLOWED_GROWTH = {"memory": memory_bound(6), "descriptors": 2 if MINUTES >= 30 else 10, "threads": 1}
 
 
 def holdings(pid):
