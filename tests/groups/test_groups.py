@@ -206,6 +206,8 @@ def test_members_outlast_a_broker_restart(levada, destination):
         group = Group(levada, kafka, destination)
         members = [group.start(), group.start()]
         group.await_shares(3, 3)
+        # Only a member that has taken up its share can lose it.
+        wait_until(lambda: all("reading 3 " in member.stderr for member in members), "both to read")
         group.produce(600)
         kafka.kill()
         wait_until(lambda: all("silent" in member.stderr for member in members), "the sessions to end")
