@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <chrono>
 #include <optional>
-#include <sstream>
 
 #include "base/strings.h"
+#include "base/time_scanner.h"
 
 namespace levada::mysql {
 namespace {
@@ -20,17 +20,20 @@ std::optional<Instant> ParseTime(std::string_view text) {
   }
 
   // A MariaDB GTID has two dashes too, but this shape only in a domain that looks like a year.
-  constexpr std::string_view kDateShape = "2000-00-00";
-  if (text.size() < kDateShape.size() || text[4] != '-' || text[7] != '-') return std::nullopt;
-  std::string spelled(text.ends_with('Z') ? text.substr(0, text.size() - 1) : text);
-  std::ranges::replace(spelled, 'T', ' ');
-  for (const char* format : {"%F %T%Ez", "%F %T %Ez", "%F %T", "%F %R%Ez", "%F %R", "%F"}) {
-    std::istringstream in(spelled);
-    Instant time;
-    if (in >> std::chrono::parse(format, time) && in.peek() == std::istringstream::traits_type::eof())
-      return time;
+  constexpr int kLastYear = 9999;
+  TimeScanner in(text, TimeScanner::HourDigits::kOne);
+  const auto [year, month, day] = in.Date(kLastYear);
+  std::int64_t micros = 0;
+  if (in.Take('T') || in.Take(' ')) {
+    micros = in.Clock(23);
+    in.Take(' ');
+    micros -= in.Offset();
+  } else {
+    in.Take('Z');
   }
-  return std::nullopt;
+  const std::chrono::year_month_day date = std::chrono::year(year) / month / day;
+  if (!in.finished() || !date.ok() || in.scale() > TimeScanner::kMicrosScale) return std::nullopt;
+  return std::chrono::sys_days(date) + std::chrono::microseconds(micros);
 }
 
 /// after:FILE:POS@TIME.
