@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "formats/java_time_pattern.h"
 
 namespace levada::compat::flink_cdc {
 namespace {
@@ -101,21 +102,17 @@ std::string LocalTime(std::string_view value, const Scope& scope) {
       value, QuoteText(scope.zone));
 }
 
-Result<std::string> TimePattern(const Operand& java) {
-  if (!java.text) return Fail(ErrorKind::kConfig, "its format must be written out, in quotes");
+Result<std::string> TimePattern(const Operand& written) {
+  if (!written.text) return Fail(ErrorKind::kConfig, "its format must be written out, in quotes");
   std::string pattern;
-  bool quoted = false;
-  for (const auto run : *java.text | std::views::chunk_by(std::equal_to())) {
-    const std::string_view letters(run);
-    if (letters[0] == '\'') {
-      pattern.append(letters.size() / 2, '\'');
-      quoted ^= letters.size() % 2 == 1;
-    } else if (quoted || !RE2::FullMatch(letters, "[A-Za-z]+")) {
-      pattern.append(letters[0] == '%' ? 2 * letters.size() : letters.size(), letters[0]);
-    } else if (const auto field = Find(kTimeFields, letters)) {
+  for (java::TimeTokens tokens(*written.text); !tokens.empty();) {
+    const java::TimeToken token = tokens.Take();
+    if (token.letter == 0) {
+      for (const char c : token.text) pattern.append(c == '%' ? 2 : 1, c);
+    } else if (const auto field = Find(kTimeFields, token.text)) {
       pattern += *field;
     } else {
-      return Fail(ErrorKind::kConfig, "levada has no '{}' in a time format", letters)
+      return Fail(ErrorKind::kConfig, "levada has no '{}' in a time format", token.text)
           .Hint("it has: {}", fmt::join(std::views::keys(kTimeFields), ", "));
     }
   }

@@ -7,6 +7,7 @@
 
 #include "base/calendar_text.h"
 #include "base/strings.h"
+#include "formats/java_time_pattern.h"
 #include "transforms/spark/syntax.h"
 
 namespace levada::transforms::spark {
@@ -116,27 +117,22 @@ bool TimeReader::TakeFraction(std::size_t least_digits, std::size_t most_digits,
 
 Result<TimePattern> TimePattern::ForPrinting(string_view pattern) {
   TimePattern parsed;
-  bool is_quoted = false;
-  for (string_view rest = pattern; !rest.empty();) {
-    const char c = rest[0];
-    std::size_t count = 1;
-    if (c == '\'' && !rest.starts_with("''")) {
-      is_quoted = !is_quoted;
-    } else if (!is_quoted && (((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || string_view("[]{}#").contains(c))) {
-      count = std::min(rest.find_first_not_of(c), rest.size());
-      const std::size_t known = kLetters.find(c);
-      if (known == string_view::npos || std::cmp_greater(count, kLongest[known] - '0')) {
-        return Unsupported(fmt::format("'{}' in the pattern '{}'", rest.substr(0, count), pattern));
-      }
-      parsed.parts_.push_back({c, count});
-    } else {
+  java::TimeTokens tokens(pattern);
+  while (!tokens.empty()) {
+    const auto [letter, text, is_quoted] = tokens.Take();
+    const bool is_reserved = !is_quoted && string_view("[]{}#").contains(text);
+    if (letter == 0 && !is_reserved) {
       if (parsed.parts_.empty() || parsed.parts_.back().letter != 0) parsed.parts_.emplace_back();
-      parsed.parts_.back().text += c;
-      count = c == '\'' ? 2 : 1;
+      parsed.parts_.back().text += text;
+      continue;
     }
-    rest.remove_prefix(count);
+    const std::size_t known = kLetters.find(text.front());
+    if (known == string_view::npos || std::cmp_greater(text.size(), kLongest[known] - '0'))
+      return Unsupported(fmt::format("'{}' in the pattern '{}'", text, pattern));
+    parsed.parts_.push_back({letter, text.size()});
   }
-  if (is_quoted) return Fail(ErrorKind::kConfig, "a quote in the pattern '{}' is not closed", pattern);
+  if (tokens.is_in_quotes())
+    return Fail(ErrorKind::kConfig, "a quote in the pattern '{}' is not closed", pattern);
   return parsed;
 }
 

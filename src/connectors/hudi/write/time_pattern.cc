@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <chrono>
 #include <ctime>
 #include <iterator>
@@ -13,6 +12,7 @@
 
 #include "base/calendar_text.h"
 #include "base/strings.h"
+#include "formats/java_time_pattern.h"
 #include "formats/time_zone.h"
 
 namespace levada::hudi {
@@ -24,43 +24,21 @@ constexpr std::array<std::string_view, 12> kMonths = {"January",   "February", "
                                                       "May",       "June",     "July",     "August",
                                                       "September", "October",  "November", "December"};
 
-/// A run of one letter, or text that stands for itself.
-struct Token {
-  char letter = 0;
-  std::string_view text;
+bool IsMonthName(const java::TimeToken& token) { return token.letter == 'M' && token.text.size() > 2; }
 
-  [[nodiscard]] bool is_month_name() const { return letter == 'M' && text.size() > 2; }
-  [[nodiscard]] bool is_number() const {
-    return letter != 0 && kNumberLetters.contains(letter) && !is_month_name();
-  }
-};
-
-/// Takes the first token of `pattern`, which is not empty.
-Token TakeToken(std::string_view& pattern) {
-  const char first = pattern.front();
-  Token token{.text = pattern.substr(0, 1)};
-  std::size_t size = 1;
-  if (std::isalpha(static_cast<unsigned char>(first)) != 0) {
-    token = {first, pattern.substr(0, pattern.find_first_not_of(first))};
-    size = token.text.size();
-  } else if (first == '\'') {
-    const std::size_t end = std::min(pattern.find('\'', 1), pattern.size());
-    if (end > 1) token.text = pattern.substr(1, end - 1);
-    size = std::min(end + 1, pattern.size());
-  }
-  pattern.remove_prefix(size);
-  return token;
+bool IsNumberField(const java::TimeToken& token) {
+  return token.letter != 0 && kNumberLetters.contains(token.letter) && !IsMonthName(token);
 }
 
 bool HasOnly(std::string_view pattern, std::string_view letters) {
-  while (!pattern.empty()) {
-    const Token token = TakeToken(pattern);
+  for (java::TimeTokens tokens(pattern); !tokens.empty();) {
+    const java::TimeToken token = tokens.Take();
     if (token.letter != 0 && !letters.contains(token.letter)) return false;
   }
   return true;
 }
 
-std::string_view MonthName(const Token& token, std::size_t month) {
+std::string_view MonthName(const java::TimeToken& token, std::size_t month) {
   return kMonths[month - 1].substr(0, token.text.size() == 3 ? 3 : std::string_view::npos);
 }
 
@@ -96,11 +74,11 @@ struct Reading {
 
 struct Calendar {
   /// `is_abutted` if a number follows the token at once.
-  bool Take(const Token& token, bool is_abutted, std::string_view& text) {
+  bool Take(const java::TimeToken& token, bool is_abutted, std::string_view& text) {
     if (token.letter == 0) return TakePrefix(text, token.text);
     if (token.letter == 'Z') return (offset = TakeOffset(text)).has_value();
     if (token.letter == 'a') return (is_afternoon = TakePrefix(text, "PM")) || TakePrefix(text, "AM");
-    if (token.is_month_name()) {
+    if (IsMonthName(token)) {
       for (month = 1; month <= 12; ++month) {
         if (TakePrefix(text, kMonths[month - 1]) || TakePrefix(text, kMonths[month - 1].substr(0, 3)))
           return true;
@@ -146,10 +124,10 @@ struct Calendar {
 /// To the second, which is the most that a directory's name shows.
 std::optional<Reading> ReadByPattern(std::string_view pattern, std::string_view text) {
   Calendar calendar;
-  while (!pattern.empty()) {
-    const Token token = TakeToken(pattern);
-    std::string_view rest = pattern;
-    if (!calendar.Take(token, !rest.empty() && TakeToken(rest).is_number(), text)) return std::nullopt;
+  for (java::TimeTokens tokens(pattern); !tokens.empty();) {
+    const java::TimeToken token = tokens.Take();
+    java::TimeTokens ahead = tokens;
+    if (!calendar.Take(token, !ahead.empty() && IsNumberField(ahead.Take()), text)) return std::nullopt;
   }
   return text.empty() ? calendar.Finish() : std::nullopt;
 }
@@ -225,12 +203,12 @@ Result<void> CheckTimeRules(const TimeRules& rules) {
 
 std::vector<std::string> SplitTimePattern(std::string_view pattern) {
   std::vector<std::string> parts(1);
-  while (!pattern.empty()) {
-    const std::string_view before = pattern;
-    if (TakeToken(pattern).text == "/") {
+  for (java::TimeTokens tokens(pattern); !tokens.empty();) {
+    const std::string_view before = tokens.rest();
+    if (tokens.Take().text == "/") {
       parts.emplace_back();
     } else {
-      parts.back() += before.substr(0, before.size() - pattern.size());
+      parts.back() += before.substr(0, before.size() - tokens.rest().size());
     }
   }
   return parts;
@@ -241,8 +219,8 @@ std::string_view FinestUnit(std::string_view pattern) {
   constexpr std::array<std::string_view, kLetters.size()> kUnits = {
       "year", "year", "month", "day", "day", "hour", "hour", "hour", "minute", "second"};
   std::size_t finest = 0;
-  while (!pattern.empty()) {
-    if (const char letter = TakeToken(pattern).letter; letter != 0)
+  for (java::TimeTokens tokens(pattern); !tokens.empty();) {
+    if (const char letter = tokens.Take().letter; letter != 0)
       finest = std::max(finest, kLetters.find(letter));
   }
   return kUnits[finest];
@@ -268,9 +246,9 @@ void AppendTime(std::string_view pattern, std::int64_t clock, std::string& out) 
       time.minutes().count(),
       time.seconds().count(),
       0};
-  while (!pattern.empty()) {
-    const Token token = TakeToken(pattern);
-    if (token.is_number()) {
+  for (java::TimeTokens tokens(pattern); !tokens.empty();) {
+    const java::TimeToken token = tokens.Take();
+    if (IsNumberField(token)) {
       const std::size_t place = kNumberLetters.find(token.letter);
       const bool is_short_year = place < 2 && token.text.size() == 2;
       fmt::format_to(std::back_inserter(out), "{:0{}}", is_short_year ? year % 100 : values[place],
