@@ -5,6 +5,7 @@
 #include <chrono>
 #include <span>
 
+#include "base/calendar_names.h"
 #include "base/calendar_text.h"
 #include "base/strings.h"
 #include "config/quantity.h"
@@ -14,11 +15,6 @@ namespace {
 
 constexpr std::string_view kConversions = "YymdeHIpMSfbBaAzFTsQ%";
 constexpr std::int64_t kLastSecond = 253'402'300'799;  // Of the year 9999.
-constexpr auto kMonths =
-    std::to_array<std::string_view>({"January", "February", "March", "April", "May", "June", "July", "August",
-                                     "September", "October", "November", "December"});
-constexpr auto kDays = std::to_array<std::string_view>(
-    {"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"});
 constexpr auto kHalvesOfDay = std::to_array<std::string_view>({"AM", "PM"});
 
 /// Takes the parts of one time off a text. Each method says whether its part was there.
@@ -93,10 +89,10 @@ class TimeReader {
         return Fraction();
       case 'b':
       case 'B':
-        return Name(kMonths, month_);
+        return Name(kMonthNames, month_);
       case 'a':
       case 'A':
-        return Name(kDays, weekday);
+        return Name(kWeekdayNames, weekday);
       case 'z':
         return Offset();
       case 'F':

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <span>
 
+#include "base/calendar_names.h"
 #include "base/calendar_text.h"
 #include "base/strings.h"
 #include "formats/java_time_pattern.h"
@@ -16,12 +17,6 @@ namespace {
 namespace chrono = std::chrono;
 using std::int64_t;
 using std::string_view;
-
-constexpr auto kMonths =
-    std::to_array<string_view>({"January", "February", "March", "April", "May", "June", "July", "August",
-                                "September", "October", "November", "December"});
-constexpr auto kWeekdays = std::to_array<string_view>(
-    {"Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"});
 
 /// The letters that we know, and how often each may stand in a row.
 constexpr string_view kLetters = "yMdDHhkKmsSaEQqXxZ";
@@ -177,7 +172,7 @@ std::string TimePattern::Print(int64_t instant, const TimeZone& zone) const {
     } else if (letter == 'y' && count == 2) {
       append(std::abs(year) % 100, 2);
     } else if (letter == 'M' && count > 2) {
-      text += NameOf(kMonths.at(month - 1), count);
+      text += NameOf(kMonthNames.at(month - 1), count);
     } else if (const std::size_t place = kLetters.find(letter); place < numbers.size()) {
       if (letter == 'y' && count == 4 && year > 9999) text += '+';
       append(numbers[place], count);
@@ -186,7 +181,7 @@ std::string TimePattern::Print(int64_t instant, const TimeZone& zone) const {
     } else if (letter == 'a') {
       text += hour < 12 ? "AM" : "PM";
     } else if (letter == 'E') {
-      text += NameOf(kWeekdays.at(chrono::weekday(midnight).c_encoding()), count);
+      text += NameOf(kWeekdayNames.at(chrono::weekday(midnight).c_encoding()), count);
     } else if (letter == 'Q' || letter == 'q') {
       append((month + 2) / 3, count);
     } else {
@@ -217,7 +212,7 @@ Result<std::optional<TimeFields>> TimePattern::Read(string_view text) const {
       fits = number(count, count == 2 ? 2 : 4, fields.year);
       if (count == 2) fields.year += 2000;
     } else if (letter == 'M' && count > 2) {
-      fits = TakeName(in, kMonths, count, fields.month);
+      fits = TakeName(in, kMonthNames, count, fields.month);
     } else if (const std::size_t place = string_view("MdHhms").find(letter); place < pairs.size()) {
       fits = number(count, 2, *pairs[place]);
     } else if (letter == 'S') {

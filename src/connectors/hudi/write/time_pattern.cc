@@ -10,6 +10,7 @@
 #include <map>
 #include <mutex>
 
+#include "base/calendar_names.h"
 #include "base/calendar_text.h"
 #include "base/strings.h"
 #include "formats/java_time_pattern.h"
@@ -20,9 +21,6 @@ namespace {
 
 constexpr std::string_view kNumberLetters = "yYMdDHhmsS";
 constexpr std::string_view kDigits = "0123456789";
-constexpr std::array<std::string_view, 12> kMonths = {"January",   "February", "March",    "April",
-                                                      "May",       "June",     "July",     "August",
-                                                      "September", "October",  "November", "December"};
 
 bool IsMonthName(const java::TimeToken& token) { return token.letter == 'M' && token.text.size() > 2; }
 
@@ -39,7 +37,7 @@ bool HasOnly(std::string_view pattern, std::string_view letters) {
 }
 
 std::string_view MonthName(const java::TimeToken& token, std::size_t month) {
-  return kMonths[month - 1].substr(0, token.text.size() == 3 ? 3 : std::string_view::npos);
+  return kMonthNames[month - 1].substr(0, token.text.size() == 3 ? 3 : std::string_view::npos);
 }
 
 /// Takes at most `most` digits.
@@ -80,7 +78,7 @@ struct Calendar {
     if (token.letter == 'a') return (is_afternoon = TakePrefix(text, "PM")) || TakePrefix(text, "AM");
     if (IsMonthName(token)) {
       for (month = 1; month <= 12; ++month) {
-        if (TakePrefix(text, kMonths[month - 1]) || TakePrefix(text, kMonths[month - 1].substr(0, 3)))
+        if (TakePrefix(text, kMonthNames[month - 1]) || TakePrefix(text, kMonthNames[month - 1].substr(0, 3)))
           return true;
       }
       return false;
