@@ -52,6 +52,14 @@ Result<TimeZone> TimeZone::Parse(std::string_view text) {
   return zone;
 }
 
+std::int64_t TimeZone::ToInstant(std::int64_t local) const {
+  const auto by_offset_at = [&](std::int64_t near) { return local - (ToLocal(near) - near); };
+  const std::int64_t earlier = by_offset_at(local - kMicrosPerDay);
+  if (ToLocal(earlier) == local) return earlier;
+  const std::int64_t later = by_offset_at(local + kMicrosPerDay);
+  return ToLocal(later) == local ? later : earlier;
+}
+
 std::int64_t TimeZone::OffsetAt(std::int64_t instant) const {
   if (instant < 0 || instant >= period_ends_.back()) {
     const sys_seconds at(std::chrono::floor<seconds>(std::chrono::microseconds(instant)));

@@ -25,6 +25,10 @@ class TimeZone {
                                      static_cast<std::uint64_t>(offset));
   }
 
+  /// The instant at which the zone's clocks read `local`: the first if there are two, and later by the gap if
+  /// there is none.
+  [[nodiscard]] std::int64_t ToInstant(std::int64_t local) const;
+
  private:
   [[nodiscard]] std::int64_t OffsetAt(std::int64_t instant) const;
 

@@ -51,13 +51,7 @@ class TimeReader {
     const std::int64_t hour = half_of_day_ == 0 ? hour_ : (hour_ % 12) + ((half_of_day_ - 1) * 12);
     const std::int64_t local = (chrono::sys_days(date).time_since_epoch().count() * kMicrosPerDay) +
                                MicrosOfClock(hour, minute_, second_) + fraction_;
-    if (offset_) return local - *offset_;
-    // A reading that the clocks showed twice, or skipped, has the offset from before they changed.
-    const auto offset_at = [&](std::int64_t instant) { return zone.ToLocal(instant) - instant; };
-    const std::int64_t by_earlier = local - offset_at(local - kMicrosPerDay);
-    if (zone.ToLocal(by_earlier) == local) return by_earlier;
-    const std::int64_t by_later = local - offset_at(local + kMicrosPerDay);
-    return zone.ToLocal(by_later) == local ? by_later : by_earlier;
+    return offset_ ? local - *offset_ : zone.ToInstant(local);
   }
 
  private:

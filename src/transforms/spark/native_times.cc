@@ -29,7 +29,7 @@ Result<Moment> ToLocal(Moment instant, string_view zone) {
 }
 
 Result<Moment> ToInstant(Moment local, string_view zone) {
-  return Moment{InstantOf(local.micros, *LEVADA_TRY(ZoneFor(local, zone)))};
+  return Moment{LEVADA_TRY(ZoneFor(local, zone))->ToInstant(local.micros)};
 }
 
 /// With no `zone`, the reading of the clock.
@@ -107,7 +107,7 @@ struct MonthPlace {
     const chrono::year_month_day date{chrono::sys_days(days)};
     month = (static_cast<int>(date.year()) * 12) + static_cast<int>(static_cast<unsigned>(date.month()));
     day = static_cast<int>(static_cast<unsigned>(date.day()));
-    second = (instant.micros - InstantOf(days.count() * kMicrosPerDay, zone)) / kMicrosPerSecond;
+    second = (instant.micros - zone.ToInstant(days.count() * kMicrosPerDay)) / kMicrosPerSecond;
     is_last = date.day() == (date.year() / date.month() / chrono::last).day();
   }
 

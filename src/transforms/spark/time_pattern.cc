@@ -74,13 +74,6 @@ Result<TimeZone> ParseZone(string_view text) {
   return TimeZone::Parse(text);
 }
 
-int64_t InstantOf(int64_t local, const TimeZone& zone) {
-  const auto by_offset_at = [&](int64_t near) { return local - (zone.ToLocal(near) - near); };
-  const int64_t earlier = by_offset_at(local - kMicrosPerDay);
-  const int64_t later = by_offset_at(local + kMicrosPerDay);
-  return zone.ToLocal(earlier) == local || zone.ToLocal(later) != local ? earlier : later;
-}
-
 std::optional<int64_t> TimeFields::Local() const {
   const chrono::year_month_day date = chrono::year(year) / month / day;
   if (!date.ok() || hour > 23 || minute > 59 || second > 59) return std::nullopt;

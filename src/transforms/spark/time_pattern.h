@@ -15,10 +15,6 @@ namespace levada::transforms::spark {
 /// Also takes Java's ways to write an offset, such as Z, +0530 and GMT+8.
 Result<TimeZone> ParseZone(std::string_view text);
 
-/// The instant at which `zone`'s clocks read `local`: the first if there are two, and later by the gap if
-/// there is none.
-std::int64_t InstantOf(std::int64_t local, const TimeZone& zone);
-
 /// What a text says of a time.
 struct TimeFields {
   /// The reading of the clock, if the calendar has it.
