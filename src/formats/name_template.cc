@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "formats/records/plain_text.h"
+#include "formats/template_pieces.h"
 
 namespace levada {
 namespace {
@@ -86,20 +87,11 @@ class ColumnField {
 
 Result<NameTemplate> NameTemplate::Parse(std::string_view text, Escape escape) {
   NameTemplate parsed(escape);
-  for (std::string_view rest = text; !rest.empty();) {
-    if (rest.starts_with("{{") || rest.starts_with("}}")) {
-      parsed.parts_.push_back({.text = {rest.front()}});
-      rest.remove_prefix(2);
-    } else if (const std::size_t brace = rest.find_first_of("{}"); brace != 0) {
-      parsed.parts_.push_back({.text = std::string(rest.substr(0, brace))});
-      rest.remove_prefix(parsed.parts_.back().text.size());
+  for (TemplatePiece& piece : LEVADA_TRY(SplitTemplate(text))) {
+    if (piece.is_field) {
+      parsed.parts_.push_back(LEVADA_TRY(ParseField(piece.text).While("'{}'", text)));
     } else {
-      const std::size_t close = rest.find_first_of("{}", 1);
-      if (rest.front() != '{' || close == std::string_view::npos || rest[close] != '}') {
-        return Fail(ErrorKind::kConfig, "'{}' has a brace without its partner", text);
-      }
-      parsed.parts_.push_back(LEVADA_TRY(ParseField(rest.substr(1, close - 1)).While("'{}'", text)));
-      rest.remove_prefix(close + 1);
+      parsed.parts_.push_back({.text = std::move(piece.text)});
     }
   }
   return parsed;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "config/options.h"
-#include "transforms/lines/pieces.h"
+#include "formats/template_pieces.h"
 #include "transforms/scope.h"
 
 namespace levada::transforms {
@@ -35,7 +35,7 @@ struct Draft {
   std::string time;
 };
 
-Result<Shape::Part> PartOf(Piece piece) {
+Result<Shape::Part> PartOf(TemplatePiece piece) {
   if (!piece.is_field) return Shape::Part{Kind::kLiteral, std::move(piece.text)};
   if (piece.text == "json") return Shape::Part{Kind::kJson};
   if (piece.text == "epoch_ms") return Shape::Part{Kind::kEpochMillis};
@@ -46,7 +46,7 @@ Result<Shape::Part> PartOf(Piece piece) {
 
 Result<void> ReadParts(const std::string& pattern, Shape& shape) {
   if (pattern.empty()) return MissingOption("pattern");
-  for (Piece& piece : LEVADA_TRY(SplitPieces(pattern))) {
+  for (TemplatePiece& piece : LEVADA_TRY(SplitTemplate(pattern))) {
     Shape::Part part = LEVADA_TRY(PartOf(piece));
     if ((part.kind == Kind::kJson || part.kind == Kind::kEpochMillis) && shape.Has(part.kind))
       return Fail(ErrorKind::kConfig, "it has {{{}}} twice", piece.text);

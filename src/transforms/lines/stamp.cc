@@ -3,10 +3,10 @@
 #include <array>
 #include <utility>
 
+#include "formats/template_pieces.h"
 #include "transforms/columns.h"
 #include "transforms/lines/host.h"
 #include "transforms/lines/line_step.h"
-#include "transforms/lines/pieces.h"
 #include "transforms/lines/time_format.h"
 #include "transforms/scope.h"
 
@@ -53,7 +53,7 @@ class Stamp final : public LineStep {
     if (written_.empty()) return MissingOption("columns");
     for (const auto& [name, text] : written_) {
       std::vector<Part>& parts = templates_.emplace_back();
-      for (Piece& piece : LEVADA_TRY(SplitPieces(text).While("{}", name)))
+      for (TemplatePiece& piece : LEVADA_TRY(SplitTemplate(text).While("{}", name)))
         parts.push_back(LEVADA_TRY(PartOf(std::move(piece)).While("{}", name)));
     }
     return {};
@@ -123,8 +123,9 @@ class Stamp final : public LineStep {
     return templates_[column].size() == 1 && templates_[column][0].kind == Kind::kNow;
   }
 
-  Result<Part> PartOf(Piece piece) {
+  Result<Part> PartOf(TemplatePiece piece) {
     if (!piece.is_field) return Part{Kind::kText, std::move(piece.text)};
+    if (piece.text.empty()) return Fail(ErrorKind::kConfig, "a field has no name");
     if (piece.text == "host()") return Part{Kind::kText, Host::Name()};
     if (piece.text == "fqdn()") return Part{Kind::kText, Host::Find().fqdn};
     if (piece.text == "ip()") return Part{Kind::kText, Host::Find().ip};
