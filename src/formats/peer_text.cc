@@ -30,6 +30,8 @@ char* WriteLikeJava(char* at, Float value) {
   if (magnitude == 0 || (magnitude >= static_cast<Float>(1e-3) && magnitude < static_cast<Float>(1e7))) {
     return EnsureFraction(at, WriteShortest(at, value));
   }
+  if (std::isnan(value)) return Put(at, "NaN");
+  if (std::isinf(value)) return value > 0 ? Put(at, "Infinity") : Put(at, "-Infinity");
   char* end = std::to_chars(at, at + kMaxNumberText, value, std::chars_format::scientific).ptr;
   char* mark = std::find(at, end, 'e');
   int exponent = 0;

@@ -12,7 +12,7 @@
 /// have kMaxNumberText bytes of room.
 namespace levada {
 
-/// As Double.toString has it since Java 19: 1.0, 0.001, 1.0E7, 1.5E-4. `value` is finite.
+/// As Double.toString has it since Java 19: 1.0, 0.001, 1.0E7, 1.5E-4, NaN, -Infinity.
 [[nodiscard]] char* WriteJavaNumber(char* at, double value);
 [[nodiscard]] char* WriteJavaNumber(char* at, float value);
 

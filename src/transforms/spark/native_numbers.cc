@@ -1,6 +1,7 @@
 #include <arrow/util/decimal.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
@@ -8,6 +9,7 @@
 
 #include "base/strings.h"
 #include "formats/avro/leaf_text.h"
+#include "formats/peer_text.h"
 #include "transforms/spark/native.h"
 
 namespace levada::transforms::spark {
@@ -19,8 +21,7 @@ using std::uint64_t;
 
 /// A finite number's shortest digits, of which the first counts 10^exponent.
 struct Digits {
-  template <typename Real>
-  explicit Digits(Real value) {
+  explicit Digits(double value) {
     std::array<char, 32> buffer{};
     const string_view text(
         buffer.data(),
@@ -37,15 +38,8 @@ struct Digits {
 
 template <typename Real>
 std::string RealText(Real value) {
-  if (std::isnan(value)) return "NaN";
-  const std::string sign = std::signbit(value) ? "-" : "";
-  if (std::isinf(value)) return sign + "Infinity";
-  auto [digits, exponent] = Digits(value);
-  const bool is_plain = exponent >= -3 && exponent < 7;
-  if (is_plain && exponent < 0) return sign + "0." + std::string(-exponent - 1, '0') + digits;
-  const std::size_t whole = is_plain ? exponent + 1 : 1;
-  digits.resize(std::max(digits.size(), whole + 1), '0');
-  return sign + digits.insert(whole, ".") + (is_plain ? "" : fmt::format("E{}", exponent));
+  std::array<char, kMaxNumberText> room{};
+  return {room.data(), WriteJavaNumber(room.data(), value)};
 }
 
 /// Half up, on the digits that the number is printed with.
