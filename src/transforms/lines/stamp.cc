@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "base/uuid_text.h"
 #include "formats/template_pieces.h"
 #include "transforms/columns.h"
 #include "transforms/lines/host.h"
@@ -21,21 +22,15 @@ class UuidMaker {
       LEVADA_CHECK(RAND_bytes(ids_[0].data(), sizeof ids_) == 1);
       next_ = 0;
     }
-    Id& id = ids_[next_++];
+    UuidBytes& id = ids_[next_++];
     id[6] = (id[6] & 0x0F) | 0x40;  // Version 4.
     id[8] = (id[8] & 0x3F) | 0x80;  // The variant of RFC 9562.
-    constexpr std::string_view kDigits = "0123456789abcdef";
-    for (std::size_t i = 0; i < id.size(); ++i) {
-      if (i == 4 || i == 6 || i == 8 || i == 10) text += '-';
-      text += kDigits[id[i] >> 4];
-      text += kDigits[id[i] & 0x0F];
-    }
+    std::array<char, kUuidText> room{};
+    text.append(room.data(), WriteUuid(room.data(), id));
   }
 
  private:
-  using Id = std::array<unsigned char, 16>;
-
-  std::array<Id, 128> ids_{};
+  std::array<UuidBytes, 128> ids_{};
   std::size_t next_ = ids_.size();
 };
 

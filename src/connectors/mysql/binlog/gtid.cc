@@ -10,6 +10,7 @@
 
 #include "base/byte_buffer.h"
 #include "base/strings.h"
+#include "base/uuid_text.h"
 
 namespace levada::mysql {
 namespace {
@@ -21,8 +22,8 @@ constexpr std::uint64_t kLargestNumber = std::numeric_limits<std::int64_t>::max(
 constexpr std::uint64_t kTaggedFormat = (std::uint64_t{1} << 56) | 1;
 
 std::string UuidText(const GtidOrigin& origin) {
-  std::string text = ToHex({origin.uuid.data(), origin.uuid.size()});
-  for (const std::size_t at : {20, 16, 12, 8}) text.insert(at, 1, '-');
+  std::string text(kUuidText, '\0');
+  WriteUuid(text.data(), std::bit_cast<UuidBytes>(origin.uuid));
   return text;
 }
 

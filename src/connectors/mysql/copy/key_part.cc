@@ -3,9 +3,11 @@
 #include <arrow/util/decimal.h>
 #include <fmt/format.h>
 
+#include <array>
 #include <bit>
 #include <chrono>
 
+#include "base/calendar_text.h"
 #include "databases/mysql/client/sql_text.h"
 
 namespace levada::mysql {
@@ -65,9 +67,8 @@ void AppendMoment(const Note::Moment& moment, std::string& key) {
 }
 
 std::string ClockText(std::uint64_t microseconds) {
-  const std::uint64_t seconds = microseconds / 1'000'000;
-  return fmt::format("{:02}:{:02}:{:02}.{:06}", seconds / 3600, seconds / 60 % 60, seconds % 60,
-                     microseconds % 1'000'000);
+  std::array<char, kMaxCalendarText + 16> room{};
+  return {room.data(), WriteClock(room.data(), microseconds, 6)};
 }
 
 std::string ReadMomentLiteral(ValueType type, ByteReader& key) {

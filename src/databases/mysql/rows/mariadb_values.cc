@@ -12,6 +12,7 @@
 #include "base/byte_reader.h"
 #include "base/json_text.h"
 #include "base/number_text.h"
+#include "base/uuid_text.h"
 
 namespace levada::mysql {
 namespace {
@@ -42,15 +43,7 @@ libdeflate_decompressor* ThreadDecompressor() {
 }  // namespace
 
 void AppendUuid(std::string_view bytes, ByteBuffer& out) {
-  constexpr std::string_view kHex = "0123456789abcdef";
-  const Octets octets = ZeroPadded(bytes);
-  char* at = out.Reserve(kLongestText);
-  for (std::size_t i = 0; i < kUuidBytes; ++i) {
-    if (i == 4 || i == 6 || i == 8 || i == 10) *at++ = '-';
-    *at++ = kHex[octets[i] / 16];
-    *at++ = kHex[octets[i] % 16];
-  }
-  out.EndAt(at);
+  out.EndAt(WriteUuid(out.Reserve(kUuidText), ZeroPadded(bytes)));
 }
 
 void AppendInet4(std::string_view bytes, ByteBuffer& out) {
