@@ -94,8 +94,8 @@ Result<std::vector<Reader::Peeked>> Reader::Peek() {
   if (needs_snapshot) LEVADA_TRY(BeginSnapshot(*session_));
   for (const auto& [table, watch] : watches_) {
     if (!watch.is_followed() || !watch.has_log()) continue;
-    auto [entries, is_cut] = LEVADA_TRY(watch.Peek());
-    if (!entries.empty()) peeked.push_back({table, std::move(entries), is_cut});
+    LogTable::Page page = LEVADA_TRY(watch.Peek());
+    if (!page.entries.empty()) peeked.push_back({std::move(page), table});
   }
   if (needs_snapshot) LEVADA_TRY(session_->Execute("COMMIT"));
   return peeked;

@@ -27,10 +27,8 @@ class Reader {
   [[nodiscard]] std::uint64_t rounds() const { return rounds_; }
 
  private:
-  struct Peeked {
+  struct Peeked : LogTable::Page {
     TableName table;
-    std::vector<LogEntry> entries;
-    bool is_cut = false;
   };
 
   /// Says whether there is more to read at once.
