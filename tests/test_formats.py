@@ -143,7 +143,7 @@ def test_constants_keep_their_type(run_template, mysql):
         ({"a": {"b": "{tabel}"}}, {}, "did you mean {table}?"),
         ({"a": {"after": None}}, {}, "a: YAML takes {after} for a map"),
         ({"a": "x{row}"}, {}, "must be the whole value"),
-        ({"a": "{op"}, {}, "has no partner"),
+        ({"a": "{op"}, {}, "a brace without its partner"),
         ({"a": "{time:days}"}, {}, "{time} takes no ':days'"),
         ({"a": "{row.total}"}, {}, "names the column 'total'"),
         (None, {}, "needs the option template"),

@@ -9,6 +9,7 @@
 
 #include "base/strings.h"
 #include "config/spelling.h"
+#include "formats/template_pieces.h"
 
 namespace levada {
 namespace {
@@ -66,19 +67,12 @@ Result<RecordTemplate> ParseText(std::string_view text) {
   if (IsJsonScalar(text)) return RecordTemplate{.kind = Kind::kJson, .text = std::string(text)};
 
   std::vector<RecordTemplate> pieces;
-  while (!text.empty()) {
-    const bool doubled = text.starts_with("{{") || text.starts_with("}}");
-    std::size_t size = doubled ? 2 : std::min(text.find_first_of("{}"), text.size());
-    if (size > 0) {
-      pieces.push_back({.kind = Kind::kText, .text = std::string(text.substr(0, doubled ? 1 : size))});
-    } else if (text.starts_with('{') && text.contains('}')) {
-      size = text.find('}') + 1;
-      pieces.push_back(LEVADA_TRY(ParseField(text.substr(1, size - 2))));
+  for (TemplatePiece& piece : LEVADA_TRY(SplitTemplate(text))) {
+    if (piece.is_field) {
+      pieces.push_back(LEVADA_TRY(ParseField(piece.text)));
     } else {
-      return Fail(ErrorKind::kConfig, "a '{}' has no partner", text.front())
-          .Hint("write it twice to mean the sign itself");
+      pieces.push_back({.kind = Kind::kText, .text = std::move(piece.text)});
     }
-    text.remove_prefix(size);
   }
 
   if (pieces.size() == 1 && pieces.front().kind != Kind::kText) return std::move(pieces.front());
