@@ -7,14 +7,12 @@
 #include <ranges>
 #include <utility>
 
+#include "model/cascade.h"
+
 namespace levada {
 namespace {
 
 constexpr std::size_t kDigitsInChangeName = 8;
-
-bool IsCascade(Op op) {
-  return op == Op::kCascadeDelete || op == Op::kCascadeUpdate || op == Op::kCascadeSetNull;
-}
 
 /// The source empties a table before it copies it again, and no event of its log stands behind that.
 bool PrecedesCopy(const Truncate& truncate) { return truncate.origin.length == 0; }

@@ -10,6 +10,7 @@
 #include "formats/record_parts.h"
 #include "formats/row_key.h"
 #include "formats/row_writer.h"
+#include "model/cascade.h"
 
 namespace levada {
 namespace {
@@ -100,7 +101,7 @@ class BatchWriter {
     for (entry_ = 0; entry_ < batch_.entries.size(); ++entry_) {
       const Entry& entry = batch_.entries[entry_];
       if (const auto* run = std::get_if<RowRun>(&entry)) {
-        if (traits_.cascades || !parts::IsCascade(run->op)) LEVADA_TRY(write_run(TableOf(*run), *run));
+        if (traits_.cascades || !IsCascade(run->op)) LEVADA_TRY(write_run(TableOf(*run), *run));
       } else if (const auto* truncate = std::get_if<Truncate>(&entry)) {
         if (const auto layout = settings_.truncates ? envelope_.Truncation(truncate->table) : std::nullopt) {
           write_rowless(*layout, truncate->origin);
@@ -158,7 +159,7 @@ class BatchWriter {
   }
 
   Result<Table::Key> MakeKey(const TableSchema& schema, Op op, const MessageOptions& options) const {
-    if (parts::IsCascade(op)) return Table::Key();
+    if (IsCascade(op)) return Table::Key();
     const std::vector<std::size_t> columns = LEVADA_TRY(KeyColumns(schema, options.key));
     return Table::Key{columns, envelope_.Key(schema, Op::kDelete, columns),
                       envelope_.Key(schema, Op::kCreate, columns)};

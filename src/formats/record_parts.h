@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "formats/layout.h"
+#include "model/cascade.h"
 
 /// The facts and holes that the formats are put together from.
 namespace levada::parts {
@@ -13,7 +14,8 @@ namespace levada::parts {
 /// Copied rows have no events to bound the records that group rows.
 inline constexpr std::uint32_t kCopiedRowsInGroup = 100;
 
-constexpr bool IsCascade(Op op) { return op >= Op::kCascadeDelete; }
+using levada::IsCascade;
+
 constexpr bool HasBefore(Op op) { return op != Op::kRead && op != Op::kCreate; }
 constexpr bool HasAfter(Op op) { return op != Op::kDelete && op != Op::kCascadeDelete; }
 

@@ -6,6 +6,7 @@
 #include "formats/record_parts.h"
 #include "formats/row_key.h"
 #include "formats/value_writer.h"
+#include "model/cascade.h"
 
 namespace levada {
 namespace {
@@ -61,7 +62,7 @@ class Compiler {
     if (schema_ == nullptr) return false;
     if (kind == Kind::kBefore) return parts::HasBefore(op_);
     if (kind == Kind::kAfter) return parts::HasAfter(op_);
-    if (kind == Kind::kKey) return !schema_->key.empty() && !parts::IsCascade(op_);
+    if (kind == Kind::kKey) return !schema_->key.empty() && !IsCascade(op_);
     return kind == Kind::kRow || ImagesPerChange(op_) == 2;
   }
 
@@ -83,7 +84,7 @@ class Compiler {
   Result<Layout> ColumnValue(const RecordTemplate& node) const {
     const std::optional<std::size_t> column = schema_ ? FindColumn(*schema_, node.text) : std::nullopt;
     // A cascade has only the columns of its foreign key.
-    if (schema_ != nullptr && !column && !parts::IsCascade(op_)) {
+    if (schema_ != nullptr && !column && !IsCascade(op_)) {
       return Fail(ErrorKind::kConfig, "the template names the column '{}', which {} lacks", node.text,
                   table_);
     }

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "formats/plan_cache.h"
+#include "model/cascade.h"
 #include "model/cell.h"
 #include "transforms/columns.h"
 #include "transforms/layout.h"

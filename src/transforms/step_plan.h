@@ -21,8 +21,4 @@ Result<StepPlan> PlanCascade(const Step& step, const TableSchema& schema);
 /// Fails if `change` gives a hidden column, or its table, a name under which the step would show it.
 Result<void> CheckStaysHidden(const Step& step, const SchemaChange& change);
 
-constexpr bool IsCascade(Op op) {
-  return op == Op::kCascadeDelete || op == Op::kCascadeUpdate || op == Op::kCascadeSetNull;
-}
-
 }  // namespace levada::transforms

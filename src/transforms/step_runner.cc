@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "formats/plan_cache.h"
+#include "model/cascade.h"
 #include "transforms/statements.h"
 #include "transforms/step.h"
 #include "transforms/step_plan.h"

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "connectors/files/path_template.h"
-#include "formats/record_parts.h"
+#include "model/cascade.h"
 
 namespace levada::files {
 namespace {
@@ -58,7 +58,7 @@ class Divider {
     if (run.changes == 0) return {};
     LEVADA_CHECK(run.table < tables_.size());
     const TableRows& rows = batch_.tables[run.table];
-    if (!stem_.has_columns() || parts::IsCascade(run.op)) {
+    if (!stem_.has_columns() || IsCascade(run.op)) {
       AddPart(run, 0, run.changes, stem_.NameOf(rows.schema->name));
       return {};
     }
@@ -94,7 +94,7 @@ class Divider {
   Place FindPlace(const RowRun& run, const std::string& stem) {
     const TableRows& rows = batch_.tables[run.table];
     Series series = SeriesOf(stem, rows.schema->name);
-    if (is_tabular_ && parts::IsCascade(run.op)) {
+    if (is_tabular_ && IsCascade(run.op)) {
       for (const Column& column : rows.schema->columns) series.cascade_columns.push_back(column.name);
     }
     const std::size_t share = ShareOf(std::move(series), is_tabular_ ? rows.schema : nullptr);

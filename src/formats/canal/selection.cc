@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "formats/record_parts.h"
+#include "model/cascade.h"
 
 namespace levada::canal {
 namespace {
@@ -172,7 +173,7 @@ class Selector::Walk {
   }
 
   [[nodiscard]] bool Omits(Op op) const {
-    if (parts::IsCascade(op)) return true;
+    if (IsCascade(op)) return true;
     if (op == Op::kUpdate) return options_.omit.updates;
     return op == Op::kDelete ? options_.omit.deletes : options_.omit.inserts;
   }

@@ -6,16 +6,12 @@
 
 #include "connectors/sql/trigger/phrases.h"
 #include "databases/mysql/describer.h"
+#include "model/cascade.h"
 
 namespace levada::sql::trigger {
 namespace {
 
 std::string Literal(std::string_view name) { return NameLiteral(Engine::kMySql, name); }
-
-ReferentialAction ActionOf(const std::optional<std::string>& rule) {
-  if (rule == "CASCADE") return ReferentialAction::kCascade;
-  return rule == "SET NULL" ? ReferentialAction::kSetNull : ReferentialAction::kNone;
-}
 
 Result<std::vector<ForeignKey>> ReadActiveKeys(Session& session, const TableName& table) {
   const std::vector<TextRow> rules = LEVADA_TRY(session.Query(fmt::format(
@@ -24,8 +20,9 @@ Result<std::vector<ForeignKey>> ReadActiveKeys(Session& session, const TableName
       Literal(table.database), Literal(table.table))));
   std::vector<ForeignKey> keys;
   for (const TextRow& rule : rules) {
-    ForeignKey key{
-        .name = rule[0].value_or(""), .on_delete = ActionOf(rule[1]), .on_update = ActionOf(rule[2])};
+    ForeignKey key{.name = rule[0].value_or(""),
+                   .on_delete = ActionOfRule(rule[1].value_or("")),
+                   .on_update = ActionOfRule(rule[2].value_or(""))};
     if (key.on_delete != ReferentialAction::kNone || key.on_update != ReferentialAction::kNone) {
       keys.push_back(std::move(key));
     }

@@ -14,6 +14,7 @@
 #include "databases/mysql/schema/labels.h"
 #include "databases/mysql/schema/table_parser.h"
 #include "databases/mysql/schema/type_parser.h"
+#include "model/cascade.h"
 
 namespace levada::mysql {
 namespace {
@@ -43,11 +44,6 @@ template <typename T>
 T& Named(std::vector<T>& items, std::string_view name) {
   const auto found = std::ranges::find(items, name, &T::name);
   return found != items.end() ? *found : items.emplace_back(T{.name = std::string(name)});
-}
-
-ReferentialAction ActionOf(std::string_view rule) {
-  if (rule == "CASCADE") return ReferentialAction::kCascade;
-  return rule == "SET NULL" ? ReferentialAction::kSetNull : ReferentialAction::kNone;
 }
 
 /// A column as the server described it. It shows some labels in hexadecimal, but drops zeros from them.
@@ -224,8 +220,8 @@ class Survey {
   void TakeRules(Draft& draft, Row row) {
     const auto key = std::ranges::find(draft.table.foreign_keys, row[0], &ForeignKey::name);
     if (key == draft.table.foreign_keys.end()) return;
-    key->on_delete = ActionOf(row[1]);
-    key->on_update = ActionOf(row[2]);
+    key->on_delete = ActionOfRule(row[1]);
+    key->on_update = ActionOfRule(row[2]);
     ++draft.rules_seen;
   }
 
