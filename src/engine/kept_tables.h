@@ -6,6 +6,7 @@
 
 #include "base/result.h"
 #include "engine/table_scan.h"
+#include "model/key_names.h"
 
 namespace levada {
 
@@ -33,13 +34,5 @@ class KeptTables {
   /// The table that rows of the shape `fed` go to.
   virtual Result<KeptTable> Open(const SchemaPtr& fed, const std::stop_token& stop) = 0;
 };
-
-/// The names of the columns of a schema's key.
-inline std::vector<std::string> KeyNames(const TableSchema& schema) {
-  std::vector<std::string> names;
-  names.reserve(schema.key.size());
-  for (const std::size_t column : schema.key) names.push_back(schema.columns[column].name);
-  return names;
-}
 
 }  // namespace levada

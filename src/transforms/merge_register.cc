@@ -31,7 +31,7 @@ ValueType Widest(ValueType type) {
   }
 }
 
-std::vector<std::string> KeyNames(const TableSchema& schema) {
+std::vector<std::string> LowerCaseKeyNames(const TableSchema& schema) {
   std::vector<std::string> names;
   names.reserve(schema.key.size());
   for (const std::size_t column : schema.key) names.push_back(AsciiLower(schema.columns[column].name));
@@ -39,9 +39,9 @@ std::vector<std::string> KeyNames(const TableSchema& schema) {
 }
 
 Result<void> CheckAlike(const TableSchema& a, const TableSchema& b) {
-  if (KeyNames(a) != KeyNames(b)) {
-    return Fail(ErrorKind::kConfig, "their keys are ({}) and ({})", fmt::join(KeyNames(a), ", "),
-                fmt::join(KeyNames(b), ", "))
+  if (LowerCaseKeyNames(a) != LowerCaseKeyNames(b)) {
+    return Fail(ErrorKind::kConfig, "their keys are ({}) and ({})", fmt::join(LowerCaseKeyNames(a), ", "),
+                fmt::join(LowerCaseKeyNames(b), ", "))
         .Hint("give the route a `key`");
   }
   if (a.columns == b.columns) return {};

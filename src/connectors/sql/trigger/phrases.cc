@@ -12,12 +12,6 @@ Names ColumnNames(const TableSchema& table) {
   return names;
 }
 
-Names KeyNames(const TableSchema& table) {
-  Names names;
-  for (const std::size_t column : table.key) names.push_back(table.columns[column].name);
-  return names;
-}
-
 std::string ForEach(Engine engine, std::span<const std::string> names,
                     fmt::format_string<std::string> pattern, std::string_view separator) {
   std::string text;

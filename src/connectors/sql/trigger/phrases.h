@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "databases/session.h"
+#include "model/key_names.h"
 
 /// Small pieces of SQL, and small uses of a session.
 namespace levada::sql::trigger {
@@ -14,7 +15,6 @@ namespace levada::sql::trigger {
 using Names = std::vector<std::string>;
 
 Names ColumnNames(const TableSchema& table);
-Names KeyNames(const TableSchema& table);
 
 /// `pattern` for each name, which takes the place of {0} in quotes.
 std::string ForEach(Engine engine, std::span<const std::string> names,
