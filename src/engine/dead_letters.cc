@@ -6,11 +6,11 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <random>
 #include <utility>
 #include <vector>
 
 #include "base/log.h"
+#include "base/random_token.h"
 #include "base/strings.h"
 #include "config/quantity.h"
 
@@ -70,8 +70,7 @@ Result<void> DeadLetters::Add(std::string_view letters) {
   }
   if (!waiting_) {
     LEVADA_TRY(MakeDirectory(policy_.directory));
-    std::random_device random;
-    token_ = fmt::format("{:08x}{:08x}", random(), random());
+    token_ = RandomToken();
     waiting_ = LEVADA_TRY(File::Open(HiddenPath(token_), O_RDWR | O_CREAT | O_EXCL));
   }
   LEVADA_TRY(waiting_->WriteAt(waiting_bytes_, letters));

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <iterator>
 #include <optional>
-#include <random>
 #include <utility>
 #include <vector>
 
+#include "base/random_token.h"
 #include "connectors/files/inspector.h"
 #include "connectors/files/journal.h"
 #include "connectors/files/share.h"
@@ -16,8 +16,7 @@ namespace levada::files {
 namespace {
 
 SinkSettings WithNewToken(SinkSettings settings) {
-  std::random_device random;
-  settings.files.token = fmt::format("{:08x}{:08x}", random(), random()).substr(0, Journal::kTokenDigits);
+  settings.files.token = RandomToken().substr(0, Journal::kTokenDigits);
   return settings;
 }
 

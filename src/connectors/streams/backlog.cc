@@ -1,10 +1,10 @@
 #include "connectors/streams/backlog.h"
 
 #include <algorithm>
-#include <random>
 #include <utility>
 
 #include "base/log.h"
+#include "base/random_token.h"
 #include "base/strings.h"
 
 namespace levada::streams {
@@ -16,11 +16,6 @@ constexpr std::uint64_t kSpillFileBytes = 32 << 20;
 /// What an item costs beside its bytes. It stays in memory, so it counts for more than it is.
 constexpr std::size_t kItemBytes = 4 << 10;
 
-std::string NewRunId() {
-  std::random_device random;
-  return fmt::format("run {:08x}{:08x}", random(), random());
-}
-
 lines::Piece WithoutBytes(const lines::Piece& piece) {
   return {piece.format, piece.encoding, piece.file, piece.offset, piece.refusal};
 }
@@ -28,7 +23,7 @@ lines::Piece WithoutBytes(const lines::Piece& piece) {
 }  // namespace
 
 Backlog::Backlog(std::string scheme, std::size_t most_bytes)
-    : scheme_(std::move(scheme)), run_id_(NewRunId()), most_bytes_(most_bytes) {}
+    : scheme_(std::move(scheme)), run_id_("run " + RandomToken()), most_bytes_(most_bytes) {}
 
 Backlog::~Backlog() {
   if (items_.empty()) return;

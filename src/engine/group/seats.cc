@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
-#include <random>
 #include <set>
 #include <utility>
 
 #include "base/log.h"
 #include "base/pause.h"
+#include "base/random_token.h"
 #include "engine/identity.h"
 
 namespace levada::group {
@@ -19,11 +19,6 @@ using Clock = std::chrono::steady_clock;
 /// this long, so as not to fence each other there.
 constexpr std::chrono::seconds kDeference{3};
 constexpr std::chrono::milliseconds kLookAgain{100};
-
-std::string NewLineage() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}", random(), random());
-}
 
 Result<void> Save(Sink& sink, Checkpoint checkpoint) { return sink.Commit(std::move(checkpoint)).get(); }
 
@@ -46,7 +41,7 @@ Result<std::string> Seats::Open(const Outset& outset) const {
   const std::optional<Mark> found = saved ? LEVADA_TRY(Mark::TakeFrom(*saved)) : std::nullopt;
   if (found && found->role == Mark::Role::kOpen) return found->lineage;
   // One that is closing has all its positions in the seats still.
-  const Mark mark{Mark::Role::kOpen, found ? found->lineage : NewLineage()};
+  const Mark mark{Mark::Role::kOpen, found ? found->lineage : RandomToken()};
   LEVADA_TRY(Save(*own, mark.On(found ? *std::move(saved) : LEVADA_TRY(outset(std::move(saved))))));
   return mark.lineage;
 }

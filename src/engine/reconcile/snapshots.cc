@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <random>
 #include <ranges>
 #include <set>
 
 #include "base/log.h"
+#include "base/random_token.h"
 #include "base/strings.h"
 #include "engine/reconcile/conversion.h"
 
@@ -17,11 +17,6 @@ namespace levada::reconcile {
 namespace {
 
 constexpr std::string_view kSplitPrefix = "diff/table/";
-
-std::string NewName() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
-}
 
 /// Whether rows of the one can be found among those of the other.
 bool HaveSameIdentity(const TableSchema& old, const TableSchema& now) {
@@ -126,7 +121,7 @@ std::optional<std::uint64_t> Snapshots::RowsAt(const std::string& place) const {
 }
 
 Result<Snapshots::Draft> Snapshots::NewDraft() {
-  std::string name = NewName();
+  std::string name = RandomToken() + RandomToken();
   LEVADA_TRY(MakeDirectory(directory_));
   auto file = std::make_shared<File>(
       LEVADA_TRY(durable_ ? File::Open(directory_ + "/" + name, O_RDWR | O_CREAT | O_EXCL)
