@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <ranges>
 
+#include "base/percent_text.h"
 #include "base/strings.h"
 
 namespace levada::hive {
@@ -112,16 +113,6 @@ Result<Url> ParseAddress(std::string_view text) {
   return url;
 }
 
-std::string Unescaped(std::string_view name) {
-  std::string value;
-  while (!name.empty()) {
-    const auto byte = name.size() >= 3 && name[0] == '%' ? FromHex(name.substr(1, 2)) : std::nullopt;
-    value += byte ? byte->front() : name.front();
-    name.remove_prefix(byte ? 3 : 1);
-  }
-  return value;
-}
-
 Result<Metastore> Metastore::Connect(const Url& address, std::chrono::milliseconds patience,
                                      const std::stop_token& stop) {
   const auto connect = [&](const Url::Host& host) -> Result<Metastore> {
@@ -213,7 +204,7 @@ Result<std::set<PartitionValues>> Metastore::Partitions(const Table& table) {
     PartitionValues values;
     for (const auto part : name.text | std::views::split('/')) {
       const std::string_view pair(part);
-      values.push_back(Unescaped(pair.substr(pair.find('=') + 1)));
+      values.push_back(PercentDecoded(pair.substr(pair.find('=') + 1)));
     }
     partitions.insert(std::move(values));
   }
