@@ -1,19 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 
 #include "base/result.h"
 #include "databases/mysql/schema/catalog.h"
 #include "databases/mysql/schema/statement.h"
+#include "databases/mysql/schema/statement_judge.h"
 
 namespace levada::mysql {
-
-/// Where a statement comes from, which decides how far it is believed.
-enum class Provenance : std::uint8_t {
-  kBinlog,  ///< It ran, but may have done nothing.
-  kScript,  ///< It says what there is.
-};
 
 struct Interpretation {
   StatementEffects effects;
