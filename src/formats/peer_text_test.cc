@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <vector>
 
 namespace levada {
@@ -27,6 +28,8 @@ TEST(PeerText, JavaNumbersArePlainFromAThousandthToTenMillion) {
   EXPECT_EQ(Java(9999999.0), "9999999.0");
   EXPECT_EQ(Java(1e7F), "1.0E7");
   EXPECT_EQ(Java(-1.25e300), "-1.25E300");
+  EXPECT_EQ(Java(-INFINITY), "-Infinity");
+  EXPECT_EQ(Java(NAN), "NaN");
 }
 
 TEST(PeerText, NarrowAndWideIntegersAgreeRoundEveryPowerOfTwo) {
