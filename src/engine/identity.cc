@@ -14,7 +14,7 @@ namespace levada {
 namespace {
 
 constexpr std::size_t kMaxReadableLength = 80;
-constexpr std::size_t kHashDigits = 16;
+constexpr std::size_t kShortHashDigits = 16;
 
 bool IsLocalPath(const Url& url) { return !url.has_authority && !url.path.empty(); }
 
@@ -35,7 +35,7 @@ std::string EndpointId(Url url) {
   if (url.scheme == "exec") {
     // The rest of a command may hold a password.
     url.path = url.path.substr(0, url.path.find_first_of(" \t=")) + " " +
-               Blob::Make(url.path)->hash.substr(0, kHashDigits);
+               Blob::Make(url.path)->hash.substr(0, kShortHashDigits);
   } else if (IsLocalPath(url)) {
     url.path = std::filesystem::absolute(url.path).lexically_normal();
   }
@@ -61,7 +61,7 @@ std::string DirectoryNameFor(std::string_view id) {
   }
   if (readable == id) return readable;
   if (!readable.empty() && !readable.ends_with('-')) readable += '-';
-  return readable + Blob::Make(std::string(id))->hash.substr(0, kHashDigits);
+  return readable + Blob::Make(std::string(id))->hash.substr(0, kShortHashDigits);
 }
 
 std::string DefaultStateHome() {

@@ -35,7 +35,7 @@ Hole CommitIfLast(Op op) {
   };
 }
 
-std::string Describe(const Column& column) {
+std::string MaxwellDefinition(const Column& column) {
   std::string details;
   if (column.type <= ValueType::kUInt64) {
     details = fmt::format(R"(,"signed":{})", !IsUnsigned(column.type));
@@ -51,10 +51,10 @@ std::string Describe(const Column& column) {
                      details);
 }
 
-std::string Describe(const TableSchema& table) {
+std::string MaxwellDefinition(const TableSchema& table) {
   std::vector<std::string> columns;
   columns.reserve(table.columns.size());
-  for (const Column& column : table.columns) columns.push_back(Describe(column));
+  for (const Column& column : table.columns) columns.push_back(MaxwellDefinition(column));
   return fmt::format(R"({{{},"columns":[{}],"primary-key":{}}})", Naming(table.name), fmt::join(columns, ","),
                      parts::Names(table, table.key));
 }
@@ -90,8 +90,8 @@ class MaxwellEnvelope final : public Envelope {
     const DdlKind kind = KindOf(change);
     const std::string_view verb = kind == DdlKind::kCreate ? "create" : (change.dropped ? "drop" : "alter");
     Layout layout = Layout::Of(R"({"type":"table-)", verb, "\",", Naming(change.table));
-    if (change.before && verb == "alter") layout.Add(R"(,"old":)", Describe(*change.before));
-    if (change.after) layout.Add(R"(,"def":)", Describe(*change.after));
+    if (change.before && verb == "alter") layout.Add(R"(,"old":)", MaxwellDefinition(*change.before));
+    if (change.after) layout.Add(R"(,"def":)", MaxwellDefinition(*change.after));
     layout.Add(R"(,"ts":)", parts::Since1970(parts::StatementTime, 1ms), R"(,"sql":)",
                QuoteJson(change.statement), "}");
     return layout;

@@ -7,7 +7,7 @@
 namespace levada::transforms {
 namespace {
 
-using Kind = Shape::Part::Kind;
+using PartKind = Shape::Part::Kind;
 
 constexpr std::size_t kEpochDigits = 13;
 
@@ -57,15 +57,15 @@ bool ShapeMatcher::MatchPart(const Shape& shape, std::size_t part) {
   const bool is_last = part + 1 == shape.parts.size();
   const std::string& literal = shape.parts[part].literal;
   switch (shape.parts[part].kind) {
-    case Kind::kJson:
+    case PartKind::kJson:
       return MatchJson(shape, is_last);
-    case Kind::kEpochMillis:
+    case PartKind::kEpochMillis:
       return MatchEpochMillis(shape);
-    case Kind::kLiteral:
+    case PartKind::kLiteral:
       if (!line_.substr(at_).starts_with(literal)) return Missed({&shape, at_, "expected", literal});
       at_ += literal.size();
       return true;
-    case Kind::kText:
+    case PartKind::kText:
       break;
   }
   if (is_last) {
@@ -73,8 +73,8 @@ bool ShapeMatcher::MatchPart(const Shape& shape, std::size_t part) {
     return true;
   }
   const Shape::Part& next = shape.parts[part + 1];
-  const std::string_view ender = next.kind == Kind::kJson ? std::string_view("{") : next.literal;
-  const bool ends_line = next.kind == Kind::kLiteral && part + 2 == shape.parts.size();
+  const std::string_view ender = next.kind == PartKind::kJson ? std::string_view("{") : next.literal;
+  const bool ends_line = next.kind == PartKind::kLiteral && part + 2 == shape.parts.size();
   const std::size_t end = ends_line ? line_.rfind(ender) : line_.find(ender, at_);
   if (end == std::string_view::npos || end < at_) return Missed({&shape, at_, "nothing follows like", ender});
   at_ = end;

@@ -9,7 +9,7 @@
 namespace levada::transforms {
 namespace {
 
-using Kind = Shape::Part::Kind;
+using PartKind = Shape::Part::Kind;
 
 /// A shape as the user wrote it.
 struct Draft {
@@ -36,10 +36,10 @@ struct Draft {
 };
 
 Result<Shape::Part> PartOf(TemplatePiece piece) {
-  if (!piece.is_field) return Shape::Part{Kind::kLiteral, std::move(piece.text)};
-  if (piece.text == "json") return Shape::Part{Kind::kJson};
-  if (piece.text == "epoch_ms") return Shape::Part{Kind::kEpochMillis};
-  if (piece.text == "text") return Shape::Part{Kind::kText};
+  if (!piece.is_field) return Shape::Part{PartKind::kLiteral, std::move(piece.text)};
+  if (piece.text == "json") return Shape::Part{PartKind::kJson};
+  if (piece.text == "epoch_ms") return Shape::Part{PartKind::kEpochMillis};
+  if (piece.text == "text") return Shape::Part{PartKind::kText};
   return Fail(ErrorKind::kConfig, "there is no field {{{}}}", piece.text)
       .Hint("the fields are {{json}}, {{epoch_ms}} and {{text}}");
 }
@@ -48,10 +48,10 @@ Result<void> ReadParts(const std::string& pattern, Shape& shape) {
   if (pattern.empty()) return MissingOption("pattern");
   for (TemplatePiece& piece : LEVADA_TRY(SplitTemplate(pattern))) {
     Shape::Part part = LEVADA_TRY(PartOf(piece));
-    if ((part.kind == Kind::kJson || part.kind == Kind::kEpochMillis) && shape.Has(part.kind))
+    if ((part.kind == PartKind::kJson || part.kind == PartKind::kEpochMillis) && shape.Has(part.kind))
       return Fail(ErrorKind::kConfig, "it has {{{}}} twice", piece.text);
-    const bool follows_text = !shape.parts.empty() && shape.parts.back().kind == Kind::kText;
-    if (follows_text && part.kind != Kind::kLiteral && part.kind != Kind::kJson)
+    const bool follows_text = !shape.parts.empty() && shape.parts.back().kind == PartKind::kText;
+    if (follows_text && part.kind != PartKind::kLiteral && part.kind != PartKind::kJson)
       return Fail(ErrorKind::kConfig, "nothing shows where {{text}} ends and {{{}}} starts", piece.text);
     shape.parts.push_back(std::move(part));
   }
@@ -63,7 +63,7 @@ Result<Shape> Compile(std::string name, const Draft& draft, Shapes& all) {
   LEVADA_TRY(ReadParts(draft.pattern, shape));
   const bool names_members =
       !draft.require.empty() || !draft.equal.empty() || !draft.columns.empty() || !draft.time.empty();
-  if (names_members && !shape.Has(Kind::kJson))
+  if (names_members && !shape.Has(PartKind::kJson))
     return Fail(ErrorKind::kConfig, "it names members, but its pattern has no {{json}}");
 
   const auto member = [&](const std::string& path) -> Result<Shape::Member> {

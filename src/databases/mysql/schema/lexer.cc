@@ -8,7 +8,7 @@
 namespace levada::mysql {
 namespace {
 
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 
 constexpr std::string_view kDigits = "0123456789";
 
@@ -86,7 +86,7 @@ std::string_view AfterComment(std::string_view text, bool nests) {
 }  // namespace
 
 bool Token::Is(std::string_view spelling) const {
-  return (kind == Kind::kWord || kind == Kind::kSymbol) && EqualsIgnoringCase(text, spelling);
+  return (kind == TokenKind::kWord || kind == TokenKind::kSymbol) && EqualsIgnoringCase(text, spelling);
 }
 
 Token Lexer::Next() {
@@ -137,25 +137,26 @@ void Lexer::EnterOrSkipComment() {
 }
 
 Token Lexer::Scan() const {
-  if (rest_.empty()) return {Kind::kEnd, rest_};
+  if (rest_.empty()) return {TokenKind::kEnd, rest_};
   const char first = rest_[0];
   const bool bracketed = first == '[' && dialect_->version.mariadb && dialect_->Has(SqlMode::kMsSql);
   if (first == '`' || bracketed || (first == '"' && dialect_->Has(SqlMode::kAnsiQuotes))) {
-    return ScanQuoted(Kind::kQuotedName, 0);
+    return ScanQuoted(TokenKind::kQuotedName, 0);
   }
-  if (first == '\'' || first == '"') return ScanQuoted(Kind::kString, 0);
+  if (first == '\'' || first == '"') return ScanQuoted(TokenKind::kString, 0);
   if (CharAt(rest_, 1) == '\'' && std::string_view("xXbB").contains(first))
-    return ScanQuoted(Kind::kBytes, 1);
+    return ScanQuoted(TokenKind::kBytes, 1);
 
   // In shop.2024 neither the point nor the digits are part of a number.
   const bool in_path = previous_.text.end() == rest_.begin() && (previous_.IsName() || previous_.Is("."));
-  if (const std::size_t size = in_path ? 0 : NumberSize(rest_)) return {Kind::kNumber, rest_.substr(0, size)};
-  if (!IsWordByte(first)) return {Kind::kSymbol, rest_.substr(0, 1)};
+  if (const std::size_t size = in_path ? 0 : NumberSize(rest_))
+    return {TokenKind::kNumber, rest_.substr(0, size)};
+  if (!IsWordByte(first)) return {TokenKind::kSymbol, rest_.substr(0, 1)};
   const std::string_view word = rest_.substr(0, WordSize());
-  return {!in_path && IsBareBytes(word) ? Kind::kBytes : Kind::kWord, word};
+  return {!in_path && IsBareBytes(word) ? TokenKind::kBytes : TokenKind::kWord, word};
 }
 
-Token Lexer::ScanQuoted(Kind kind, std::size_t opening) const {
+Token Lexer::ScanQuoted(TokenKind kind, std::size_t opening) const {
   const char closing = rest_[opening] == '[' ? ']' : rest_[opening];
   for (std::size_t i = opening + 1; i < rest_.size();) {
     if ((rest_[i] == closing && CharAt(rest_, i + 1) == closing) || (rest_[i] == '\\' && HasEscapes(kind))) {
@@ -166,7 +167,7 @@ Token Lexer::ScanQuoted(Kind kind, std::size_t opening) const {
       i += CharacterSize(rest_.substr(i));
     }
   }
-  return {Kind::kUnclosed, rest_};
+  return {TokenKind::kUnclosed, rest_};
 }
 
 std::size_t Lexer::WordSize() const {
@@ -179,13 +180,14 @@ std::size_t Lexer::CharacterSize(std::string_view text) const {
   return static_cast<unsigned char>(text[0]) < 0x80 ? 1 : dialect_->charset->IndivisiblePrefix(text);
 }
 
-bool Lexer::HasEscapes(Kind kind) const {
-  return kind == Kind::kString && !dialect_->Has(SqlMode::kNoBackslashEscapes);
+bool Lexer::HasEscapes(TokenKind kind) const {
+  return kind == TokenKind::kString && !dialect_->Has(SqlMode::kNoBackslashEscapes);
 }
 
 std::string Lexer::Unquote(const Token& token) const {
-  if (token.kind == Kind::kBytes) return BytesOf(token.text);
-  if (token.kind != Kind::kString && token.kind != Kind::kQuotedName) return std::string(token.text);
+  if (token.kind == TokenKind::kBytes) return BytesOf(token.text);
+  if (token.kind != TokenKind::kString && token.kind != TokenKind::kQuotedName)
+    return std::string(token.text);
 
   std::string value;
   for (std::string_view inside = token.text.substr(1, token.text.size() - 2); !inside.empty();) {
