@@ -11,7 +11,7 @@ using duckdb::TypeId;
 
 /// Digits that a quotient has beyond its dividend's, as in MySQL.
 constexpr int kMoreDigits = 4;
-constexpr int kMostScale = 30;
+constexpr int kMostQuotientScale = 30;
 
 bool IsExact(TypeId type) {
   return (type >= TypeId::kTinyInt && type <= TypeId::kUBigInt) || type == TypeId::kHugeInt ||
@@ -28,7 +28,7 @@ void Substitute(Syntax& node, std::string_view name, const Syntax& value) {
 
 /// Divides the operands' digits as integers, to one more place than is kept, and rounds that off.
 Result<Syntax> ExactQuotient(const Syntax& operands, int dividend_scale, int divisor_scale) {
-  const int scale = std::max(dividend_scale, std::min(dividend_scale + kMoreDigits, kMostScale));
+  const int scale = std::max(dividend_scale, std::min(dividend_scale + kMoreDigits, kMostQuotientScale));
   const auto digits = [](std::string_view name) {
     return fmt::format("replace({}::VARCHAR, '.', '')::HUGEINT", name);
   };

@@ -15,7 +15,7 @@ namespace {
 
 using Shape = Setting::Shape;
 
-struct Kind {
+struct TransformKind {
   std::string_view name;
   std::string_view main_option;  ///< What a text or list after the name sets.
   std::string_view summary;
@@ -24,7 +24,7 @@ struct Kind {
   std::unique_ptr<LineStep> (*make_for_lines)() = nullptr;
 };
 
-constexpr auto kKinds = std::to_array<Kind>({
+constexpr auto kKinds = std::to_array<TransformKind>({
     {"select", "columns", "Keeps, orders or drops columns.", MakeSelect},
     {"rename", "columns", "Renames columns.", MakeRename},
     {"compute", "columns", "Adds or replaces columns.", MakeCompute},
@@ -48,15 +48,16 @@ constexpr auto kKinds = std::to_array<Kind>({
     {"lookup", "values", "Maps a column of records to other values.", nullptr, MakeLookup},
 });
 
-Result<const Kind*> KindOf(const Setting& item) {
+Result<const TransformKind*> KindOf(const Setting& item) {
   if (item.shape != Shape::kMap || item.children.size() != 1) {
     return Fail(ErrorKind::kConfig, "a transform is one name and its value, such as `- filter: amount > 0`")
         .Hint("start each with a dash, and indent its options under its name");
   }
   const std::string& name = item.children.front().key;
-  if (const auto kind = std::ranges::find(kKinds, name, &Kind::name); kind != kKinds.end()) return &*kind;
+  if (const auto kind = std::ranges::find(kKinds, name, &TransformKind::name); kind != kKinds.end())
+    return &*kind;
   std::array<std::string_view, kKinds.size()> names;
-  std::ranges::transform(kKinds, names.begin(), &Kind::name);
+  std::ranges::transform(kKinds, names.begin(), &TransformKind::name);
   Error error = Fail(ErrorKind::kConfig, "there is no transform '{}'", LeadingName(name));
   if (const auto nearest = NearestSpelling(name, names))
     return std::move(error).Hint("did you mean '{}'?", *nearest);
@@ -78,7 +79,7 @@ OptionSet OptionsOf(Declarer& declarer) {
 }
 
 /// Stores `written` in `options` and, if that went well, calls `check`.
-void Configure(const Kind& kind, Setting written, const OptionSet& options,
+void Configure(const TransformKind& kind, Setting written, const OptionSet& options,
                const std::function<Result<void>()>& check, Problems& problems) {
   const std::size_t earlier = problems.errors().size();
   written.key = kind.main_option;
@@ -88,7 +89,7 @@ void Configure(const Kind& kind, Setting written, const OptionSet& options,
   if (auto checked = check().While("{}", kind.name); !checked) problems.Add(written.place, checked.error());
 }
 
-std::unique_ptr<Transform> Make(const Kind& kind, const Setting& written, Problems& problems) {
+std::unique_ptr<Transform> Make(const TransformKind& kind, const Setting& written, Problems& problems) {
   std::string label = fmt::format("{} at {}", kind.name, written.place);
   if (kind.make != nullptr) {
     std::unique_ptr<Step> step = kind.make();
@@ -110,7 +111,7 @@ std::unique_ptr<Transform> Make(const Kind& kind, const Setting& written, Proble
   return MakeRouter(std::move(routes), std::move(label));
 }
 
-std::vector<OptionDescription> DescribeOptions(const Kind& kind) {
+std::vector<OptionDescription> DescribeOptions(const TransformKind& kind) {
   if (kind.make != nullptr) return OptionsOf(*kind.make()).Describe();
   if (kind.make_for_lines != nullptr) return OptionsOf(*kind.make_for_lines()).Describe();
   Route route;
@@ -122,7 +123,7 @@ std::vector<OptionDescription> DescribeOptions(const Kind& kind) {
 std::vector<std::unique_ptr<Transform>> MakeTransforms(std::span<const Setting> steps, Problems& problems) {
   std::vector<std::unique_ptr<Transform>> transforms;
   for (const Setting& item : steps) {
-    if (const Result<const Kind*> kind = KindOf(item)) {
+    if (const Result<const TransformKind*> kind = KindOf(item)) {
       transforms.push_back(Make(**kind, item.children.front(), problems));
     } else {
       problems.Add(item.place, kind.error());
@@ -134,7 +135,7 @@ std::vector<std::unique_ptr<Transform>> MakeTransforms(std::span<const Setting> 
 std::vector<Description> DescribeTransforms() {
   std::vector<Description> descriptions;
   descriptions.reserve(kKinds.size());
-  for (const Kind& kind : kKinds)
+  for (const TransformKind& kind : kKinds)
     descriptions.push_back({kind.name, kind.main_option, kind.summary, DescribeOptions(kind)});
   return descriptions;
 }
