@@ -133,19 +133,20 @@ def test_updates_and_deletes_in_bulk_reach_just_their_rows(
     assert_mirrors(source, db)
 
 
-@on("mysql", "mariadb")
+@on("mysql", "mariadb", "postgres")
 def test_nothing_is_committed_after_a_statement_that_the_server_refuses(
     levada: Levada, source: Database, db: Database
 ) -> None:
     source.execute("CREATE TABLE t (id int PRIMARY KEY, n int)")
     db.execute("CREATE TABLE t (id int PRIMARY KEY, n int, CONSTRAINT picky CHECK (n <> 700))")
+    source.insert("t", [(n, 0) for n in range(1000)])
     sync(levada, source, db)
-    source.insert("t", [(n, n) for n in range(1000)])
+    source.execute("UPDATE t SET n = id")
     failed = attempt(levada, source, db)
     assert failed.status != 0
     assert "picky" in failed.stderr
     assert failed.stderr.count("writing") == 1
-    assert not db.query("SELECT id FROM t")
+    assert not db.query("SELECT id FROM t WHERE n > 0")
 
     db.execute("ALTER TABLE t DROP CONSTRAINT picky")
     sync(levada, source, db)

@@ -142,6 +142,12 @@ def test_every_type_crosses_as_a_parameter(levada: Levada, new_db: NewDb, db: Da
     assert_crosses(levada, new_db(origin), db, samples, rows=256)
 
 
+@on("postgres")
+@pytest.mark.parametrize("origin", ENGINES)
+def test_every_type_crosses_in_an_array(levada: Levada, new_db: NewDb, db: Database, origin: str) -> None:
+    assert_crosses(levada, new_db(origin), db, SAMPLES[origin], rows=40)
+
+
 def assert_crosses(
     levada: Levada, source: Database, db: Database, samples: dict[str, list[Any]], rows: int
 ) -> None:

@@ -28,8 +28,15 @@ std::vector<std::string_view> SplitList(std::string_view text, char separator) {
 
 std::string Enclosed(std::string_view text, char quote, std::string_view doubled) {
   std::string quoted(1, quote);
-  for (const char c : text) quoted.append(c == quote || doubled.contains(c) ? 2 : 1, c);
-  return quoted + quote;
+  quoted.reserve(text.size() + 2);
+  const char* copied = text.begin();
+  for (const char& c : text) {
+    if (c != quote && std::ranges::none_of(doubled, [c](char each) { return each == c; })) continue;
+    quoted.append(copied, &c + 1);
+    copied = &c;
+  }
+  quoted.append(copied, text.end()).push_back(quote);
+  return quoted;
 }
 
 std::string QuotedLabels(const std::vector<std::string>& labels) {
@@ -50,11 +57,10 @@ bool EqualsIgnoringCase(std::string_view a, std::string_view b) {
 
 std::string ToHex(std::string_view bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string digits;
-  digits.reserve(2 * bytes.size());
-  for (const unsigned char byte : bytes) {
-    digits += kDigits[byte >> 4];
-    digits += kDigits[byte & 15];
+  std::string digits(2 * bytes.size(), '0');
+  for (char* digit = digits.data(); const unsigned char byte : bytes) {
+    *digit++ = kDigits[byte >> 4];
+    *digit++ = kDigits[byte & 15];
   }
   return digits;
 }

@@ -29,6 +29,16 @@ std::string Framed(const Fields& fields, const Value* row) {
   return text;
 }
 
+/// Into about the order of the table's index, so that its pages are each visited once.
+void SortByKey(const Field& key, std::vector<Change>& changes) {
+  const bool is_number = key.form == Field::Form::kInteger;
+  const auto rank = [&](const Change& change) {
+    const std::string_view text = key.In(change.row).text();
+    return std::pair(is_number ? text.size() : 0, text);
+  };
+  if (!std::ranges::is_sorted(changes, {}, rank)) std::ranges::stable_sort(changes, {}, rank);
+}
+
 }  // namespace
 
 Error LacksColumns() {
@@ -49,6 +59,10 @@ Result<std::vector<Change>> RowStore::Apply(std::span<const Change> changes) {
     if (change.removes) removed.push_back(change.row);
     if (!change.is_gone) written.push_back(change);
   }
+  // Their order matters to the target's own serial numbers, unique indexes and references.
+  if (!written.empty() && !binding_.has_own_values && !binding_.may_meet_duplicates &&
+      !binding_.target.has_foreign_keys)
+    SortByKey(*binding_.key.front(), written);
   LEVADA_TRY(statements_.Delete(removed));
   std::vector<Change> refused;
   if (!written.empty())

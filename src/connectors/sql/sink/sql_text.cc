@@ -16,6 +16,19 @@ void AppendHex(std::string_view before, std::string_view bytes, std::string_view
   sql.append(before).append(ToHex(bytes)).append(after);
 }
 
+/// Gives each of the `special` characters as a backslash and its counterpart among the `letters`.
+[[gnu::always_inline]] inline void AppendEscaped(std::string_view text, std::string_view special,
+                                                 std::string_view letters, std::string& out) {
+  while (true) {
+    const auto plain = static_cast<std::size_t>(std::ranges::find_first_of(text, special) - text.begin());
+    out.append(text.substr(0, plain));
+    if (plain == text.size()) return;
+    out += '\\';
+    out += letters[special.find(text[plain])];
+    text.remove_prefix(plain + 1);
+  }
+}
+
 /// SQLite does not always read a decimal fraction as the nearest double.
 std::string SqliteReal(double number) {
   if (std::isinf(number)) return number < 0 ? "-9e999" : "9e999";
@@ -130,21 +143,32 @@ Parameter ParameterOf(const Field& field, Value value) {
 }
 
 void AppendCopied(const Field& field, Value value, std::string& data) {
-  std::string_view text = value.text();
+  const std::string_view text = value.text();
   if (!value.has_text()) {
     data += "\\N";
     return;
   }
   if (field.form == kBytes) return AppendHex("\\\\x", text, "", data);
-  const auto is_special = [](char c) { return c == '\\' || c == '\t' || c == '\n' || c == '\r'; };
-  while (true) {
-    const auto plain = static_cast<std::size_t>(std::ranges::find_if(text, is_special) - text.begin());
-    data.append(text.substr(0, plain));
-    if (plain == text.size()) return;
-    data += '\\';
-    data += "\\tnr"[std::string_view("\\\t\n\r").find(text[plain])];
-    text.remove_prefix(plain + 1);
+  AppendEscaped(text, "\\\t\n\r", "\\tnr", data);
+}
+
+std::string ArrayOf(const Field& field, Rows rows) {
+  std::string array = "{";
+  for (Row row : rows) {
+    const Value value = field.In(row);
+    if (!value.has_text()) {
+      array += "NULL";
+    } else if (field.form == kBytes) {
+      AppendHex("\\\\x", value.text(), "", array);
+    } else {
+      array += '"';
+      AppendEscaped(value.text(), "\"\\", "\"\\", array);
+      array += '"';
+    }
+    array += ',';
   }
+  array.back() = '}';
+  return fmt::format("{}::{}[]", QuoteText(Engine::kPostgres, array).value(), field.fit.target().sql);
 }
 
 std::string ExactlyOf(const Server& server, const Field& field) {

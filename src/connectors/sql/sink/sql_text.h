@@ -18,6 +18,9 @@ Parameter ParameterOf(const Field& field, Value value);
 /// A value of PostgreSQL's COPY.
 void AppendCopied(const Field& field, Value value, std::string& data);
 
+/// The field's values as an array of PostgreSQL's.
+std::string ArrayOf(const Field& field, Rows rows);
+
 /// An expression whose value is the same for two texts only if they are the same.
 std::string ExactlyOf(const Server& server, const Field& field);
 

@@ -14,14 +14,19 @@ namespace {
 /// Of the values in one statement. Even twice over and in hexadecimal, they fit MySQL 5.7's packet of 4 MiB.
 constexpr std::size_t kStatementBytes = 512 << 10;
 
+/// Of the values in one COPY or one statement of arrays, which only PostgreSQL is sent.
+constexpr std::size_t kBulkBytes = 2 << 20;
+
 constexpr std::size_t kFewestBound = 256;
+constexpr std::size_t kFewestInArrays = 16;
 
 /// How many of the first rows go into a statement that spells each of `fields` so many times. At least one.
-std::size_t Portion(Rows rows, std::size_t most, const Fields& fields, std::size_t times = 1) {
+std::size_t Portion(Rows rows, std::size_t most, const Fields& fields, std::size_t times = 1,
+                    std::size_t most_bytes = kStatementBytes) {
   std::size_t count = 0;
   for (std::size_t bytes = 0; count < std::min(most, rows.size()); ++count) {
     for (const Field* field : fields) bytes += times * (field->In(rows[count]).text().size() + 8);
-    if (bytes > kStatementBytes && count > 0) break;
+    if (bytes > most_bytes && count > 0) break;
   }
   return count;
 }
@@ -63,7 +68,7 @@ std::size_t Statements::MostListed() const {
 std::size_t Statements::MostCases() const { return binding_.is_key_indexed ? 50 : 250; }
 
 std::string Statements::InsertInto() const {
-  return fmt::format("INSERT{} INTO {} ({}){} VALUES ", Abort(server_), table_, NameList(binding_.all),
+  return fmt::format("INSERT{} INTO {} ({}){} ", Abort(server_), table_, NameList(binding_.all),
                      server_.is_postgres() ? " OVERRIDING SYSTEM VALUE" : "");
 }
 
@@ -74,7 +79,7 @@ Result<void> Statements::Send(std::size_t bytes,
     LEVADA_TRY(statement(*LEVADA_TRY(tenure.Writer())));
     return {};
   };
-  if (!server_.is_mysql() || binding_.may_meet_duplicates) return run();
+  if (server_.is_sqlite() || binding_.may_meet_duplicates) return run();
   return tenure_.courier().Post(
       bytes, [run = std::move(run), schema = binding_.target.relation.schema]() mutable -> Result<void> {
         return run().While("writing {}", schema->name);
@@ -124,7 +129,7 @@ Result<void> Statements::Upsert(Rows rows) {
   }
   const std::string tail = fmt::format(" ON CONFLICT ({}) DO {}", binding_.conflict_columns,
                                        assignments.empty() ? "NOTHING" : "UPDATE SET " + assignments);
-  return server_.is_postgres() ? InsertSpelled(rows, tail) : InsertBound(rows, tail);
+  return server_.is_postgres() ? InsertArrays(rows, tail) : InsertBound(rows, tail);
 }
 
 /// A prepared statement is nearly as quick as MySQL's LOAD DATA, which a server refuses by default. The
@@ -150,7 +155,7 @@ Result<void> Statements::InsertBound(Rows rows, std::string_view tail) {
       continue;
     }
     if (std::exchange(rows_in_sql, some.size()) != some.size()) {
-      sql = InsertInto();
+      sql = InsertInto() + "VALUES ";
       for (std::size_t i = 0; i < some.size(); ++i) sql.append(i == 0 ? "" : ",").append(marks);
       sql += tail;
     }
@@ -161,7 +166,7 @@ Result<void> Statements::InsertBound(Rows rows, std::string_view tail) {
 
 Result<void> Statements::InsertSpelled(Rows rows, std::string_view tail) {
   while (!rows.empty()) {
-    std::string sql = InsertInto();
+    std::string sql = InsertInto() + "VALUES ";
     for (Row row : Take(rows, Portion(rows, 1000, binding_.all))) {
       sql += '(';
       for (const Field* field : binding_.all) {
@@ -177,8 +182,23 @@ Result<void> Statements::InsertSpelled(Rows rows, std::string_view tail) {
   return {};
 }
 
+/// PostgreSQL parses and plans each value of a VALUES list, but a column's array as one. The type of an array
+/// must be named, which for a type of the user's would need a privilege on its schema.
+Result<void> Statements::InsertArrays(Rows rows, std::string_view tail) {
+  const bool are_built_in = std::ranges::none_of(binding_.all, [](const Field* field) {
+    return field->fit.target().kind == Type::Kind::kOther && field->fit.target().name != "uuid";
+  });
+  while (are_built_in && rows.size() >= kFewestInArrays) {
+    const Rows some = Take(rows, Portion(rows, rows.size(), binding_.all, 1, kBulkBytes));
+    std::string sql = InsertInto() + "SELECT ";
+    for (const Field* field : binding_.all) sql.append("unnest(").append(ArrayOf(*field, some)).append("),");
+    sql.pop_back();
+    LEVADA_TRY(Send(std::move(sql.append(tail))));
+  }
+  return InsertSpelled(rows, tail);
+}
+
 Result<void> Statements::Copy(Rows rows) {
-  constexpr std::size_t kCopyBytes = 4 << 20;
   const std::string sql = fmt::format("COPY {} ({}) FROM STDIN", table_, NameList(binding_.all));
   std::string data;
   for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -187,7 +207,7 @@ Result<void> Statements::Copy(Rows rows) {
       data += '\t';
     }
     data.back() = '\n';
-    if (data.size() < kCopyBytes && i + 1 < rows.size()) continue;
+    if (data.size() < kBulkBytes && i + 1 < rows.size()) continue;
     const std::string_view whole = data;
     LEVADA_TRY(LEVADA_TRY(tenure_.Writer())->Load(sql, std::span(&whole, 1)));
     data.clear();

@@ -16,7 +16,8 @@ using SheetTaker = std::function<void(std::shared_ptr<Sheet>)>;
 /// the pipeline's shard, and those that return a number give the rows that they matched. Rows are known by
 /// their key, or if there is none by all their values, and each may be named once in a call.
 ///
-/// MySQL may run those that return nothing only later, in order, and then the error is that of a later call.
+/// A server may run those that return nothing only later, in order, and then the error is that of a later
+/// call.
 class Statements {
  public:
   /// `table` is quoted. The other arguments must outlive this.
@@ -78,6 +79,7 @@ class Statements {
   Result<void> SendBound(const std::string& sql, Rows rows);
   Result<void> InsertBound(Rows rows, std::string_view tail);
   Result<void> InsertSpelled(Rows rows, std::string_view tail);
+  Result<void> InsertArrays(Rows rows, std::string_view tail);
   Result<void> Copy(Rows rows);
 
   Tenure& tenure_;
