@@ -41,8 +41,8 @@ class ByteReader {
 
   void Skip(std::size_t count) { Bytes(count); }
 
-  /// A little-endian unsigned integer of `width` bytes, at most 8.
-  std::uint64_t UInt(std::size_t width) {
+  /// A little-endian unsigned integer of `width` bytes, at most 8. Inlined, a constant width is one load.
+  [[gnu::always_inline]] std::uint64_t UInt(std::size_t width) {
     std::uint64_t value = 0;
     const std::string_view bytes = Bytes(width);
     if (!bytes.empty()) std::memcpy(&value, bytes.data(), width);

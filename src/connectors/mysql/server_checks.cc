@@ -1,6 +1,7 @@
 #include "connectors/mysql/server_checks.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/log.h"
 #include "base/strings.h"
@@ -140,8 +141,11 @@ Result<std::vector<std::string>> CheckDatabases(Server& server, const TableFilte
   return warnings;
 }
 
-Result<void> CheckReadable(Server& server, std::span<const TableName> tables) {
+Result<void> CheckReadable(Server& server, const Catalog& present, std::span<const TableName> tables) {
+  std::set<std::string_view> tried;
   for (const TableName& name : tables) {
+    // One table speaks for a database that is granted as a whole.
+    if (!tried.insert(name.database).second && SeesAll(present, name.database)) continue;
     const std::string quoted = QuoteName(name.database, name.table);
     Result<void> read = server.connection().Execute(fmt::format("SELECT * FROM {} LIMIT 0", quoted));
     if (read || read.error().kind() == ErrorKind::kFailed) continue;  // It may have just been dropped.

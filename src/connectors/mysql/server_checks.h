@@ -21,6 +21,6 @@ Result<std::vector<std::string>> CheckDatabases(Server& server, const TableFilte
                                                 const Catalog& present, bool must_exist);
 
 /// That the account can read every column of `tables`.
-Result<void> CheckReadable(Server& server, std::span<const TableName> tables);
+Result<void> CheckReadable(Server& server, const Catalog& present, std::span<const TableName> tables);
 
 }  // namespace levada::mysql

@@ -104,7 +104,7 @@ class ServerInspector final : public SourceInspector {
     Server server = LEVADA_TRY(ChooseServer(options_, bookmark, {}));
     const Catalog present = LEVADA_TRY(LoadCatalog(server.connection()));
     const TableName name = LEVADA_TRY(ChooseTable(CapturedIn(present, FilterOn(server, options_)), table));
-    LEVADA_TRY(CheckReadable(server, {&name, 1}));
+    LEVADA_TRY(CheckReadable(server, present, {&name, 1}));
 
     bookmark.copy.Retain([&](const TableName& other) { return other != name; });
     bookmark.copy.Append({&name, 1});
@@ -148,7 +148,7 @@ class ServerInspector final : public SourceInspector {
     for (std::string& warning : LEVADA_TRY(CheckDatabases(server, filter, present, copies)))
       findings.emplace_back("tables", std::move(warning), true);
     const std::vector<TableName> tables = CapturedIn(present, filter);
-    if (copies) LEVADA_TRY(CheckReadable(server, tables));
+    if (copies) LEVADA_TRY(CheckReadable(server, present, tables));
     findings.emplace_back("tables", fmt::format("{} captured", tables.size()));
     return {};
   }

@@ -137,7 +137,7 @@ Result<void> ServerSource::ReadServer(Server& server, SourceRun run, std::option
     for (const std::string& warning : LEVADA_TRY(CheckDatabases(server, filter, present.catalog, must_exist)))
       log::Warn("{}", warning);
   }
-  LEVADA_TRY(CheckReadable(server, launch.bookmark.copy.remaining()));
+  LEVADA_TRY(CheckReadable(server, present.catalog, launch.bookmark.copy.remaining()));
   AnnounceCopy(launch.bookmark.copy, server, run.progress);
 
   const ServerIdClaim claim(server.identity(), options_.server_id);

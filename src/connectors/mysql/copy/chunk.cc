@@ -126,7 +126,9 @@ void ChunkReader::Answer(Chunk& chunk) {
 
   // A failed SELECT needs its ceiling too, since DDL that is still to be read may explain the failure.
   Result<Connection*> free = lock ? &*lock : Connected();
+  const auto asked = std::chrono::steady_clock::now();
   const Result<LogStatus> status = free ? ReadLogStatus(**free) : std::move(free).error();
+  chunk.round_trip = std::chrono::steady_clock::now() - asked;
   if (status) {
     chunk.ceiling = status->end.point();
     if (lock && chunk.piece) chunk.floor = chunk.ceiling;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -109,8 +110,9 @@ struct Chunk {
   std::optional<RowKey> last;  ///< Nothing if the range is open.
 
   // From kRead.
-  LogPoint floor;    ///< The SELECT saw every transaction before this point,
-  LogPoint ceiling;  ///< and none after this one.
+  LogPoint floor;                                    ///< The SELECT saw every transaction before this point,
+  LogPoint ceiling;                                  ///< and none after this one.
+  std::chrono::steady_clock::duration round_trip{};  ///< Of the question that gave the ceiling.
   std::optional<Error> error;
   std::optional<Scan::Piece> piece;  ///< Nothing if the floor was too low.
   bool cut_short = false;            ///< A range stopped at `most_bytes`, before `last`.

@@ -14,6 +14,11 @@ constexpr std::size_t kFewestChunkRows = 16;
 constexpr std::size_t kLargestChunkBytes = 1 << 20;
 constexpr std::size_t kSmallestChunkBytes = 128 << 10;
 
+/// A chunk takes five round trips, so a distant server gets one more share of those bytes for each of these
+/// in a round trip, up to a few.
+constexpr auto kRoundTripPerShare = 1ms;
+constexpr std::size_t kMostShares = 4;
+
 /// Rows vary in size, so a chunk may overshoot by this factor before it is cut short.
 constexpr std::size_t kOvershoot = 4;
 
@@ -21,11 +26,6 @@ constexpr std::size_t kOvershoot = 4;
 constexpr int kPatience = 20;
 
 constexpr auto kWarningInterval = 10s;
-
-std::size_t ChunkBytes(const CopyOptions& options) {
-  return std::clamp(options.spill.memory / (4 * options.connections), kSmallestChunkBytes,
-                    kLargestChunkBytes);
-}
 
 }  // namespace
 
@@ -51,6 +51,12 @@ bool Copier::HasDelivered(const TableName& name) const {
 }
 
 bool Copier::IsFirst(const TableName& name) const { return active() && state_.remaining().front() == name; }
+
+std::size_t Copier::ChunkBytes() const {
+  const std::size_t share =
+      std::clamp(options_.spill.memory / (4 * options_.connections), kSmallestChunkBytes, kLargestChunkBytes);
+  return share * std::clamp<std::size_t>(round_trip_.value_or(0ms) / kRoundTripPerShare, 1, kMostShares);
+}
 
 void Copier::Observe(const Transaction& transaction) {
   transaction_end_ = transaction.end;
@@ -87,6 +93,7 @@ Result<void> Copier::Merge(Chunk& chunk) {
   Table& table = tables_.at(name);
   TableProgress& progress = state_.progress;
   if (chunk.error) return Failed(name, std::move(*chunk.error));
+  round_trip_ = std::min(round_trip_.value_or(chunk.round_trip), chunk.round_trip);
   floor_ = std::max(floor_, chunk.extent == Chunk::Extent::kWholeLocked ? floor_ : chunk.floor);
   if (!chunk.piece || chunk.floor < table.needed_floor) {
     Postpone(name);
@@ -103,7 +110,7 @@ Result<void> Copier::Merge(Chunk& chunk) {
 
   const std::size_t row_bytes =
       1 + (chunk.piece->bytes / std::max<std::size_t>(chunk.piece->rows.rows.size(), 1));
-  table.chunk_rows = std::clamp<std::size_t>(ChunkBytes(options_) / row_bytes, 1, 8 * table.chunk_rows);
+  table.chunk_rows = std::clamp<std::size_t>(ChunkBytes() / row_bytes, 1, 8 * table.chunk_rows);
   table.failures = 0;
   table.doubted = false;
   if (chunk.cut_short) AbandonChunks();
@@ -203,7 +210,7 @@ Result<std::shared_ptr<Chunk>> Copier::PlanChunk() {
   auto chunk = std::make_shared<Chunk>();
   chunk->plan = table.plan;
   chunk->rows = table.chunk_rows;
-  chunk->most_bytes = kOvershoot * ChunkBytes(options_);
+  chunk->most_bytes = kOvershoot * ChunkBytes();
   chunk->needed_floor = table.needed_floor;
   if (index == 0 && state_.progress.scanned) {
     chunk->extent = Chunk::Extent::kOneKey;

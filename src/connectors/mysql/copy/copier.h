@@ -122,6 +122,7 @@ class Copier {
   void AbandonChunks();
   void AbandonChunksOf(const TableName& name);
   [[nodiscard]] bool IsFirst(const TableName& name) const;
+  [[nodiscard]] std::size_t ChunkBytes() const;
   [[nodiscard]] LogPoint Floor() const { return std::max(floor_, witness_.floor()); }
 
   CopyOptions options_;
@@ -139,6 +140,7 @@ class Copier {
   LogPoint transaction_end_;
 
   std::deque<std::shared_ptr<Chunk>> chunks_;  ///< In the order of `state_`, then of their keys.
+  std::optional<Clock::duration> round_trip_;  ///< The quickest so far.
   Clock::time_point paused_until_;
   Clock::time_point next_warning_;
   std::optional<ChunkWorkers> workers_;
