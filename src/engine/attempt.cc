@@ -177,8 +177,10 @@ class Attempt {
     }
     progress::Tally& tally = prepared->account.tally;
     progress_.Delivering(tally);
+    const auto began = std::chrono::steady_clock::now();
     if (prepared->delivery) LEVADA_TRY(prepared->delivery());
-    if (prepared->delivery || tally.rejected > 0) committer_.Delivered(tally.rows);
+    if (prepared->delivery || tally.rejected > 0)
+      committer_.Delivered(tally.rows, std::chrono::steady_clock::now() - began);
     rows_ += tally.rows;
     rejected_ += tally.rejected;
     progress_.Delivered(std::move(tally));

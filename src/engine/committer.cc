@@ -16,6 +16,10 @@ namespace {
 constexpr int kQuietIntervals = 20;
 constexpr std::chrono::milliseconds kLongestQuiet{2000};
 
+/// Commits may hold up a backlog for one part in so many of the time. Otherwise, once a commit took longer
+/// than the interval, each would follow the last with next to no rows.
+constexpr int kTimePerHold = 3;
+
 }  // namespace
 
 Committer::Committer(const Pipeline& pipeline, DeadLetters& dead_letters, RunProgress& progress,
@@ -30,7 +34,8 @@ Committer::Committer(const Pipeline& pipeline, DeadLetters& dead_letters, RunPro
 
 Committer::~Committer() { std::ignore = Join(); }
 
-void Committer::Delivered(std::uint64_t rows) {
+void Committer::Delivered(std::uint64_t rows, Clock::duration took) {
+  if (holds_deliveries_) longest_hold_ = std::max(longest_hold_, took);
   new_rows_ += rows;
   delivered_new_ = true;
   past_position_ = true;
@@ -45,7 +50,7 @@ void Committer::Reached(std::move_only_function<Checkpoint()> checkpoint) {
 Committer::Clock::time_point Committer::DueAt() const {
   const std::chrono::milliseconds interval = pipeline_.commits.interval;
   if (!last_start_ || HasEnoughRows()) return {};
-  if (delivered_new_) return *last_start_ + interval;
+  if (delivered_new_) return *last_start_ + std::max<Clock::duration>(interval, kTimePerHold * longest_hold_);
   return *last_start_ + std::max(interval, std::min(kQuietIntervals * interval, kLongestQuiet));
 }
 
@@ -102,6 +107,7 @@ Result<std::optional<Committer::Flight>> Committer::Start() {
   const std::optional<Checkpoint>& position = Position();
   LEVADA_CHECK(position.has_value());
   last_start_ = Clock::now();
+  longest_hold_ = {};
   reached_new_ = false;
   new_rows_ = 0;
   const bool delivered = std::exchange(delivered_new_, false);

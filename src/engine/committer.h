@@ -33,8 +33,8 @@ class Committer {
   Committer& operator=(const Committer&) = delete;
   ~Committer();
 
-  /// The sink took a batch, or the dead letters its rejects.
-  void Delivered(std::uint64_t rows);
+  /// The sink took a batch, or the dead letters its rejects, in so much time.
+  void Delivered(std::uint64_t rows, std::chrono::steady_clock::duration took);
 
   /// The source can resume after all that has been delivered.
   void Reached(std::move_only_function<Checkpoint()> checkpoint);
@@ -79,6 +79,7 @@ class Committer {
   DeadLetters& dead_letters_;
   RunProgress& progress_;
   const Hooks hooks_;
+  const bool holds_deliveries_ = pipeline_.sink->traits().commits_hold_deliveries;
 
   // Used only in the sink's turn.
   std::move_only_function<Checkpoint()> make_position_;  ///< Newer than `position_`, if set.
@@ -89,6 +90,7 @@ class Committer {
   bool past_position_ = false;
   std::uint64_t new_rows_ = 0;
   std::optional<Clock::time_point> last_start_;
+  Clock::duration longest_hold_{};  ///< Of a delivery since then.
 
   bool has_committed_ = false;
 

@@ -153,6 +153,18 @@ TEST_F(PipelineTest, CommitsAfterTheIntervalThoughTheSourceIsQuiet) {
   EXPECT_EQ(std::ranges::count(sink->commits, 3), 1);
 }
 
+TEST_F(PipelineTest, ACommitThatHeldUpABacklogPutsOffTheNext) {
+  pipeline.commits.interval = 0ms;
+  sink->stated_traits.commits_hold_deliveries = true;
+  sink->before_delivery = [](std::uint64_t number) -> Result<void> {
+    if (number == 1) std::this_thread::sleep_for(1s);
+    return {};
+  };
+  ReadUpTo(50);
+  ASSERT_THAT(RunToEnd(), Succeeds());
+  EXPECT_THAT(sink->commits, ElementsAre(1, 50));
+}
+
 TEST_F(PipelineTest, CommitsAfterSoManyRows) {
   pipeline.commits.rows = 10;
   source->script = [&](const SourceRun& run) -> Result<void> {

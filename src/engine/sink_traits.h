@@ -17,6 +17,10 @@ struct SinkTraits {
   /// can say, as by adding a column with a default, truncates the table and copies it again.
   bool keeps_tables = false;
 
+  /// Whether deliveries wait for a commit whose work grows with the destination. If so, one that has made
+  /// them wait puts off the next.
+  bool commits_hold_deliveries = false;
+
   /// Bytes that it wraps round each change, and round each of its columns, beyond what plain JSON does. A
   /// source counts them in a parcel's weight.
   std::size_t bytes_per_change = 0;

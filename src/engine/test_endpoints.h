@@ -87,6 +87,7 @@ class MemorySink final : public Sink {
   }
 
   [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return {}; }
+  [[nodiscard]] SinkTraits traits() const override { return stated_traits; }
 
   /// Whether a commit reached `next` within a generous time.
   bool AwaitCommit(std::uint64_t next) {
@@ -100,6 +101,7 @@ class MemorySink final : public Sink {
   Hook before_commit = Pass;
   Hook after_commit = Pass;
   bool keeps_position = true;
+  SinkTraits stated_traits;
 
   std::optional<Checkpoint> position;
   mutable std::vector<std::uint64_t> staged;

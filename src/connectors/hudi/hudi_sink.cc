@@ -69,7 +69,9 @@ class HudiSink final : public Sink, public PositionEraser {
   }
 
   [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return 10s; }
-  [[nodiscard]] SinkTraits traits() const override { return {.keeps_tables = true}; }
+  [[nodiscard]] SinkTraits traits() const override {
+    return {.keeps_tables = true, .commits_hold_deliveries = true};
+  }
   [[nodiscard]] KeptTables* kept_tables() override { return kept_.get(); }
   [[nodiscard]] SpreadWriter* spread_writer() override { return spread_.get(); }
   [[nodiscard]] std::unique_ptr<SinkInspector> Inspect() const override {
