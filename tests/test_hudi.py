@@ -209,6 +209,13 @@ def test_records_with_no_key_are_all_kept(feed, table):
         ({"key": "id", "partition": "ts:yyyy/MM/dd"}, "2025/01/02", "7"),
         ({"key": "id", "partition": "{at:%Y-%m-%d}"}, "2024-02-29", "7"),
         ({"key": "id", "partition": "dots"}, "%2E.", "7"),
+        ({"key": "id", "partition": "dots", "hive_style": "true"}, "dots=..", "7"),
+        ({"key": "id", "partition": "never:yyyyMMdd", "time_unit": "days"}, "19700101", "7"),
+        (
+            {"key": "id", "partition": "never:yyyyMMdd", "time_unit": "days", "key_generator": "timestamp"},
+            "19700102",
+            "7",
+        ),
         ({"key": "id", "partition": "city", "url_encode": "false"}, "a/b", "7"),
         ({"key": "id", "partition": "city", "key_generator": "complex"}, "a%2Fb", "id:7"),
         ({"key": "id", "partition": "ts:'day='yy-MM-dd/HH", "time_zone": "GMT-8:00"}, "day=25-01-01/16", "7"),
@@ -236,6 +243,7 @@ def test_keys_and_partitions_are_spelled_as_hudi_does(feed, table, options, part
         gone="string",
         at="string",
         dots="string",
+        never="long",
         local="string",
     )
     feed.write(

@@ -99,6 +99,18 @@ def test_a_kill_at_any_step_of_a_takeover_loses_and_doubles_nothing(levada, feed
     assert step > 20
 
 
+def test_logs_of_the_java_client_are_not_taken_for_levadas(levada, table):
+    theirs = ForeignTable(table, "mor")
+    theirs.write_base(trip(1, 5))
+    theirs.commit()
+    theirs.append(theirs.records(trip(1, 4)))
+    theirs.commit()
+    (log,) = lake.log_files(table)
+    log.rename(log.with_name(log.name.replace("0-3-4", "0-0-0")))
+    levada.run("hudi", "compact", table).check()
+    assert read(table, base_only=True) == [trip(1, 5)]
+
+
 def test_a_table_can_be_compacted_without_a_takeover(levada, table):
     rows = with_troubled_logs(table)
     assert "deltacommit" in levada.run("hudi", "timeline", table).check().stdout
@@ -238,6 +250,16 @@ def test_so_is_one_that_only_its_files_show(feed, table, file, message):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch()
     assert_refused_untouched(feed, table, message)
+
+
+def test_so_is_a_changelog_whose_deletions_are_records(levada, feed, table):
+    theirs = ForeignTable(table, "mor")
+    theirs.write_base(trip(1))
+    theirs.commit()
+    theirs.append(theirs.records(trip(1, 2, _hoodie_operation="D")))
+    theirs.commit()
+    assert_refused_untouched(feed, table, "changelog")
+    assert "changelog" in levada.run("run", "--once", "--from", lake.url(table)).stderr
 
 
 def test_so_is_an_option_that_contradicts_it(feed, table):

@@ -1,6 +1,8 @@
 """Spark and levada take turns at one table. One session of each release of Hudi serves all of its tests."""
 
 import datetime
+import itertools
+import shutil
 from contextlib import ExitStack
 from decimal import Decimal
 
@@ -214,6 +216,82 @@ def test_levada_follows_an_upgrade_of_its_table(turns):
     assert lake.properties(turns.table)["table.version"] == "9"
     turns.feed.write(trip(0, 8), trip(1, 6))
     assert turns.select("id, ts, city") == bag([trip(0, 8), trip(1, 7)])
+
+
+@pytest.mark.parametrize("version", [9])
+def test_an_upgrade_that_spells_keys_another_way_is_noticed(turns):
+    turns.feed.write(trip(0, 5, zone="z"), key="id", ordering="ts", partition="city,zone")
+    turns.attach()
+    keygen = {"write.complex.keygen.new.encoding": "true", "write.complex.keygen.validation.enable": "false"}
+    turns.set({"write.auto.upgrade": "true"} | keygen)
+    turns.sql("INSERT INTO t (id, ts, city, zone) VALUES (0, 7, 'a', 'z')")
+    turns.sql(*(f"RESET hoodie.{key}" for key in keygen))
+    assert turns.select("ts") == bag([{"ts": 5}, {"ts": 7}])
+    turns.feed.add([trip(0, 8, zone="z")])
+    assert "spell" in turns.feed.run().stderr
+
+
+@pytest.mark.parametrize("version", RELEASES)
+def test_spark_reads_and_writes_after_a_kill_in_a_clustering(turns, version, tmp_path):
+    turns.feed.options = {"table_version": version, "key": "id", "ordering": "ts", "partition": "city"}
+    saved, trips = tmp_path / "saved", []
+
+    def replacements(state):
+        return list(lake.timeline(turns.table).glob(f"*.replacecommit{state}"))
+
+    turns.table.mkdir()
+    while not replacements(""):
+        shutil.copytree(turns.table, saved, dirs_exist_ok=True)
+        trips.append(trip(2 * len(trips), 1))
+        turns.feed.write(trips[-1], operation="bulk_insert")
+    for step in itertools.count(1):
+        shutil.rmtree(turns.table)
+        shutil.copytree(saved, turns.table)
+        assert turns.feed.run(lake.crash_at(step, turns.table), operation="bulk_insert").status == -9
+        if replacements(".inflight") and len(lake.data_files(turns.table)) > len(trips):
+            break
+    assert not replacements("")
+
+    turns.attach()
+    assert turns.select("id, ts, city") == bag(trips)
+    turns.sql(f"INSERT INTO t (id, ts, city) VALUES {values(trip(0, 2))}")
+    turns.feed.write(trip(1, 1))
+    assert turns.select("id, ts, city") == bag([trip(0, 2), *trips[1:], trip(1, 1)])
+
+
+@pytest.mark.parametrize("version", [6])
+def test_spark_archives_levadas_cleans(turns):
+    for ts in range(20):
+        turns.feed.write(trip(0, ts), key="id", ordering="ts", partition="city", keep_commits=1)
+    oldest = lake.instants(turns.table, "clean")[0]
+    turns.attach()
+    turns.set({"keep.min.commits": 12, "keep.max.commits": 13})
+    turns.sql(f"INSERT INTO t (id, ts, city) VALUES {values(trip(0, 20))}")
+    turns.sql("RESET hoodie.keep.min.commits", "RESET hoodie.keep.max.commits")
+    assert oldest not in lake.instants(turns.table, "clean")
+
+
+@pytest.mark.parametrize("version", [9])
+def test_a_late_deletion_does_not_bring_back_a_deleted_row(levada, turns):
+    turns.create("id long, ts long, _hoodie_is_deleted boolean, city string", type="mor")
+    turns.sql("INSERT INTO t VALUES (0, 10, false, 'a'), (2, 10, false, 'a')")
+    turns.feed.write(trip(0, 10), operation="delete")
+    turns.sql("INSERT INTO t VALUES (0, 5, true, 'a')")
+    assert turns.select("id") == bag([{"id": 2}])
+    levada.run("hudi", "compact", turns.table).check()
+    assert turns.select("id") == bag([{"id": 2}])
+
+
+@pytest.mark.parametrize("version", [6, 9])
+def test_a_partition_may_start_with_a_dot(levada, turns):
+    turns.create(
+        "id long, ts long, city string", hoodie={"datasource.write.hive_style_partitioning": "false"}
+    )
+    turns.sql("INSERT INTO t VALUES (0, 1, '.NET'), (1, 1, '.NET')")
+    turns.feed.write(trip(0, 2, city=".NET"), payload="event_time")
+    assert {file.parent.name for file in lake.data_files(turns.table)} == {".NET"}
+    assert turns.select("id, ts") == bag([{"id": 0, "ts": 2}, {"id": 1, "ts": 1}])
+    assert len(levada.run("run", "--once", "--from", lake.url(turns.table)).check().stdout.splitlines()) == 2
 
 
 KEYGEN = "org.apache.hudi.keygen"

@@ -94,11 +94,14 @@ class ForeignTable:
             log.write(blocks)
 
     def records(self, *rows: Row) -> bytes:
-        datums = [b"".join(map(_nullable, self._stamped(row).values())) for row in rows]
+        """A column of the first row that the table lacks is text, which only this block's schema names."""
+        types = self._all_types() | {name: "string" for name in rows[0] if name not in _TYPES}
+        stamped = [self._stamped(row) | dict(row) for row in rows]
+        datums = [b"".join(_nullable(row[name]) for name in types) for row in stamped]
         content = struct.pack(">ii", 3, len(rows)) + b"".join(
             struct.pack(">i", len(each)) + each for each in datums
         )
-        return _block(3, {0: self.time, 2: _schema(self._all_types())}, content)
+        return _block(3, {0: self.time, 2: _schema(types)}, content)
 
     def deletions(self, orderings: Sequence[tuple[int, int | None]]) -> bytes:
         """Each is an id, and the `ts` of its deletion if it has one."""

@@ -52,9 +52,6 @@ struct Partition {
 /// `thrift://host:port`, or several with commas between them as Hive lists them, and perhaps a path.
 Result<Url> ParseAddress(std::string_view text);
 
-/// Undoes the `%2F` and the like by which Hive puts any value in a directory's name.
-std::string Unescaped(std::string_view name);
-
 /// A connection to a Hive metastore. No call removes a file. What it refuses as invalid is kConfig, and any
 /// other fault kTransient. For one thread at a time.
 class Metastore {

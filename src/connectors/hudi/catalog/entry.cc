@@ -8,6 +8,7 @@
 #include <ranges>
 #include <set>
 
+#include "base/percent_text.h"
 #include "base/strings.h"
 #include "connectors/hudi/format/avro_schema.h"
 #include "connectors/hudi/format/fields.h"
@@ -75,7 +76,7 @@ class PartitionKeys {
         break;
       }
     }
-    return layout_.url_encode ? hive::Unescaped(directory) : std::string(directory);
+    return layout_.url_encode ? PercentDecoded(directory) : std::string(directory);
   }
 
   const Layout& layout_;

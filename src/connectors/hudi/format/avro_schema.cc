@@ -229,12 +229,14 @@ avro::TypePtr AdmittingBoth(const avro::TypePtr& a, const avro::TypePtr& b) {
   return InPlaceOf(avro::IsNullable(*a) ? *a : *b, avro::Make(std::move(plain)));
 }
 
+Result<void> CheckNoChangelog(const avro::Type& record) {
+  if (!std::ranges::contains(record.fields, kOperationColumn, &avro::Field::name)) return {};
+  return Fail(ErrorKind::kConfig, "it keeps a changelog in _hoodie_operation, which levada does not support");
+}
+
 Result<void> CheckWritable(const avro::Type& record) {
+  LEVADA_TRY(CheckNoChangelog(record));
   for (const avro::Field& field : record.fields) {
-    if (field.name == "_hoodie_operation") {
-      return Fail(ErrorKind::kConfig,
-                  "it keeps a changelog in _hoodie_operation, which levada does not support");
-    }
     if (const avro::Type* part = Unwritable(*field.type)) {
       return Fail(ErrorKind::kConfig, "its column '{}' holds the Avro type {}, which levada does not write",
                   field.name, avro::Describe(*part));

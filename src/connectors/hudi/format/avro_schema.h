@@ -26,4 +26,7 @@ avro::TypePtr AdmittingBoth(const avro::TypePtr& a, const avro::TypePtr& b);
 /// Fails, naming the column, if levada's files could not keep one of the record's types.
 Result<void> CheckWritable(const avro::Type& record);
 
+/// Fails if each row says what happened to it, as Flink's do with `changelog.enabled`.
+Result<void> CheckNoChangelog(const avro::Type& record);
+
 }  // namespace levada::hudi

@@ -18,6 +18,9 @@ inline const std::array<std::string, 5> kMetaColumns = {"_hoodie_commit_time", "
                                                         "_hoodie_record_key", "_hoodie_partition_path",
                                                         "_hoodie_file_name"};
 
+/// One more, in which some tables of Flink's say what happened to a row.
+inline const std::string kOperationColumn = "_hoodie_operation";
+
 TypePtr ListOf(TypePtr element);
 TypePtr MapOf(TypePtr value);
 const TypePtr& MapValues(const arrow::DataType& map);

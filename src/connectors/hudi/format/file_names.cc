@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <random>
+#include <ranges>
 
 #include "base/strings.h"
 
@@ -40,10 +42,17 @@ std::string FileName::Text() const {
   return fmt::format("{}_{}_{}{}", file_id, token, time, kBaseSuffix);
 }
 
-bool FileName::is_own() const { return token == kOwnToken || token.starts_with(kOwnTask); }
+bool FileName::is_own_log() const { return token.starts_with(kOwnTask); }
 
 std::string FileName::TokenOfLog(std::string_view time) {
   return fmt::format("{}{}-{}", kOwnTask, time.substr(2, 6), ParseNumber<int>(time.substr(8)).value_or(0));
+}
+
+bool IsReservedPath(std::string_view path) {
+  return std::ranges::any_of(path | std::views::split('/'), [](auto part) {
+    const std::string_view name(part);
+    return name.empty() || name == "." || name == ".." || name.starts_with(".hoodie") || name == ".levada";
+  });
 }
 
 std::string NewFileId(std::optional<std::uint32_t> bucket) {

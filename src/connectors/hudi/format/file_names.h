@@ -14,19 +14,20 @@ struct FileName {
 
   [[nodiscard]] std::string Text() const;
   [[nodiscard]] bool is_log() const { return log_version > 0; }
-  [[nodiscard]] bool is_own() const;
+  [[nodiscard]] bool is_own_log() const;
 
-  /// For a log that the commit at `time` writes, so that no name is used twice.
+  /// For a log that the commit at `time` writes, so that no name is used twice, or by another writer.
   static std::string TokenOfLog(std::string_view time);
-
-  /// Spark's tokens count stages from 1 and Flink's count tasks from 1, so neither makes this one.
-  static constexpr std::string_view kOwnToken = "0-0-0";
 
   std::string file_id;
   std::string time;     ///< Of the commit that wrote a base file, or of the base file that a log follows.
   int log_version = 0;  ///< From 1 within a slice.
-  std::string token{kOwnToken};
+  std::string token = "0-0-0";
 };
+
+/// Whether a path could not be a partition's: some part of it is empty, leaves the table, or is where Hudi or
+/// levada keep their own files.
+bool IsReservedPath(std::string_view path);
 
 /// The id of a new file group, which with the bucket index starts with its bucket.
 std::string NewFileId(std::optional<std::uint32_t> bucket);

@@ -7,6 +7,8 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "connectors/hudi/format/avro_schema.h"
+#include "connectors/hudi/format/fields.h"
 #include "formats/avro/nested.h"
 #include "formats/avro/resolution.h"
 
@@ -147,6 +149,10 @@ Result<void> ReadBlock(arrow::io::RandomAccessFile& file, const LogBlock& block,
     return Fail(ErrorKind::kConfig, "another writer added a block of type {}", std::to_underlying(block.type))
         .Hint("have that writer compact the table");
   }
+
+  // Flink's deletions are then records like any other, and only a log's own schema has the column.
+  if (block.schema.contains(kOperationColumn))
+    LEVADA_TRY(CheckNoChangelog(*LEVADA_TRY(avro::ParseSchema(block.schema))));
 
   const bool needs_schema = block.is_partial || block.type == BlockType::kAvro;
   const avro::TypePtr record = needs_schema ? LEVADA_TRY(avro::ParseSchema(block.schema)) : nullptr;

@@ -148,8 +148,10 @@ Result<std::vector<PlannedSlice>> DecodeCompactionPlan(std::string_view plan) {
 }
 
 Result<std::string> EncodeReplacePlan(std::string_view operation) {
+  // Hudi opens no table in which a pending clustering lacks a plan that it could carry out.
   return ToContainer(schemas::ReplacePlan(),
-                     {{"operationType", operation}, {"extraMetadata", Extra{{kPlanner, "1"}}}});
+                     {{"operationType", operation == "CLUSTER" ? "UNKNOWN" : operation},
+                      {"extraMetadata", Extra{{kPlanner, "1"}}}});
 }
 
 bool IsOwnPlan(std::string_view plan) {

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <tuple>
 
+#include "base/random_token.h"
 #include "connectors/hudi/format/timeline.h"
 #include "connectors/hudi/store/leases.h"
 #include "connectors/hudi/store/volume.h"
@@ -62,7 +63,7 @@ class Storage::Store {
     LEVADA_CHECK(!spill_directory_.empty());
     const std::scoped_lock lock(mutex_);
     const auto [entry, is_new] = spills_.try_emplace(scratch);
-    if (is_new) entry->second = fmt::format("{}/hudi/{}", spill_directory_, UniqueToken());
+    if (is_new) entry->second = fmt::format("{}/hudi/{}", spill_directory_, RandomToken());
     LEVADA_TRY(levada::MakeDirectory(entry->second));
     return entry->second;
   }

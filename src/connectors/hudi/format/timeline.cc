@@ -161,7 +161,11 @@ Result<void> Timeline::Begin(const std::string& time, Action action, std::string
     Record(requested);
   }
   const Event inflight{time, action, State::kInflight};
-  if (!file_names_.contains(inflight.FileName())) LEVADA_TRY(storage_->Write(PathOf(inflight), ""));
+  if (!file_names_.contains(inflight.FileName())) {
+    // Hudi 0.15 reads a clean's plan from there, to finish it or to archive it.
+    LEVADA_TRY(action == Action::kClean ? storage_->Replace(PathOf(inflight), plan)
+                                        : storage_->Write(PathOf(inflight), ""));
+  }
   Record(inflight);
   return Sync();
 }

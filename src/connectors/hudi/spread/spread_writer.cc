@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/random_token.h"
 #include "connectors/hudi/spread/foreman.h"
 #include "connectors/hudi/spread/tasks.h"
 #include "connectors/hudi/store/volume.h"
@@ -64,7 +65,7 @@ class HudiSpreadWriter final : public SpreadWriter {
     }
     // With --state, all tasks of a machine have the same spill directory.
     task_scratch_ =
-        fmt::format("{}/hudi/{}", LEVADA_TRY(WholePath(settings_.spill_directory)), UniqueToken());
+        fmt::format("{}/hudi/{}", LEVADA_TRY(WholePath(settings_.spill_directory)), RandomToken());
     return TaskSite{storage_.ForTask(task_scratch_), location_, settings_, std::move(brief)};
   }
 

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <set>
 
+#include "base/random_token.h"
 #include "base/strings.h"
 #include "connectors/hudi/store/streams.h"
 #include "connectors/hudi/store/volume.h"
@@ -102,7 +103,7 @@ class HdfsVolume final : public Volume {
   Result<void> Publish(const std::string& draft, const std::string& path) const override {
     const std::optional<std::string> contents = LEVADA_TRY(Read(draft));
     if (!contents) return ChangedByAnother(draft);
-    const std::string copy = Staged(draft, UniqueToken());
+    const std::string copy = Staged(draft, RandomToken());
     LEVADA_TRY(Write(copy, *contents));
     LEVADA_TRY(may_change_());
     if (!LEVADA_TRY(Rename(copy, path))) LEVADA_TRY(CheckPublished(draft, path));
@@ -110,7 +111,7 @@ class HdfsVolume final : public Volume {
   }
 
   Result<void> Replace(const std::string& path, std::string_view contents) const override {
-    const std::string staged = Staged(path, UniqueToken());
+    const std::string staged = Staged(path, RandomToken());
     LEVADA_TRY(Write(staged, contents));
     if (LEVADA_TRY(SizeOf(path))) {
       LEVADA_TRY(RemoveTree(Backup(path)));
@@ -136,7 +137,7 @@ class HdfsVolume final : public Volume {
   Result<std::optional<std::string>> Swap(const std::string& path, const std::string& tag,
                                           std::string_view contents) const override {
     const std::uint64_t next = ParseNumber<std::uint64_t>(tag).value_or(0) + 1;
-    const std::string staged = Staged(path, UniqueToken());
+    const std::string staged = Staged(path, RandomToken());
     LEVADA_TRY(WriteWhole(staged, contents));
     if (!LEVADA_TRY(Rename(staged, Generation(path, next)))) return std::nullopt;
     // The name may have been free only because a later owner has long since used and removed it.

@@ -9,6 +9,7 @@
 #include <string>
 #include <thread>
 
+#include "base/random_token.h"
 #include "base/result.h"
 #include "connectors/hudi/store/volume.h"
 
@@ -59,7 +60,7 @@ class Leases {
 
   const Volume& volume_;
   const std::chrono::milliseconds length_;
-  const std::string owner_ = "levada " + UniqueToken();
+  const std::string owner_ = "levada " + RandomToken();
   std::string pipeline_;  ///< The path of its lock.
 
   std::mutex mutex_;

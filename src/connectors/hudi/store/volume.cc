@@ -1,7 +1,5 @@
 #include "connectors/hudi/store/volume.h"
 
-#include <random>
-
 namespace levada::hudi {
 
 Result<Volume::Entries> Volume::Descend(const std::string& directory, Entries top) const {
@@ -27,11 +25,6 @@ Error NoSuchFile(std::string_view path) { return Fail(ErrorKind::kFailed, "there
 
 Error ChangedByAnother(std::string_view path) {
   return Fail(ErrorKind::kTransient, "another writer has changed {}", path);
-}
-
-std::string UniqueToken() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}", random(), random());
 }
 
 }  // namespace levada::hudi

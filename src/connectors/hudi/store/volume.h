@@ -70,9 +70,6 @@ Result<std::unique_ptr<Volume>> ConnectToHdfs(const storage::Location& location,
 Error NoSuchFile(std::string_view path);
 Error ChangedByAnother(std::string_view path);
 
-/// Sixteen random hexadecimal digits.
-std::string UniqueToken();
-
 /// A lock on a local file, which is made if need be. Nothing if it is held already.
 Result<std::optional<File>> TryLockFile(const std::string& path);
 

@@ -49,16 +49,18 @@ Result<Listing> Listing::Of(const Storage& storage, const std::string& table_pat
     const std::string partition = slash == std::string::npos ? "" : entry.name.substr(0, slash);
     const std::string_view file = std::string_view(entry.name).substr(slash + 1);
     const auto holds_it = [&](const std::string& table) { return entry.name.starts_with(table); };
-    if (partition.starts_with('.') || partition.contains("/.") ||
-        std::ranges::any_of(other_tables, holds_it)) {
-      continue;
-    }
+    if (IsReservedPath(partition) || std::ranges::any_of(other_tables, holds_it)) continue;
     if (file.starts_with(kPartitionMarker)) {
       listing.partitions.insert(partition);
     } else if (std::optional<FileName> name = FileName::Parse(file)) {
       listing.files.emplace_back(partition, *std::move(name), entry.bytes);
     }
   }
+  // A hidden directory is another program's, unless it is marked as a partition.
+  std::erase_if(listing.files, [&](const DataFile& file) {
+    return (file.partition.starts_with('.') || file.partition.contains("/.")) &&
+           !listing.partitions.contains(file.partition);
+  });
   std::ranges::sort(listing.files, {}, [](const DataFile& file) {
     return std::tie(file.partition, file.name.file_id, file.name.time, file.name.log_version,
                     file.name.token);

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/random_token.h"
 #include "base/result.h"
 #include "connectors/hudi/format/storage.h"
 #include "connectors/hudi/store/volume.h"
@@ -72,7 +73,7 @@ class Journal {
   const Storage* storage_;
   std::string directory_;
   Storage::Lock lock_;
-  std::string owner_ = UniqueToken();  ///< Makes the intent's file differ from any that another wrote.
+  std::string owner_ = RandomToken();  ///< Makes the intent's file differ from any that another wrote.
   std::string tag_;                    ///< Of that file.
   Intent intent_;
   std::set<std::string> blobs_;

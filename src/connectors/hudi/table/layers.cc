@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/percent_text.h"
 #include "connectors/hudi/table/merge.h"
-#include "formats/hive/metastore.h"
 
 namespace levada::hudi {
 namespace {
@@ -13,7 +13,7 @@ void AddPartitionValues(const Layout& layout, std::string_view path, Layers& lay
     path.remove_prefix(std::min(path.size(), value.size() + 1));
     if (layout.hive_style) value.remove_prefix(std::min(value.size(), field.column.size() + 1));
     layers.constants.emplace_back(field.column,
-                                  layout.url_encode ? hive::Unescaped(value) : std::string(value));
+                                  layout.url_encode ? PercentDecoded(value) : std::string(value));
     if (value == kDefaultPartition) layers.constants.back().second.reset();
   }
 }
@@ -38,7 +38,7 @@ Layers Gather(const Table& table, const FileGroup& group, const Visible& takes) 
       const FileName name = *FileName::Parse(log);
       if (table.layout.version > 6 && !takes(name.time)) continue;
       layers.log_paths.push_back(table.PathOf(group.partition, log));
-      if ((!name.is_own() || is_appendable) && !layers.rule) {
+      if ((!name.is_own_log() || is_appendable) && !layers.rule) {
         layers.rule = std::make_shared<const MergeRule>(MergeRule::Of(table.layout, table.fields));
       }
     }

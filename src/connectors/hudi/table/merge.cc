@@ -99,7 +99,7 @@ Result<void> AddLogs(const Storage& storage, const std::vector<std::string>& pat
       const bool is_dead =
           undone.contains(block.time) || (visible && (block.time.empty() || !visible(block.time)));
       if (is_dead || block.type == BlockType::kCommand || block.is_digest) continue;
-      if (block.type == BlockType::kBroken && name && !name->is_own()) {
+      if (block.type == BlockType::kBroken && name && !name->is_own_log()) {
         // A task that Spark tried again leaves one.
         log::Warn("passing over the broken block at byte {} of {}, as Hudi does", block.offset, path);
         continue;

@@ -107,6 +107,8 @@ void Replay::Combine(Outcome& outcome, std::uint32_t later) const {
   const bool is_ordered = is_committed_ ? rule_.orders_logs : rule_.is_ordered;
   const bool loses = is_ordered && Loses(next.rank, old.rank);
   if (old.row == kNone || next.row == kNone) {
+    // A deletion that no row outranks is not weakened by one that the base file's row might.
+    if (old.row == kNone && next.row == kNone && !old.rank) return;
     // Before version 8, whatever follows a deletion in the logs takes its place.
     if (loses && (old.row != kNone || rule_.orders_deletions)) return;
     outcome = {.record = later, .follows_deletion = !is_committed_ && next.row != kNone};

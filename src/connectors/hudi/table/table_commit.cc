@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/random_token.h"
 #include "connectors/hudi/format/log_file.h"
 #include "connectors/hudi/store/volume.h"
 #include "connectors/hudi/table/parallel.h"
@@ -64,9 +65,10 @@ void NameFile(const TableCommit& commit, FileJob& job) {
   if (!group.slices.empty()) job.stat.previous_time = group.slices.back().time;
   if (job.is_log) {
     name.log_version = 1;
+    name.token = FileName::TokenOfLog(commit.time);
     if (commit.table->layout.version == 6) {
-      name = {group.id, job.stat.previous_time, group.slices.back().last_log_version + 1,
-              FileName::TokenOfLog(commit.time)};
+      name.time = job.stat.previous_time;
+      name.log_version += group.slices.back().last_log_version;
     }
     job.stat.log_version = name.log_version;
     job.stat.base_file = group.slices.back().base_file;
@@ -156,7 +158,7 @@ Result<void> Stage(TableCommit& commit, std::size_t task, std::size_t tasks) {
   for (std::size_t number = 0; number < commit.files.size(); ++number) {
     FileJob& job = commit.files[number];
     NameFile(commit, job);
-    job.staged = Join(directory, UniqueToken());
+    job.staged = Join(directory, RandomToken());
     LEVADA_TRY(WriteMarker(commit, job));
     LEVADA_TRY(WriteFile(commit, job, (number * tasks) + task));
   }

@@ -48,7 +48,7 @@ Result<bool> IsDead(const Table& table, const Listing::DataFile& file, std::vect
     undone.append_range(times);
     return false;
   }
-  if (times.empty() && !file.name.is_own()) return false;
+  if (times.empty() && !file.name.is_own_log()) return false;
   if (times.empty()) LEVADA_TRY(CheckUnnamed(table, file));
   return true;
 }

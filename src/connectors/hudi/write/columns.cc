@@ -101,6 +101,10 @@ Result<void> AddField(arrow::FieldVector& fields, const std::string& name, TypeP
                 table, name)
         .Hint("rename or drop one with a transform");
   }
+  if (name == kOperationColumn) {
+    return Fail(ErrorKind::kConfig, "Hudi would take the column '{}' of {} for its own", name, table)
+        .Hint("rename or drop it with a transform");
+  }
   if (const std::string shared = SharedName(*type); !shared.empty()) {
     return Fail(ErrorKind::kConfig, "{} would give a Hudi table two fields called '{}.{}', whatever the case",
                 table, name, shared)

@@ -7,7 +7,7 @@
 namespace levada::hudi {
 namespace {
 
-constexpr std::size_t kSlotsPerBlock = 128;
+constexpr std::size_t kSlotsPerBlock = 32;
 constexpr std::size_t kMostSlotBytes = sizeof(KeyHash) + sizeof(Whereabouts);
 constexpr std::size_t kSlotsPerTransfer = 32 << 10;
 

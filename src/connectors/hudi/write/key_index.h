@@ -22,7 +22,7 @@ struct Whereabouts {
 };
 
 /// Says exactly where each key of a table is. Keys are held in memory until Spill moves them to a sorted
-/// file, after which each costs a little over a byte there. For one thread at a time.
+/// file, after which each costs under two bytes there. For one thread at a time.
 class KeyIndex {
  public:
   KeyIndex(std::size_t rank_bytes, std::string spill_directory);

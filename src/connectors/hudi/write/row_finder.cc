@@ -20,7 +20,9 @@ KeyHash TwinOf(KeyHash hash, std::uint64_t number) {
 /// row.
 Result<void> CheckSpelling(const Layout& layout, const Rows& rows) {
   // Once it has upgraded a table of levada's to version 9, Hudi no longer spells them as it is told to.
-  if ((!layout.is_foreign && layout.version < 9) || layout.key.size() != 1 || layout.generator != KeyGenerator::kComplex) return {};
+  if ((!layout.is_foreign && layout.version < 9) || layout.key.size() != 1 ||
+      layout.generator != KeyGenerator::kComplex)
+    return {};
   const std::string name = layout.key.front() + ':';
   for (std::size_t row = 0; row < rows.size(); ++row) {
     if (rows.keys->GetView(row).starts_with(name) == layout.spelling.names_one_field) continue;

@@ -34,7 +34,9 @@ class RowFinder {
 
   /// `partition` may be null if the table's keys are global.
   Result<Stored> Look(std::string_view key, Partition* partition);
-  void Prefetch(std::string_view key, const Partition* partition) const { index_.Prefetch(HashOf(key, partition)); }
+  void Prefetch(std::string_view key, const Partition* partition) const {
+    index_.Prefetch(HashOf(key, partition));
+  }
 
   [[nodiscard]] bool has_twins() const { return has_twins_; }
 

@@ -11,6 +11,7 @@
 
 #include "base/strings.h"
 #include "connectors/hudi/format/fields.h"
+#include "connectors/hudi/format/file_names.h"
 #include "connectors/hudi/format/rows.h"
 #include "connectors/hudi/table/key_table.h"
 #include "connectors/hudi/write/wanted_layout.h"
@@ -35,8 +36,7 @@ bool AllNull(const std::vector<ValueText>& columns, std::size_t row) {
   return std::ranges::all_of(columns, [&](const ValueText& column) { return column.IsNull(row); });
 }
 
-/// As Hudi escapes a partition's value, and also a leading dot, which could hide the directory or leave the
-/// table.
+/// As Hudi escapes a partition's value.
 void EscapeFrom(std::size_t start, std::string& path) {
   static constexpr auto kEscaped = [] {
     std::array<bool, 256> escaped{};
@@ -46,16 +46,10 @@ void EscapeFrom(std::size_t start, std::string& path) {
   }();
   for (std::size_t at = start; at < path.size(); ++at) {
     const auto c = static_cast<unsigned char>(path[at]);
-    if (!kEscaped[c] && (c != '.' || at != start)) continue;
+    if (!kEscaped[c]) continue;
     path.replace(at, 1, fmt::format("%{:02X}", c));
     at += 2;
   }
-}
-
-/// Whether a value that is not escaped would name an empty or hidden directory, or leave the table.
-bool IsUnsafe(std::string_view directory) {
-  return directory.starts_with('.') || directory.starts_with('/') || directory.ends_with('/') ||
-         directory.contains("/.") || directory.contains("//") || directory.contains('\0');
 }
 
 std::uint32_t JavaHash(std::string_view text) {
@@ -133,8 +127,11 @@ Result<void> RowKeys::Partition(std::size_t row, std::string& path) const {
 std::optional<std::int64_t> RowKeys::ClockOf(std::size_t part, std::size_t row) const {
   const ValueText& column = partition_[part];
   const std::optional<std::int64_t> clock = column.TimeAt(row, layout_.times.unit, clock_);
-  // Hudi takes null for the start of 1970, and a date that is not in the calendar is null here.
-  return !clock && (column.IsNull(row) || column.holds_times()) ? clock_.At(std::int64_t{0}) : clock;
+  // A date that is not in the calendar is null here.
+  if (clock || !(column.IsNull(row) || column.holds_times())) return clock;
+  // Hudi takes a null for the start of 1970, or for the number 1.
+  const bool is_hudis_number = layout_.partition[part].origin.empty() && column.holds_integers();
+  return clock_.At(is_hudis_number ? MicrosPer(layout_.times.unit) : 0);
 }
 
 BatchPtr RowKeys::WithTimeColumns(BatchPtr rows) const {
@@ -172,7 +169,10 @@ std::string RowKeys::AppendDirectory(std::size_t part, std::size_t row, std::str
   // A table of levada's whose pattern has slashes tells Hudi to escape nothing.
   if (layout_.url_encode && (layout_.is_foreign || !field.time_pattern.contains('/'))) {
     EscapeFrom(value, path);
-  } else if (IsUnsafe(std::string_view(path).substr(start))) {
+    if (path[start] == '.' && IsReservedPath(std::string_view(path).substr(start)))
+      path.replace(start, 1, "%2E");
+  } else if (const auto directory = std::string_view(path).substr(start);
+             IsReservedPath(directory) || directory.contains('\0')) {
     return fmt::format("its '{}' cannot name a directory without url_encode", field.column);
   }
   if (path.size() == value) path += kDefaultPartition;

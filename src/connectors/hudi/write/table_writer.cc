@@ -1,9 +1,9 @@
 #include "connectors/hudi/write/table_writer.h"
 
-#include <arrow/array/array_binary.h>
 #include <arrow/record_batch.h>
 #include <fmt/ranges.h>
 
+#include <arrow/type.h>
 #include <algorithm>
 #include <ranges>
 
@@ -21,11 +21,6 @@ const std::string kWholeTable = "/";
 
 constexpr std::size_t kRowsAhead = 16;
 
-/// Where the index has a key's further rows, from 1 on.
-KeyHash TwinOf(KeyHash hash, std::uint64_t number) {
-  return KeyHash::Of({reinterpret_cast<const char*>(&hash), sizeof hash}, number);
-}
-
 /// Spills the largest of the writers' parts until they all fit in `budget`.
 Result<void> SpillDownTo(std::size_t budget, auto parts) {
   std::size_t total = 0;
@@ -40,21 +35,6 @@ Result<void> SpillDownTo(std::size_t budget, auto parts) {
 
 bool Appends(const Settings& settings) { return settings.inserts() && !settings.combine_inserts; }
 
-/// In a table whose keys could be spelled either way, all must be spelled alike, or an upsert would add a
-/// row.
-Result<void> CheckSpelling(const Layout& layout, const Rows& rows) {
-  if (!layout.is_foreign || layout.key.size() != 1 || layout.generator != KeyGenerator::kComplex) return {};
-  const std::string name = layout.key.front() + ':';
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    if (rows.keys->GetView(row).starts_with(name) == layout.spelling.names_one_field) continue;
-    return Fail(ErrorKind::kConfig,
-                "some of its keys start with '{}' and some do not, as different releases of Hudi spell them",
-                name)
-        .Hint("rewrite the table with one release");
-  }
-  return {};
-}
-
 }  // namespace
 
 TableWriter::TableWriter(Table& table, const Settings& settings, std::set<std::string>& overwritten)
@@ -63,7 +43,7 @@ TableWriter::TableWriter(Table& table, const Settings& settings, std::set<std::s
       overwritten_(overwritten),
       pending_(table, Appends(settings)),
       placement_(table, pending_, settings),
-      index_(0, ""),
+      finder_(table, placement_, rule_, settings),
       made_key_prefix_(NewFileId(std::nullopt)) {
   ResetIndex();
 }
@@ -74,7 +54,7 @@ bool TableWriter::appends() const {
 
 Result<void> TableWriter::Stage(const BatchPtr& images, const RowKeys& keys) {
   if (pending_.bytes() > settings_.pending_bytes()) LEVADA_TRY(pending_.Spill());
-  if (index_.bytes() > settings_.index_bytes()) LEVADA_TRY(index_.Spill());
+  if (index().bytes() > settings_.index_bytes()) LEVADA_TRY(index().Spill());
   if (fresh_ && fresh_->bytes() > settings_.index_bytes() / 2) LEVADA_TRY(fresh_->Spill());
   if (table_.foreign_schema) table_.foreign_schema = LEVADA_TRY(Admitting(table_.foreign_schema, *images));
   has_gaps_.clear();
@@ -135,7 +115,7 @@ Result<void> TableWriter::ApplyRecords(const Row& blank, std::span<const Edit> e
       row.image = edit.last_image();
       LEVADA_TRY(FindPartition(row));
       if (settings_.operation != Operation::kDeletePartition) LEVADA_TRY(FindKey(row));
-      index_.Prefetch(HashOf(row.key, row.partition));
+      finder_.Prefetch(row.key, row.partition);
     }
     for (auto&& [row, edit] : std::views::zip(rows, some)) LEVADA_TRY(ApplyRecord(edit.op, row));
   }
@@ -249,23 +229,8 @@ Result<void> TableWriter::FindKey(Row& row) {
   return Fail(ErrorKind::kBadData, "a row has no '{}' for a key", fmt::join(table_.layout.key, "' or '"));
 }
 
-KeyHash TableWriter::HashOf(std::string_view key, const Partition* partition) const {
-  return KeyHash::Of(key, table_.layout.global ? 0 : partition->scope);
-}
-
-Result<TableWriter::Stored> TableWriter::Look(std::string_view key, Partition* partition) {
-  if (!table_.layout.global) {
-    LEVADA_TRY(IndexPartition(*partition));
-  } else if (!std::exchange(is_all_indexed_, true)) {
-    for (auto& [path, each] : placement_.partitions()) LEVADA_TRY(IndexPartition(each));
-  }
-  const KeyHash hash = HashOf(key, partition);
-  const std::optional<Whereabouts> found = LEVADA_TRY(index_.Find(hash));
-  return found ? Stored{hash, placement_.Find(found->group), *found} : Stored{hash};
-}
-
 Result<std::optional<GroupId>> TableWriter::GroupOf(std::string_view key) {
-  const Stored stored = LEVADA_TRY(Look(key, nullptr));
+  const Stored stored = LEVADA_TRY(finder_.Look(key, nullptr));
   return stored.is_live() ? std::optional(stored.target->id) : std::nullopt;
 }
 
@@ -294,9 +259,9 @@ bool TableWriter::MisleadsReaders(const Row& row, const Stored& stored) const {
 }
 
 Result<void> TableWriter::Upsert(Row& row) {
-  Stored stored = LEVADA_TRY(Look(row.key, row.partition));
+  Stored stored = LEVADA_TRY(finder_.Look(row.key, row.partition));
   if (stored.is_live() && LEVADA_TRY(Yields(row, stored, /*deletes=*/false))) return {};
-  if (has_twins_) LEVADA_TRY(RemoveTwins(row, stored.hash));
+  if (finder_.has_twins()) LEVADA_TRY(RemoveTwins(row, stored.hash));
 
   const bool stays = stored.target != nullptr && stored.target->partition == row.partition;
   Target* target = stored.target;
@@ -313,18 +278,18 @@ Result<void> TableWriter::Upsert(Row& row) {
     target = &Insert(row);
   }
   row.whereabouts.group = target->id;
-  index_.Put(stored.hash, row.whereabouts);
+  index().Put(stored.hash, row.whereabouts);
   if (fresh_) fresh_->Put(stored.hash, {});
   return {};
 }
 
 Result<void> TableWriter::Delete(const Row& row) {
-  Stored stored = LEVADA_TRY(Look(row.key, row.partition));
+  Stored stored = LEVADA_TRY(finder_.Look(row.key, row.partition));
   if (!stored.is_live() || LEVADA_TRY(Yields(row, stored, /*deletes=*/true))) return {};
-  if (has_twins_) LEVADA_TRY(RemoveTwins(row, stored.hash));
+  if (finder_.has_twins()) LEVADA_TRY(RemoveTwins(row, stored.hash));
   Remove(row, *stored.target);
   stored.whereabouts.deleted_from = stored.target->base;
-  index_.Put(stored.hash, stored.whereabouts);
+  index().Put(stored.hash, stored.whereabouts);
   return {};
 }
 
@@ -332,6 +297,11 @@ void TableWriter::Remove(const Row& row, Target& target) {
   Pending::Group& changes = placement_.Changes(target);
   changes.Add(row.key, row.image, /*is_deletion=*/true);
   ++changes.counts.deletes;
+}
+
+Result<void> TableWriter::RemoveTwins(const Row& row, KeyHash hash) {
+  for (Target* twin : LEVADA_TRY(finder_.TakeTwins(hash))) Remove(row, *twin);
+  return {};
 }
 
 TableWriter::Target& TableWriter::Insert(const Row& row) {
@@ -344,75 +314,9 @@ TableWriter::Target& TableWriter::Insert(const Row& row) {
   return target;
 }
 
-Result<void> TableWriter::RemoveTwins(const Row& row, KeyHash hash) {
-  const std::optional<Whereabouts> first = LEVADA_TRY(index_.Find(hash));
-  for (std::uint64_t number = 1; first; ++number) {
-    const std::optional<Whereabouts> twin = LEVADA_TRY(index_.Find(TwinOf(hash, number)));
-    if (!twin) break;
-    Target* target = placement_.Find(twin->group);
-    if (target != nullptr && twin->group != first->group) Remove(row, *target);
-    index_.Put(TwinOf(hash, number), {});
-  }
-  return {};
-}
-
-/// If the key has a row already, notes the lower as a twin, and leaves the higher in `whereabouts`.
-Result<void> TableWriter::NoteTwin(KeyHash hash, Whereabouts& whereabouts) {
-  std::optional<Whereabouts> twin = LEVADA_TRY(index_.Find(hash));
-  if (!twin || twin->deleted_from != 0 || placement_.Find(twin->group) == nullptr) return {};
-  if (IsBelow(whereabouts.rank, twin->rank)) std::swap(whereabouts, *twin);
-  if (twin->group == whereabouts.group) return {};
-  for (std::uint64_t number = 1;; ++number) {
-    const std::optional<Whereabouts> known = LEVADA_TRY(index_.Find(TwinOf(hash, number)));
-    if (known && known->group != twin->group) continue;
-    index_.Put(TwinOf(hash, number), *twin);
-    has_twins_ = true;
-    return {};
-  }
-}
-
-Result<void> TableWriter::IndexPartition(Partition& partition) {
-  if (std::exchange(partition.is_indexed, true) || settings_.combines_inserts()) return {};
-  for (const GroupId id : partition.groups)
-    LEVADA_TRY(IndexGroup(*placement_.Find(id), !table_.layout.mirrors));
-  return {};
-}
-
-Result<void> TableWriter::IndexGroup(const Target& target, bool may_have_twins) {
-  const auto add_rows = [&](const Rows& rows) -> Result<void> {
-    LEVADA_TRY(CheckSpelling(table_.layout, rows));
-    const RowMerits merits(rule_, *rows.values);
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      const KeyHash hash = HashOf(rows.keys->GetView(row), target.partition);
-      Whereabouts whereabouts{target.id};
-      merits.RankOf(row, whereabouts.rank);
-      if (may_have_twins) LEVADA_TRY(NoteTwin(hash, whereabouts));
-      index_.Put(hash, whereabouts);
-    }
-    return index_.bytes() > settings_.index_bytes() ? index_.Spill() : Result<void>();
-  };
-  const auto add_deletions = [&](const Rows& rows) -> Result<void> {
-    Whereabouts whereabouts{target.id, target.base};
-    whereabouts.rank.fill('\xFF');  // The deleted row's is not known.
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      const KeyHash hash = HashOf(rows.keys->GetView(row), target.partition);
-      if (!LEVADA_TRY(index_.Find(hash))) index_.Put(hash, whereabouts);
-    }
-    return {};
-  };
-  const FieldsPtr ordering = ColumnsHolding(table_.fields->fields(), rule_.ordering);
-  return Merge(table_.storage(), Layers::Committed(table_, table_.groups.at(target.id)), {ordering}, add_rows,
-               add_deletions);
-}
-
 void TableWriter::ResetIndex() {
   rule_ = MergeRule::Of(table_.layout, table_.fields);
-  std::size_t rank_bytes = 0;
-  for (const std::string& path : rule_.ordering) {
-    const TypePtr type = TypeAt(rule_.columns->fields(), path);
-    rank_bytes += (rank_bytes > 0 ? 1 : 0) + (type ? RankBytes(*type) : kMostRankBytes);
-  }
-  index_ = KeyIndex(std::min(rank_bytes, kMostRankBytes), settings_.spill_directory);
+  finder_.Reset();
   ResetFresh();
 }
 
@@ -492,10 +396,7 @@ Result<void> TableWriter::AfterCommit() {
     ResetIndex();
     return {};
   }
-  for (const GroupId id : joined) {
-    const Target& target = *placement_.Find(id);
-    if (is_all_indexed_ || target.partition->is_indexed) LEVADA_TRY(IndexGroup(target, has_twins_));
-  }
+  for (const GroupId id : joined) LEVADA_TRY(finder_.Learn(*placement_.Find(id)));
   return {};
 }
 

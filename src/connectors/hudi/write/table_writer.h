@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "base/result.h"
-#include "connectors/hudi/write/key_index.h"
 #include "connectors/hudi/write/placement.h"
+#include "connectors/hudi/write/row_finder.h"
 #include "connectors/hudi/write/row_keys.h"
 #include "connectors/hudi/write/script.h"
 
@@ -48,7 +48,7 @@ class TableWriter {
   [[nodiscard]] bool has_groups();
 
   [[nodiscard]] Pending& pending() { return pending_; }
-  [[nodiscard]] KeyIndex& index() { return index_; }
+  [[nodiscard]] KeyIndex& index() { return finder_.index(); }
 
   // For a job whose rows are written by tasks, each with a writer of its own for some of the groups.
 
@@ -77,6 +77,7 @@ class TableWriter {
  private:
   using Partition = Placement::Partition;
   using Target = Placement::Target;
+  using Stored = RowFinder::Stored;
 
   /// The row in hand.
   struct Row {
@@ -88,15 +89,6 @@ class TableWriter {
     Whereabouts whereabouts;  ///< With its rank.
   };
 
-  /// A key's entry in the index, if its group is still in the table.
-  struct Stored {
-    KeyHash hash;
-    Target* target = nullptr;
-    Whereabouts whereabouts;
-
-    [[nodiscard]] bool is_live() const { return target != nullptr && whereabouts.deleted_from == 0; }
-  };
-
   Result<void> Stage(const BatchPtr& images, const RowKeys& keys);
   Result<void> ApplyRecords(const Row& blank, std::span<const Edit> edits);
   Result<void> ApplyRecord(Op op, Row& row);
@@ -106,7 +98,6 @@ class TableWriter {
 
   Result<void> FindPartition(Row& row);
   Result<void> FindKey(Row& row);
-  Result<Stored> Look(std::string_view key, Partition* partition);
   Result<std::uint64_t> CountEqualRows(Row& row);
 
   /// Whether the row in hand is to be left out, for the sake of the live one that is `stored`.
@@ -120,10 +111,6 @@ class TableWriter {
 
   /// Takes out the rows that other groups hold of the key in hand, which is about to be written or deleted.
   Result<void> RemoveTwins(const Row& row, KeyHash hash);
-  Result<void> NoteTwin(KeyHash hash, Whereabouts& whereabouts);
-  Result<void> IndexPartition(Partition& partition);
-  Result<void> IndexGroup(const Target& target, bool may_have_twins);
-  [[nodiscard]] KeyHash HashOf(std::string_view key, const Partition* partition) const;
   void ResetIndex();
   void ResetFresh();
 
@@ -133,11 +120,9 @@ class TableWriter {
   Pending pending_;
   Placement placement_;
   MergeRule rule_;
-  KeyIndex index_;
+  RowFinder finder_;
   std::optional<KeyIndex> fresh_;  ///< The keys written since the last commit, where that matters.
   std::vector<bool> has_gaps_;     ///< Of the staged rows, where that matters.
-  bool is_all_indexed_ = false;
-  bool has_twins_ = false;  ///< Whether inserts have left some key in several groups.
   bool must_commit_ = false;
   bool is_spread_ = false;
   std::vector<FileJob> adopted_;

@@ -34,13 +34,6 @@ std::int64_t IntegerAt(const arrow::Array& values, std::size_t row) {
   return is_narrow ? At<std::int32_t>(values, row) : At<std::int64_t>(values, row);
 }
 
-template <typename Float>
-char* WriteFloat(char* at, Float value) {
-  if (std::isfinite(value)) return WriteJavaNumber(at, value);
-  const std::string_view word = value > 0 ? "Infinity" : "-Infinity";
-  return std::ranges::copy(std::isnan(value) ? "NaN" : word, at).out;
-}
-
 /// For a date or a timestamp.
 std::int64_t MicrosPerUnit(const arrow::DataType& type) {
   if (type.id() == Id::DATE32) return kMicrosPerDay;
@@ -94,10 +87,10 @@ void ValueText::Append(std::size_t row, std::string& out) const {
       out.append(at, WriteDate(at, At<std::int32_t>(*values_, row)));
       break;
     case Id::FLOAT:
-      out.append(at, WriteFloat(at, At<float>(*values_, row)));
+      out.append(at, WriteJavaNumber(at, At<float>(*values_, row)));
       break;
     case Id::DOUBLE:
-      out.append(at, WriteFloat(at, At<double>(*values_, row)));
+      out.append(at, WriteJavaNumber(at, At<double>(*values_, row)));
       break;
     case Id::DECIMAL128:
       out += static_cast<const arrow::Decimal128Array&>(*values_).FormatValue(row);
@@ -110,6 +103,8 @@ void ValueText::Append(std::size_t row, std::string& out) const {
   }
 }
 
+bool ValueText::holds_integers() const { return values_ && arrow::is_integer(values_->type_id()); }
+
 std::optional<std::int64_t> ValueText::TimeAt(std::size_t row, TimeUnit unit,
                                               const DirectoryClock& clock) const {
   if (!values_ || values_->IsNull(row)) return std::nullopt;
@@ -117,17 +112,20 @@ std::optional<std::int64_t> ValueText::TimeAt(std::size_t row, TimeUnit unit,
   const auto is_in_range = [](std::int64_t micros) { return micros >= kFirstMicros && micros < kEndMicros; };
   if (is_text()) {
     time = clock.At(text_->GetView(row));
-  } else if (holds_times() || arrow::is_integer(values_->type_id())) {
-    constexpr std::array<std::int64_t, 6> kMicrosPer = {
-        kMicrosPerSecond, 1000, 1, MicrosOfClock(0, 1, 0), MicrosOfClock(1, 0, 0), kMicrosPerDay};
-    const std::int64_t factor =
-        holds_times() ? MicrosPerUnit(*values_->type()) : kMicrosPer[std::to_underlying(unit)];
+  } else if (holds_times() || holds_integers()) {
+    const std::int64_t factor = holds_times() ? MicrosPerUnit(*values_->type()) : MicrosPer(unit);
     std::int64_t micros = 0;
     if (__builtin_mul_overflow(IntegerAt(*values_, row), factor, &micros) || !is_in_range(micros))
       return std::nullopt;
     time = values_->type_id() == Id::DATE32 ? micros : clock.At(micros);
   }
   return time && is_in_range(*time) ? time : std::nullopt;
+}
+
+std::int64_t MicrosPer(TimeUnit unit) {
+  constexpr std::array<std::int64_t, 6> kMicros = {
+      kMicrosPerSecond, 1000, 1, MicrosOfClock(0, 1, 0), MicrosOfClock(1, 0, 0), kMicrosPerDay};
+  return kMicros[std::to_underlying(unit)];
 }
 
 }  // namespace levada::hudi

@@ -20,6 +20,7 @@ class ValueText {
 
   [[nodiscard]] bool IsNull(std::size_t row) const;
   [[nodiscard]] bool is_text() const { return text_ != nullptr; }
+  [[nodiscard]] bool holds_integers() const;
   [[nodiscard]] bool holds_times() const;
 
   /// Appends a value that is not null, as Java prints it. Bytes are in hexadecimal.
@@ -38,5 +39,7 @@ class ValueText {
   std::shared_ptr<arrow::StringArray> invalid_dates_;
   bool prints_timestamps_;
 };
+
+std::int64_t MicrosPer(TimeUnit unit);
 
 }  // namespace levada::hudi
