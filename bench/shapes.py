@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bench import orders, sync
+from bench import orders, peers, sync
 from bench.measure import Launcher, best_of, launcher
 from bench.report import Report, Target
 from bench.session import Session
@@ -26,6 +26,7 @@ from harness.processes import Child, Exit
 DATABASE = "shape"
 SMALL, USUAL = 0.1, 1.0
 MOST_TIMES_LIMIT = 3
+LEAST_TIMES_PEER = 10
 MOST_GROWTH = 1.2 * USUAL / SMALL
 
 
@@ -54,27 +55,44 @@ def _run(session: Session, source: str, sink: Callable[[], str] = lambda: "-") -
 
 
 def capture(session: Session) -> Report:
-    """Each untuned shape to JSON, from the binlog and by a copy, beside the limit."""
-    table = [["Shape", "Seconds", "CPU s", "Peak MB", "The limit's seconds", "× limit"]]
+    """Each untuned shape to JSON, from the binlog and by a copy, beside the limit and Debezium."""
+    table = [["Shape", "Seconds", "CPU s", "Peak MB", "Limit", "× limit", "Debezium", "× levada"]]
     targets = []
     for name in shapes.SHAPES:
         with _loaded(name, USUAL) as server:
-            limit = [str(limit_program()), str(server.port)]
-            ways = {
-                "binlog": (server.url(DATABASE, start="earliest"), ["dump", orders.FIRST_BINLOG]),
-                "copy": (server.url(DATABASE), ["scan", *_tables(server)]),
-            }
-            for way, (source, arguments) in ways.items():
-                launchers = {"limit": launcher([*limit, *arguments]), "levada": _run(session, source)}
-                bound, levada = best_of(session.rounds, launchers).values()
-                ratio = levada.seconds / bound.seconds
-                table.append([f"{name}, {way}", *_figures(levada), f"{bound.seconds:.2f}", f"{ratio:.1f}"])
-                targets.append(Target(f"{name}, {way}", ratio, MOST_TIMES_LIMIT, "× the limit"))
-            copy = _run(session, server.url(DATABASE))(stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-            rows = sum(server.scalar(f"SELECT COUNT(*) FROM {each}") for each in _tables(server))
-            assert _lines(copy) == rows, "the copy lacks rows"
-    table[1:] = sorted(table[1:], key=lambda row: -float(row[-1]))
-    return Report("Untuned shapes to JSON", table, "each copy has a line for each row", targets)
+            for way in ("binlog", "copy"):
+                levada, limit, peer = _race(session, server, way)
+                path, ratio = f"{name}, {way}", levada.seconds / limit.seconds
+                beside_peer = (
+                    [f"{peer.seconds:.2f}", f"{peer.seconds / levada.seconds:.0f}"] if peer else ["", ""]
+                )
+                table.append([path, *_figures(levada), f"{limit.seconds:.2f}", f"{ratio:.1f}", *beside_peer])
+                if peer and ratio > MOST_TIMES_LIMIT:
+                    targets.append(
+                        Target(path, levada.seconds / peer.seconds, 1 / LEAST_TIMES_PEER, "× Debezium")
+                    )
+                else:
+                    targets.append(Target(path, ratio, MOST_TIMES_LIMIT, "× the limit"))
+    table[1:] = sorted(table[1:], key=lambda row: -float(row[5]))
+    checked = "each copy has a line for each row, and Debezium finds as many changes"
+    return Report("Untuned shapes to JSON", table, checked, targets)
+
+
+def _race(session: Session, server: MySqlServer, way: str) -> tuple[Exit, Exit, Exit | None]:
+    """The costs of levada, of the limit and of the peer."""
+    copies = way == "copy"
+    run = _run(session, server.url(DATABASE) if copies else server.url(DATABASE, start="earliest"))
+    arguments = ["scan", *_tables(server)] if copies else ["dump", orders.FIRST_BINLOG]
+    bound = launcher([str(limit_program()), str(server.port), *arguments])
+    levada, limit = best_of(session.rounds, {"levada": run, "limit": bound}).values()
+    lines = _lines(run(stdout=subprocess.PIPE, stderr=subprocess.DEVNULL))
+    if copies:
+        rows = sum(server.scalar(f"SELECT COUNT(*) FROM {each}") for each in _tables(server))
+        assert lines == rows, "the copy lacks rows"
+    if not session.peer_rounds:
+        return levada, limit, None
+    debezium = launcher(peers.debezium(server, "snapshot" if copies else "stream", DATABASE, lines))
+    return levada, limit, best_of(session.peer_rounds, {"Debezium": debezium})["Debezium"]
 
 
 def delivery(session: Session) -> Report:
