@@ -5,8 +5,14 @@
 namespace levada::tail {
 
 void Agenda::Wake(LogNumber number) {
-  awake_.insert(number);
+  if (awake_.insert(number).second) NoteBacklog(number);
   if (in_line_.insert(number).second) line_.push_back(number);
+}
+
+void Agenda::Rescanned(std::span<const LogNumber> woken) {
+  backlogs_.clear();
+  for (const LogNumber number : awake_) NoteBacklog(number);
+  for (const LogNumber number : woken) Wake(number);
 }
 
 LogFile* Agenda::Next() {
@@ -30,14 +36,30 @@ LogFile* Agenda::Next() {
   return nullptr;
 }
 
-LogFile& Agenda::InPlaceOf(LogFile& log) {
+void Agenda::NoteBacklog(LogNumber number) {
+  const LogFile* log = roster_.Find(number);
+  if (log == nullptr || !log->catching_up()) return;
+  const std::string directory(DirectoryOf(log->position().first_path));
+  for (const std::string& name : NamesOf(*log)) backlogs_[directory + name].emplace(log->modified(), number);
+}
+
+LogFile* Agenda::EldestBacklogBeside(const LogFile& log) {
   const std::string& first_path = log.position().first_path;
-  LogFile* eldest = &log;
-  for (LogFile* other : roster_.Called(DirectoryOf(first_path), Unrotated(NameOf(first_path)))) {
-    // Only a backlog goes first, so that a rotated file which is still written cannot starve its successor.
-    if (other->catching_up() && other->modified() < eldest->modified() && awake_.contains(other->number()))
-      eldest = other;
+  const auto found = backlogs_.find(std::string(DirectoryOf(first_path)) + Unrotated(NameOf(first_path)));
+  if (found == backlogs_.end()) return nullptr;
+  for (auto& entries = found->second; !entries.empty(); entries.erase(entries.begin())) {
+    const auto [modified, number] = *entries.begin();
+    LogFile* other = roster_.Find(number);
+    if (other != nullptr && other->catching_up() && other->modified() == modified && awake_.contains(number))
+      return other;
   }
+  return nullptr;
+}
+
+LogFile& Agenda::InPlaceOf(LogFile& log) {
+  // Only a backlog goes first, so that a rotated file which is still written cannot starve its successor.
+  LogFile* eldest = EldestBacklogBeside(log);
+  if (eldest == nullptr || eldest->modified() >= log.modified()) eldest = &log;
   // Gzip files are read one at a time, which bounds their memory.
   if (!unpacking_ || !awake_.contains(*unpacking_) || !eldest->path().ends_with(kGzipSuffix)) return *eldest;
   LogFile* begun = roster_.Find(*unpacking_);
@@ -46,7 +68,11 @@ LogFile& Agenda::InPlaceOf(LogFile& log) {
 
 void Agenda::Done(const LogFile& log, const LogFile::Turn& turn) {
   const LogNumber number = log.number();
-  if (!turn.more) awake_.erase(number);
+  if (turn.more) {
+    NoteBacklog(number);
+  } else {
+    awake_.erase(number);
+  }
   if (turn.more && log.unpacking()) {
     unpacking_ = number;
   } else if (unpacking_ == number) {

@@ -1,6 +1,7 @@
 #include "connectors/tail/lineage.h"
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -55,24 +56,68 @@ Search TryEach(LogFile& lost, std::span<Stranger* const> strangers, Likeness wan
   return Search::kNotFound;
 }
 
+/// Each once. They are elements of one array.
+std::vector<Stranger*> InListedOrder(std::vector<Stranger*> strangers) {
+  std::ranges::sort(strangers);
+  strangers.erase(std::ranges::unique(strangers).begin(), strangers.end());
+  return strangers;
+}
+
 }  // namespace
 
-Search FindHeir(LogFile& lost, std::span<Stranger* const> relatives, std::span<Stranger* const> others) {
-  if (lost.position().mark.first_line == 0 && lost.position().mark.offset == 0) return Search::kNotFound;
+std::string TwinOf(const Stranger& stranger) {
+  const std::string& path = stranger.path;
+  return path.ends_with(kGzipSuffix) ? path.substr(0, path.size() - kGzipSuffix.size()) : "";
+}
+
+HeirSearch::HeirSearch(Roster& roster, std::span<Stranger> strangers) : since_(roster.since()) {
+  for (Stranger& stranger : strangers) {
+    if (stranger.taken) continue;
+    if (stranger.role == Selection::Role::kNamed) named_.Add(stranger);
+    for (const std::string& base : PerhapsRotatedFrom(NameOf(stranger.path))) {
+      const Namesakes& namesakes = roster.Near(stranger.home, base);
+      if (namesakes.lost.empty()) continue;
+      const auto [pool, is_new] = by_base_.try_emplace(&namesakes);
+      pool->second.Add(stranger);
+      if (!is_new) continue;
+      for (const LogFile* log : namesakes.lost) pools_of_[log].push_back(&pool->second);
+    }
+  }
+}
+
+Search HeirSearch::Find(LogFile& lost) {
+  const Position& position = lost.position();
+  if (position.mark.first_line == 0 && position.mark.offset == 0) return Search::kNotFound;
 
   // Where several generations start alike, the right one was written nearest in time. While a file is
   // being compressed, it is the plain one that counts.
-  std::vector<Stranger*> nearest(relatives.begin(), relatives.end());
+  std::vector<Stranger*> nearest = RelativesOf(lost);
   std::ranges::sort(nearest, {}, [&](const Stranger* stranger) {
-    return std::pair(stranger->has_twin,
-                     std::chrono::abs(stranger->status.modified - lost.position().modified));
+    return std::pair(stranger->has_twin, std::chrono::abs(stranger->status.modified - position.modified));
   });
   Search search = TryEach(lost, nearest, Likeness::kSame);
   if (search == Search::kNotFound) search = TryEach(lost, nearest, Likeness::kShorter);
   // A few equal bytes in an unrelated file may well be new lines.
-  if (search == Search::kNotFound && lost.position().mark.offset >= Mark::kSpan)
-    search = TryEach(lost, others, Likeness::kSame);
-  return search;
+  if (search != Search::kNotFound || position.mark.offset < Mark::kSpan) return search;
+  return TryEach(lost, InListedOrder(named_.StartingWith(position.mark.first_line)), Likeness::kSame);
+}
+
+std::vector<Stranger*> HeirSearch::RelativesOf(const LogFile& lost) {
+  const Position& position = lost.position();
+  std::vector<Stranger*> relatives;
+  for (Pool* pool : pools_of_[&lost]) relatives.append_range(pool->StartingWith(position.mark.first_line));
+  if (position.modified >= since_) std::erase_if(relatives, std::mem_fn(&Stranger::is_history));
+  return InListedOrder(std::move(relatives));
+}
+
+std::vector<Stranger*> HeirSearch::Pool::StartingWith(std::uint64_t first_line) {
+  std::vector<Stranger*> found;
+  for (Stranger* stranger : unread_) {
+    (stranger->first_line ? by_first_line_[*stranger->first_line] : found).push_back(stranger);
+  }
+  unread_ = found;
+  found.append_range(by_first_line_[first_line]);
+  return found;
 }
 
 Result<bool> IsCopy(Content& copy, bool is_twin, Content& original) {

@@ -1,13 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "base/result.h"
 #include "connectors/tail/content.h"
 #include "connectors/tail/log_file.h"
+#include "connectors/tail/roster.h"
 #include "connectors/tail/selection.h"
 
 /// Whether a file that has turned up holds a log that is already known.
@@ -25,15 +28,47 @@ struct Stranger {
   std::optional<std::uint64_t> first_line;  ///< Once it has been read.
 };
 
+/// The stranger's path without its .gz. Empty if it has none.
+std::string TwinOf(const Stranger& stranger);
+
 enum class Search : std::uint8_t {
   kNotFound,
   kFound,
   kUnsettled,  ///< Files are being moved or written, so ask again.
 };
 
-/// Moves a lost log into the stranger that holds a copy of it, and takes that. The names of `relatives` may
-/// be rotations of its own. `others` must prove more.
-Search FindHeir(LogFile& lost, std::span<Stranger* const> relatives, std::span<Stranger* const> others);
+/// Finds the copies of lost logs among the strangers of one scan.
+class HeirSearch {
+ public:
+  /// `strangers` and the lost logs must stay where they are while this lives.
+  HeirSearch(Roster& roster, std::span<Stranger> strangers);
+
+  /// Moves a lost log into the stranger that holds a copy of it, and takes that. One whose name is no
+  /// rotation of the log's must prove more.
+  Search Find(LogFile& lost);
+
+ private:
+  /// Strangers that many logs may look through. Once one is read, only logs that start as it does meet it.
+  class Pool {
+   public:
+    void Add(Stranger& stranger) { unread_.push_back(&stranger); }
+
+    /// Those that may start so, in no order.
+    std::vector<Stranger*> StartingWith(std::uint64_t first_line);
+
+   private:
+    std::vector<Stranger*> unread_;
+    std::map<std::uint64_t, std::vector<Stranger*>> by_first_line_;
+  };
+
+  /// Those whose names may be rotations of its own, and that may start as it does.
+  std::vector<Stranger*> RelativesOf(const LogFile& lost);
+
+  const FileTime since_;
+  std::map<const Namesakes*, Pool> by_base_;  ///< The keys only tell pools apart, and may dangle.
+  std::map<const LogFile*, std::vector<Pool*>> pools_of_;
+  Pool named_;
+};
 
 /// Whether all that `copy` holds so far is the start of `original`.
 Result<bool> IsCopy(Content& copy, bool is_twin, Content& original);

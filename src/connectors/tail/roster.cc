@@ -16,6 +16,11 @@ std::size_t MostOpenFiles() { return std::clamp<std::size_t>(ClaimDescriptors() 
 
 }  // namespace
 
+std::set<std::string> NamesOf(const LogFile& log) {
+  const std::string_view first = NameOf(log.position().first_path);
+  return {std::string(NameOf(log.path())), std::string(first), Unrotated(first)};
+}
+
 Roster::Roster(const Ledger::Saved& saved)
     : since_(saved.since), ledger_(saved), most_open_(MostOpenFiles()) {
   for (const auto& [number, position] : saved.positions) logs_.try_emplace(number, number, position, ledger_);
@@ -80,17 +85,16 @@ LogFile* Roster::At(std::string_view path) {
   return found == by_path_.end() ? nullptr : found->second;
 }
 
-const std::vector<LogFile*>& Roster::Called(std::string_view directory, std::string_view name) {
-  static const std::vector<LogFile*> kNone;
+const Namesakes& Roster::Called(std::string_view directory, std::string_view name) {
+  static const Namesakes kNone;
   IndexAll();
   const auto found = by_name_.find(std::string(directory).append(name));
   return found == by_name_.end() ? kNone : found->second;
 }
 
-const std::vector<LogFile*>& Roster::Near(std::string_view directory, std::string_view name) {
-  const std::vector<LogFile*>& here = Called(directory, name);
-  const auto began_so = [&](const LogFile* log) { return NameOf(log->position().first_path) == name; };
-  return std::ranges::any_of(here, began_so) ? here : Called("", name);
+const Namesakes& Roster::Near(std::string_view directory, std::string_view name) {
+  const Namesakes& here = Called(directory, name);
+  return here.one_began_so ? here : Called("", name);
 }
 
 bool Roster::IsSuperseded(const LogFile& log) {
@@ -114,11 +118,15 @@ void Roster::Complain(const Error& error) {
 
 void Roster::Index(LogFile& log) {
   if (!log.lost()) by_path_[log.path()] = &log;
-  const std::string_view first = NameOf(log.position().first_path);
-  const std::string common = Unrotated(first);
-  for (const std::string_view name : std::set<std::string_view>{NameOf(log.path()), first, common}) {
-    by_name_[std::string(name)].push_back(&log);
-    by_name_[std::string(DirectoryOf(log.position().first_path)).append(name)].push_back(&log);
+  const std::string& first_path = log.position().first_path;
+  for (const std::string& name : NamesOf(log)) {
+    for (const std::string_view directory : {std::string_view(), DirectoryOf(first_path)}) {
+      Namesakes& namesakes = by_name_[std::string(directory).append(name)];
+      namesakes.all.push_back(&log);
+      if (name == NameOf(log.path())) namesakes.bearers.push_back(&log);
+      if (log.lost()) namesakes.lost.push_back(&log);
+      namesakes.one_began_so |= name == NameOf(first_path);
+    }
   }
 }
 

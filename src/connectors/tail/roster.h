@@ -18,6 +18,17 @@
 
 namespace levada::tail {
 
+/// The names that a log is called by: its file's, its first file's, and that of all its generations.
+std::set<std::string> NamesOf(const LogFile& log);
+
+/// The logs that are called by one name.
+struct Namesakes {
+  std::vector<LogFile*> all;
+  std::vector<LogFile*> bearers;  ///< Those whose file has that very name.
+  std::vector<LogFile*> lost;
+  bool one_began_so = false;  ///< It is the name of some log's first file.
+};
+
 /// The logs that a pipeline knows, by number and by name. Only so many of them are kept open.
 class Roster {
  public:
@@ -40,13 +51,9 @@ class Roster {
   /// The one that was last found at `path`, unless it is lost.
   [[nodiscard]] LogFile* At(std::string_view path);
 
-  /// Those that began in `directory`, and whose file has this name or that are a generation of a log of this
-  /// name. An empty `directory` stands for all.
-  [[nodiscard]] const std::vector<LogFile*>& Called(std::string_view directory, std::string_view name);
-
   /// Those called `name` that a file in `directory` may be a rotation of. Where such a log is written, files
   /// are taken for its own rotations and no other's.
-  [[nodiscard]] const std::vector<LogFile*>& Near(std::string_view directory, std::string_view name);
+  [[nodiscard]] const Namesakes& Near(std::string_view directory, std::string_view name);
 
   /// Whether `log` was rotated away, and its writer has gone on to the next file.
   [[nodiscard]] bool IsSuperseded(const LogFile& log);
@@ -66,6 +73,9 @@ class Roster {
   void Index(LogFile& log);
   void IndexAll();
 
+  /// Of those that began in `directory`. An empty one stands for all.
+  [[nodiscard]] const Namesakes& Called(std::string_view directory, std::string_view name);
+
   FileTime since_;
   Ledger ledger_;
   std::map<LogNumber, LogFile> logs_;
@@ -73,7 +83,7 @@ class Roster {
 
   bool indexed_ = false;
   std::map<std::string, LogFile*, std::less<>> by_path_;
-  std::map<std::string, std::vector<LogFile*>, std::less<>> by_name_;
+  std::map<std::string, Namesakes, std::less<>> by_name_;
 
   std::size_t most_open_;
   std::deque<LogNumber> open_order_;

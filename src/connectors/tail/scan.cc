@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "connectors/tail/lineage.h"
 #include "connectors/tail/names.h"
+#include "connectors/tail/newness.h"
 #include "connectors/tail/old_directories.h"
 
 namespace levada::tail {
@@ -24,9 +25,6 @@ constexpr auto kRememberLost = 10s;
 
 /// A directory that is missing or empty may only be unmounted.
 constexpr auto kRememberUnmounted = 24h;
-
-/// How long a copy with a name of its own waits for its original to be truncated.
-constexpr auto kAwaitTruncation = 1min;
 
 class Scanner {
  public:
@@ -125,8 +123,8 @@ class Scanner {
       for (const Listing::Entry& entry : listing.entries) {
         if (roster_.At(entry.path) != nullptr) continue;
         // Beside a log of their own, rotated files are that one's.
-        if (lost_inodes_.contains(entry.inode) ||
-            (!names.contains(Unrotated(NameOf(entry.path))) && !RelativesOf(home, entry.path).empty()))
+        if (lost_inodes_.contains(entry.inode) || (!names.contains(Unrotated(NameOf(entry.path))) &&
+                                                   HasRelative(home, entry.path, &Namesakes::all)))
           Notice(entry, home, Role::kNone);
       }
     }
@@ -142,7 +140,7 @@ class Scanner {
       const std::string_view directory = DirectoryOf(stranger.path);
       if (stranger.taken || stranger.is_history || stranger.home == directory) continue;
       const std::string_view name = NameOf(stranger.path);
-      for (const LogFile* log : roster_.Near(stranger.home, Unrotated(name))) {
+      for (const LogFile* log : roster_.Near(stranger.home, Unrotated(name)).all) {
         const std::string home(DirectoryOf(log->position().first_path));
         const std::optional<FileTime> blank_at = log->changed_since_blank();
         const bool came_after_blank = blank_at && stranger.status.modified >= *blank_at;
@@ -190,11 +188,6 @@ class Scanner {
     }
   }
 
-  static std::string TwinOf(const Stranger& stranger) {
-    const std::string& path = stranger.path;
-    return path.ends_with(kGzipSuffix) ? path.substr(0, path.size() - kGzipSuffix.size()) : "";
-  }
-
   [[nodiscard]] bool IsHistory(const Stranger& stranger) const {
     return stranger.role != Role::kNamed && stranger.status.modified < roster_.since() && !Imported(stranger);
   }
@@ -204,16 +197,15 @@ class Scanner {
     return request_.imported->OffsetOf(stranger.path, stranger.status.id);
   }
 
-  /// The logs that the file at `path` may, by its name, be a rotation of.
-  std::set<LogFile*> RelativesOf(std::string_view home, std::string_view path) {
-    std::set<LogFile*> relatives;
-    for (const std::string& base : PerhapsRotatedFrom(NameOf(path)))
-      relatives.insert_range(roster_.Near(home, base));
-    return relatives;
+  /// Whether the file at `path` may, by its name, be a rotation of a log that is `among` its namesakes.
+  bool HasRelative(std::string_view home, std::string_view path, std::vector<LogFile*> Namesakes::* among) {
+    return std::ranges::any_of(PerhapsRotatedFrom(NameOf(path)), [&](const std::string& base) {
+      return !(roster_.Near(home, base).*among).empty();
+    });
   }
 
   bool HasLostRelative(std::string_view path) {
-    return std::ranges::any_of(RelativesOf(DirectoryOf(path), path), &LogFile::lost);
+    return HasRelative(DirectoryOf(path), path, &Namesakes::lost);
   }
 
   void FollowRenames() {
@@ -231,19 +223,10 @@ class Scanner {
 
   void FollowCopies() {
     if (std::ranges::none_of(lost_, &LogFile::lost)) return;
-    std::map<LogFile*, std::vector<Stranger*>> relatives;
-    std::vector<Stranger*> named;
-    for (Stranger& stranger : strangers_) {
-      if (stranger.taken) continue;
-      if (stranger.role == Role::kNamed) named.push_back(&stranger);
-      for (LogFile* log : RelativesOf(stranger.home, stranger.path)) {
-        if (log->lost() && (!stranger.is_history || log->position().modified < roster_.since()))
-          relatives[log].push_back(&stranger);
-      }
-    }
+    HeirSearch heirs(roster_, strangers_);
     for (LogFile* log : lost_) {
       if (!log->lost()) continue;
-      const Search search = FindHeir(*log, relatives[log], named);
+      const Search search = heirs.Find(*log);
       if (search == Search::kUnsettled) Unsettle(log->position().first_path);
       if (search != Search::kFound) continue;
       roster_.Invalidate();
@@ -274,7 +257,7 @@ class Scanner {
     }
     stranger.status = content->status();
     if (IsHistory(stranger)) return {};
-    if (!request_.settings.finished && !LEVADA_TRY(IsNew(stranger, *content))) return {};
+    if (!request_.settings.finished && !LEVADA_TRY(newness_.IsNew(stranger, *content))) return {};
 
     const std::optional<std::uint64_t> imported = Imported(stranger);
     const Mark mark = LEVADA_TRY(Mark::At(*content, imported ? LEVADA_TRY(Vet(*imported, *content)) : 0));
@@ -292,56 +275,6 @@ class Scanner {
   static Result<std::uint64_t> Vet(std::uint64_t offset, Content& content) {
     if (offset == 0 || content.packed() || offset > content.status().size) return 0;
     return offset == content.status().size || LEVADA_TRY(content.Read(offset - 1, 1)) == "\n" ? offset : 0;
-  }
-
-  /// Whether it is sure that no known log has the stranger's lines.
-  Result<bool> IsNew(const Stranger& stranger, Content& content) {
-    const std::vector<std::string> bases = PerhapsRotatedFrom(NameOf(stranger.path));
-    const auto is_unsettled = [this](const std::string& base) { return unsettled_.contains(base); };
-    if (std::ranges::any_of(bases, is_unsettled)) return false;
-
-    const std::uint64_t first_line = Mark::FirstLineOf(LEVADA_TRY(content.Read(0, Mark::kSpan)));
-    for (const std::string& base : bases) {
-      // Other generations need one look after the listing, however many strangers there are.
-      const bool looks_at_all = looked_at_.insert(stranger.home + base).second;
-      for (const LogFile* log : roster_.Near(stranger.home, base)) {
-        const bool is_base = NameOf(log->path()) == base;
-        if (log->lost() || !(is_base || looks_at_all)) continue;
-        const bool starts_alike = first_line != 0 && first_line == log->position().mark.first_line;
-        const std::string_view directory = DirectoryOf(log->path());
-        if (!starts_alike && directory != stranger.home && directory != DirectoryOf(stranger.path)) continue;
-        if (!is_base && still_held_.contains(log)) continue;
-        if (is_base && LEVADA_TRY(IsCopyOf(*log, stranger, content))) return false;
-        // This comes last: had the log been rotated meanwhile, its copy would not have looked like one.
-        if (!StillHolds(*log)) {
-          unsettled_.insert(base);
-          return false;
-        }
-        still_held_.insert(log);
-      }
-    }
-    return true;
-  }
-
-  Result<bool> IsCopyOf(const LogFile& log, const Stranger& stranger, Content& content) const {
-    if (!MayBeCopy(stranger, log)) return false;
-    const auto original = LEVADA_TRY(Content::Open(log.path(), log.position().id));
-    return original && LEVADA_TRY(IsCopy(content, log.path() == TwinOf(stranger), *original));
-  }
-
-  [[nodiscard]] bool MayBeCopy(const Stranger& stranger, const LogFile& log) const {
-    const FileTime birth = stranger.status.id.birth;
-    if (birth != FileTime() && birth < log.position().id.birth) return false;
-    if (std::ranges::contains(RotatedFrom(NameOf(stranger.path)), NameOf(log.path()))) return true;
-    return stranger.status.modified >= roster_.since() && now_ - stranger.status.modified < kAwaitTruncation;
-  }
-
-  bool StillHolds(const LogFile& log) {
-    if (log.path().ends_with(kGzipSuffix)) return true;  // Nothing is made of a file that is compressed.
-    const auto content = OrComplain(Content::Open(log.path(), log.position().id));
-    if (!content) return true;
-    if (!*content) return false;
-    return (*content)->packed() || log.position().mark.Compare(**content) == Mark::Likeness::kSame;
   }
 
   void AccountForRotations() {
@@ -402,9 +335,8 @@ class Scanner {
   std::vector<Stranger> noticed_;
   std::vector<Stranger> strangers_;
   std::set<FileId> met_;  ///< The strangers' files.
-  std::set<const LogFile*> still_held_;
-  std::set<std::string> looked_at_;
-  std::set<std::string, std::less<>> unsettled_;  ///< Unrotated names.
+  UnsettledNames unsettled_;
+  NewnessCheck newness_{roster_, unsettled_, now_};
 };
 
 }  // namespace

@@ -125,7 +125,7 @@ class Tailer {
     const Clock::time_point start = Clock::now();
     const ScanResult result = Scan(roster_, {setup_.settings, setup_.selection, *setup_.format,
                                              watcher_ ? &*watcher_ : nullptr, imported});
-    for (const LogNumber number : result.woken) agenda_.Wake(number);
+    agenda_.Rescanned(result.woken);
     ++scans_;
     const Clock::time_point end = Clock::now();
     rested_at_ = end + std::min<Clock::duration>((end - start) * kScanRestFactor, setup_.settings.rescan);
