@@ -22,7 +22,9 @@ constexpr std::size_t kLeastNewer = 64;
 constexpr std::size_t kSpareGone = 1000;
 
 void AppendEntry(std::uint64_t name, std::uint64_t stamp, std::string& out) {
-  out.append_range(std::bit_cast<std::array<char, kEntrySize>>(std::array{name, stamp}));
+  const auto entry = std::bit_cast<std::array<char, kEntrySize>>(std::array{name, stamp});
+  // Not append_range, with which libstdc++ grows a string to the exact size, and so copies it each time.
+  out.append(entry.data(), entry.size());
 }
 
 template <typename Map>
@@ -110,6 +112,7 @@ void Ledger::Compact() {
 
 void Ledger::Rewrite() {
   std::string entries;
+  entries.reserve(stamps_.size() * kEntrySize);
   for (const auto& [name, stamp] : stamps_) AppendEntry(name, stamp, entries);
   older_ = Blob::Make(std::move(entries));
   newer_.clear();
