@@ -161,7 +161,8 @@ def test_no_value_leads_out_of_the_folder_hides_a_file_or_is_too_long(land, tmp_
 
 def test_more_partitions_than_open_files_lose_nothing(land, out):
     values = [b"%d\n" % (n // 50 % 20) for n in range(3000)]
-    land("/{line}?max_open_files=3&compression=zstd", b"".join(values))
+    outcome = land("/{line}?max_open_files=3&compression=zstd", b"".join(values))
+    assert outcome.stderr.count("more than 3 files at once") == 1
     for number in range(20):
         assert text_in(out / str(number)) == b"%d\n" % number * 150
 

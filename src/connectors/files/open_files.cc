@@ -5,6 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include "base/log.h"
+
 namespace levada::files {
 
 OpenFiles::OpenFiles(const Settings& settings, const FileFormat& format, const Store& store,
@@ -69,6 +71,12 @@ Result<void> OpenFiles::Append(const Share& share, Chunk chunk, std::size_t reco
 
 Result<OpenFiles::Files::iterator> OpenFiles::Start(const Share& share) {
   if (files_.size() >= settings_.most_open) {
+    if (!std::exchange(has_warned_of_crowding_, true)) {
+      log::Warn(
+          "records go to more than {} files at once, so files end early and may be many and small; name "
+          "fewer in the path, or raise max_open_files and `ulimit -Hn`",
+          settings_.most_open);
+    }
     LEVADA_TRY(
         End(std::ranges::min_element(files_, {}, [](const auto& file) { return file.second.last_use; })));
   }

@@ -72,6 +72,7 @@ class OpenFiles {
   std::int64_t last_stamp_;
   std::uint64_t uses_ = 0;
   std::size_t buffered_ = 0;
+  bool has_warned_of_crowding_ = false;
 };
 
 }  // namespace levada::files
