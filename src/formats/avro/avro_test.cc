@@ -140,6 +140,21 @@ TEST(AvroTest, AReaderReordersPromotesAndFillsButDropsNothing) {
   EXPECT_THAT(ReadAs(kOld, kNew, R"({"a":1})"), FailsWith(kBadData, "field c is not in the schema"));
 }
 
+TEST(AvroTest, AFieldIsFoundByItsNameBeforeAnotherIsByItsAlias) {
+  const TypePtr record = Parsed(R"({"type":"record","name":"r","fields":[
+      {"name":"a","aliases":["b","old"],"type":"int"},{"name":"b","aliases":["old"],"type":"int"}]})");
+  for (const std::size_t hint : {0U, 1U, 2U}) {
+    EXPECT_EQ(FindField(*record, "a", hint), 0);
+    EXPECT_EQ(FindField(*record, "b", hint), 1);
+    EXPECT_EQ(FindField(*record, "old", hint), 0);
+    EXPECT_EQ(FindField(*record, "none", hint), 2);
+  }
+  Type shorter = *record;
+  shorter.fields.erase(shorter.fields.begin());
+  EXPECT_EQ(FindField(*Make(shorter), "old"), 0);
+  EXPECT_EQ(FindField(*Make(shorter), "a"), 1);
+}
+
 TEST(AvroTest, ARecursiveSchemaIsRefusedByName) {
   EXPECT_THAT(ParseSchema(R"({"type":"record","name":"n","fields":[{"name":"next","type":["null","n"]}]})"),
               FailsWith(kBadData, "'n' contains itself"));

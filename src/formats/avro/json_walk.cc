@@ -54,15 +54,6 @@ std::optional<std::size_t> FindTag(const Type& type, JsonReader in) {
 
 }  // namespace
 
-std::size_t FindField(std::span<const Field> fields, std::string_view name, std::size_t hint) {
-  for (std::size_t i = 0; i < fields.size(); ++i, ++hint) {
-    if (hint >= fields.size()) hint = 0;
-    if (fields[hint].name == name) return hint;
-  }
-  const auto is_alias = [&](const Field& field) { return std::ranges::contains(field.aliases, name); };
-  return static_cast<std::size_t>(std::ranges::find_if(fields, is_alias) - fields.begin());
-}
-
 Error NotInSchema(std::string_view field) {
   return Fail(kBadData, "field {:.{}} is not in the schema", field, kShownNameLength)
       .Hint("add it to the schema, or set extra_fields=drop");
@@ -105,7 +96,7 @@ Result<void> TakeRemainingMembers(const Type& record, std::size_t first, JsonRea
     std::string_view name;
     if (!in.TakeName(name, scratch)) return in.Invalid();
     const std::string_view value = LEVADA_TRY(in.TakeValue());
-    const std::size_t index = FindField(record.fields, name, hint);
+    const std::size_t index = FindField(record, name, hint);
     if (index == record.fields.size()) {
       if (rules.extra == ExtraFields::kDrop) continue;
       return NotInSchema(name);

@@ -58,9 +58,6 @@ struct DocumentOutput {
   ByteBuffer* out;
 };
 
-/// The index of the field called `name`, or the number of fields. Looks from `hint` on first.
-std::size_t FindField(std::span<const Field> fields, std::string_view name, std::size_t hint);
-
 Error NotInSchema(std::string_view field);
 
 /// The JSON, under kDefaultRules, of a field that the data lacks: its default, or else null if it allows

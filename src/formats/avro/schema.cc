@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <numbers>
 #include <set>
@@ -289,10 +291,35 @@ std::string Describe(const Type& type) {
   return text;
 }
 
+struct FieldIndex {
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
+  explicit FieldIndex(const std::vector<Field>& fields) : places(fields.size()) {
+    for (std::size_t i = 0; i < fields.size(); ++i) places.try_emplace(fields[i].name, i);
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      for (const std::string& alias : fields[i].aliases) places.try_emplace(alias, i);
+    }
+  }
+
+  boost::unordered_flat_map<std::string, std::size_t, Hash, std::equal_to<>> places;
+};
+
+std::size_t FindField(const Type& record, std::string_view name, std::size_t hint) {
+  const std::vector<Field>& fields = record.fields;
+  if (hint < fields.size() && fields[hint].name == name) return hint;
+  if (fields.empty()) return 0;
+  LEVADA_CHECK(record.field_index != nullptr);
+  const auto found = record.field_index->places.find(name);
+  return found == record.field_index->places.end() ? fields.size() : found->second;
+}
+
 TypePtr Make(Type type) {
   const auto is_escaped = [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; };
   type.has_plain_names = std::ranges::none_of(
       type.fields, [&](const Field& field) { return std::ranges::any_of(field.name, is_escaped); });
+  type.field_index = type.fields.empty() ? nullptr : std::make_shared<const FieldIndex>(type.fields);
   return std::make_shared<const Type>(std::move(type));
 }
 

@@ -43,6 +43,7 @@ enum class Logical : std::uint8_t {
   kJson,  ///< Our own: a string that holds any JSON document.
 };
 
+struct FieldIndex;
 struct Type;
 using TypePtr = std::shared_ptr<const Type>;
 
@@ -66,6 +67,7 @@ struct Type {
   std::optional<std::string> default_symbol;
   std::vector<TypePtr> children;  ///< A union's branches, or the one type of an array's or map's values.
   bool has_plain_names = false;   ///< JSON escapes nothing in its fields' names. Make sets this.
+  std::shared_ptr<const FieldIndex> field_index;  ///< For FindField. Make sets this too.
 
   [[nodiscard]] bool is_leaf() const { return kind < Kind::kRecord; }
   [[nodiscard]] const Type& item() const { return *children.front(); }
@@ -85,6 +87,10 @@ std::string Describe(const Type& type);
 
 TypePtr Make(Type type);
 TypePtr Primitive(Kind kind, Logical logical = Logical::kNone);
+
+/// The index of the field that has this name, or else this alias, or else the number of fields. It is
+/// quickest if that is `hint`. `record` must be as Make gave it.
+std::size_t FindField(const Type& record, std::string_view name, std::size_t hint = 0);
 
 /// On bytes; or with a name, on the least fixed that holds it.
 TypePtr Decimal(int precision, int scale, std::string fixed_name = "");

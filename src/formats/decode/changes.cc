@@ -154,7 +154,7 @@ class ChangeDecoder final : public Decoder {
     values_.assign(fields.size(), {});
     std::size_t hint = 0;
     for (const auto& [name, value] : image.members) {
-      const std::size_t index = avro::FindField(fields, name, hint);
+      const std::size_t index = avro::FindField(*plan.declared.record, name, hint);
       if (index == fields.size() && settings_.schema && settings_.extra == avro::ExtraFields::kDrop) continue;
       if (index == fields.size()) return avro::NotInSchema(name);
       if (!values_[index].empty()) return Fail(kBadData, "field {} is there twice", name);

@@ -256,8 +256,11 @@ CsvInference::CsvInference(CsvLayout layout, const avro::Type& record)
     : layout_(std::move(layout)), fields_(record.fields) {
   for (avro::Field& field : fields_) field.type = avro::TypePtr(KnownOf(field.type));
   for (const std::string& name : layout_.names) {
-    const std::size_t field = avro::FindField(fields_, name, places_.size());
-    if (field == fields_.size()) fields_.push_back({name, avro::Primitive(Kind::kNull)});
+    std::size_t field = avro::FindField(record, name, places_.size());
+    if (field == record.fields.size()) {
+      field = fields_.size();
+      fields_.push_back({name, avro::Primitive(Kind::kNull)});
+    }
     places_.push_back({field, fields_[field].type->kind != Kind::kNull});
   }
 }
@@ -320,7 +323,7 @@ Result<std::unique_ptr<Decoder>> MakeCsvDecoder(CsvLayout layout, avro::TypePtr 
                                                 avro::ExtraFields extra) {
   std::vector<std::size_t> sources(record->fields.size(), kNone);
   for (std::size_t cell = 0; cell < layout.names.size(); ++cell) {
-    const std::size_t field = avro::FindField(record->fields, layout.names[cell], cell);
+    const std::size_t field = avro::FindField(*record, layout.names[cell], cell);
     if (field < sources.size() && sources[field] == kNone) {
       sources[field] = cell;
     } else if (extra == avro::ExtraFields::kRefuse) {

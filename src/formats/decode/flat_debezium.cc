@@ -42,7 +42,7 @@ constexpr auto kPostgresFacts = std::to_array<Fact>({{"name", "db_shard_source_p
                                                      {"xmin", "_event_xmin"}});
 
 Result<std::size_t> PlaceOf(const avro::Type& record, std::string_view name) {
-  const std::size_t place = avro::FindField(record.fields, name, 0);
+  const std::size_t place = avro::FindField(record, name);
   if (place < record.fields.size()) return place;
   return Fail(kBadData, "the schema has no field {}, so is not that of this Debezium connector", name);
 }
@@ -140,7 +140,7 @@ class Envelope {
         avro::PrintSchema(TypeAt(before_)) != avro::PrintSchema(TypeAt(after_))) {
       return Fail(kBadData, "in the schema, before and after are not one record");
     }
-    for (const Fact& fact : facts()) facts_.push_back(avro::FindField(source().fields, fact.field, 0));
+    for (const Fact& fact : facts()) facts_.push_back(avro::FindField(source(), fact.field));
     position_ = LEVADA_TRY(PlaceOf(source(), is_mysql_ ? "pos" : "lsn"));
     if (is_mysql_) file_ = LEVADA_TRY(PlaceOf(source(), "file"));
     return {};

@@ -95,7 +95,10 @@ class Grower {
     Type record{.kind = Kind::kRecord, .name = place, .fields = known->fields};
     bool changed = known->kind != Kind::kRecord;
     LEVADA_TRY(in_.TakeObject([&](std::string_view name) -> Result<void> {
-      auto field = std::ranges::find(record.fields, name, &avro::Field::name);
+      // What `known` lacks can only be among the fields that follow its own.
+      auto field = std::ranges::find(
+          record.fields.begin() + static_cast<std::ptrdiff_t>(avro::FindField(*known, name)),
+          record.fields.end(), name, &avro::Field::name);
       if (field == record.fields.end()) {
         if (record.fields.size() == kMostFields) return TooManyFields();
         field = record.fields.insert(field, {std::string(name), avro::Primitive(Kind::kNull)});
