@@ -45,7 +45,7 @@ class AvroFormat final : public FileFormat {
     for (const records::FlatRows& flat : flats) {
       plan = LEVADA_TRY(plans_.For(flat.own.schema, flat.are_records));
       const records::AvroDatums writer(*plan, flat);
-      for (std::size_t row = 0; row < flat.rows.size(); ++row) LEVADA_TRY(writer.Write(row, datums));
+      for (const records::FlatRows::Row& row : flat.rows) LEVADA_TRY(writer.Write(row, datums));
       count += flat.rows.size();
     }
     Chunk chunk;

@@ -189,7 +189,9 @@ class ParquetFormat final : public FileFormat {
             *to++);
       }
       for (std::size_t i = 0; i < flat.added.schema->columns.size(); ++i) {
-        Gather(flat.added, i, flat.rows.size(), std::identity(), first, *to++);
+        Gather(
+            flat.added, i, flat.rows.size(), [&](std::size_t row) { return flat.rows[row].added_image; },
+            first, *to++);
       }
     }
     Chunk chunk{.rows = std::move(builder).Finish()};

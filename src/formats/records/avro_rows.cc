@@ -38,19 +38,18 @@ class AvroEncoder final : public Encoder {
   Result<void> EncodeMessages(ChangeBatch& batch, const MessageOptions& options,
                               Messages& out) const override {
     if (options.tombstones) return Fail(kConfig, "the format avro writes no tombstones");
-    for (const FlatRows& flat : Flatten(batch)) {
-      const AvroPlan& plan = *LEVADA_TRY(plans_.For(flat.own.schema, flat.are_records));
-      const std::string frame = registry_ ? LEVADA_TRY(FrameOf(plan.record)) : "";
-      const AvroDatums datums(plan, flat);
-      std::optional<PlainKey> key;
-      if (flat.own.images) key = LEVADA_TRY(PlainKey::Bind(flat.own, flat.are_records, options, zone_));
-      for (std::size_t row = 0; row < flat.rows.size(); ++row) {
+    const std::vector<FlatRows> flats = Flatten(batch);
+    std::vector<Table> tables;
+    for (const FlatRows& flat : flats) {
+      if (flat.table_number == tables.size()) tables.push_back(LEVADA_TRY(Bind(flat, options)));
+      Table& table = tables[flat.table_number];
+      for (const FlatRows::Row& row : flat.rows) {
         const std::size_t start = out.bytes.size();
-        out.bytes.Append(frame);
-        LEVADA_TRY(datums.Write(row, out.bytes));
-        Messages::Message& message = out.messages.emplace_back(flat.rows[row].entry, flat.rows[row].image);
+        out.bytes.Append(table.frame);
+        LEVADA_TRY(table.datums.Write(row, out.bytes));
+        Messages::Message& message = out.messages.emplace_back(row.entry, row.image);
         message.value = Messages::Slice{start, out.bytes.size() - start};
-        if (key) message.key = key->Write(message.image, out.bytes);
+        if (table.key) message.key = table.key->Write(row.image, out.bytes);
       }
     }
     return {};
@@ -60,6 +59,21 @@ class AvroEncoder final : public Encoder {
   [[nodiscard]] SinkTraits traits() const override { return {}; }
 
  private:
+  /// One table of the batch that is being encoded.
+  struct Table {
+    std::string frame;
+    AvroDatums datums;
+    std::optional<PlainKey> key;
+  };
+
+  Result<Table> Bind(const FlatRows& flat, const MessageOptions& options) const {
+    const AvroPlan& plan = *LEVADA_TRY(plans_.For(flat.own.schema, flat.are_records));
+    std::string frame = registry_ ? LEVADA_TRY(FrameOf(plan.record)) : "";
+    std::optional<PlainKey> key;
+    if (flat.own.images) key = LEVADA_TRY(PlainKey::Bind(flat.own, flat.are_records, options, zone_));
+    return Table{std::move(frame), AvroDatums(plan, flat), std::move(key)};
+  }
+
   /// A zero, and then the schema's id.
   Result<std::string> FrameOf(const avro::TypePtr& record) const {
     const std::scoped_lock lock(mutex_);
@@ -141,10 +155,9 @@ AvroDatums::AvroDatums(const AvroPlan& plan, const FlatRows& flat)
   }
 }
 
-Result<void> AvroDatums::Write(std::size_t row, ByteBuffer& out) const {
-  LEVADA_TRY(plan_.own.Write(own_, flat_.rows[row].image, out)
-                 .While("writing {} as Avro", flat_.own.schema->name.table));
-  return plan_.added.Write(added_, row, out);
+Result<void> AvroDatums::Write(const FlatRows::Row& row, ByteBuffer& out) const {
+  LEVADA_TRY(plan_.own.Write(own_, row.image, out).While("writing {} as Avro", flat_.own.schema->name.table));
+  return plan_.added.Write(added_, row.added_image, out);
 }
 
 Result<std::unique_ptr<Encoder>> MakeAvroEncoder(const AvroOptions& options, TimeZone zone) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -45,13 +44,12 @@ class AvroPlans {
   PlanCache<Outcome> outcomes_;
 };
 
-/// Writes the datums of some flat rows. Both arguments must outlive it.
+/// Writes the datums of all flat rows that have one table number. Both arguments must outlive it.
 class AvroDatums {
  public:
   AvroDatums(const AvroPlan& plan, const FlatRows& flat);
 
-  /// Appends that of `flat.rows[row]`.
-  Result<void> Write(std::size_t row, ByteBuffer& out) const;
+  Result<void> Write(const FlatRows::Row& row, ByteBuffer& out) const;
 
  private:
   const AvroPlan& plan_;

@@ -58,16 +58,17 @@ std::string FirstHeader(const ChangeBatch& batch, const Entries& entries) {
   return "";
 }
 
+/// Writes the rows of all flat rows that have one table number. Its arguments must outlive it.
 class FlatWriter {
  public:
   FlatWriter(const FlatRows& flat, const TimeZone& zone)
-      : flat_(flat), own_(Columns(flat.own, zone)), added_(Columns(flat.added, zone)) {}
+      : own_(Columns(flat.own, zone)), added_(Columns(flat.added, zone)) {}
 
   /// Appends a row without its line end.
-  void Write(std::size_t row, ByteBuffer& out) {
+  void Write(const FlatRows::Row& row, ByteBuffer& out) {
     const std::size_t start = out.size();
-    WriteFields(own_, flat_.rows[row].image, out);
-    WriteFields(added_, row, out);
+    WriteFields(own_, row.image, out);
+    WriteFields(added_, row.added_image, out);
     if (out.size() > start) out.Truncate(out.size() - 1);
   }
 
@@ -91,7 +92,6 @@ class FlatWriter {
     }
   }
 
-  const FlatRows& flat_;
   std::vector<PlainText> own_;
   std::vector<PlainText> added_;
 };
@@ -101,15 +101,23 @@ class CsvEncoder final : public Encoder {
   explicit CsvEncoder(TimeZone zone) : zone_(std::move(zone)) {}
 
   Result<void> Encode(ChangeBatch& batch, ByteBuffer& out) const override {
+    struct Table {
+      FlatWriter writer;
+      std::string header;
+    };
+    const std::vector<FlatRows> flats = records::Flatten(batch);
+    std::vector<Table> tables;
     std::string current;
-    for (const FlatRows& flat : records::Flatten(batch)) {
-      if (std::string header = HeaderOf(flat.own.schema->columns, flat.are_records); header != current) {
-        current = std::move(header);
+    for (const FlatRows& flat : flats) {
+      if (flat.table_number == tables.size())
+        tables.push_back({FlatWriter(flat, zone_), HeaderOf(flat.own.schema->columns, flat.are_records)});
+      Table& table = tables[flat.table_number];
+      if (table.header != current) {
+        current = table.header;
         out.Append(current);
       }
-      FlatWriter writer(flat, zone_);
-      for (std::size_t row = 0; row < flat.rows.size(); ++row) {
-        writer.Write(row, out);
+      for (const FlatRows::Row& row : flat.rows) {
+        table.writer.Write(row, out);
         out.Append(kLineEnd);
       }
     }
@@ -118,20 +126,26 @@ class CsvEncoder final : public Encoder {
 
   Result<void> EncodeMessages(ChangeBatch& batch, const MessageOptions& options,
                               Messages& out) const override {
-    for (const FlatRows& flat : records::Flatten(batch)) {
+    struct Table {
+      FlatWriter writer;
+      std::optional<records::PlainKey> key;
+    };
+    const std::vector<FlatRows> flats = records::Flatten(batch);
+    std::vector<Table> tables;
+    for (const FlatRows& flat : flats) {
+      if (flat.table_number == tables.size()) tables.push_back({FlatWriter(flat, zone_)});
       if (flat.rows.empty()) continue;
-      records::PlainKey key;
-      if (const auto* run = std::get_if<RowRun>(&batch.entries[flat.rows.front().entry]);
-          run != nullptr && !parts::IsCascade(run->op)) {
-        key = LEVADA_TRY(records::PlainKey::Bind(flat.own, flat.are_records, options, zone_));
-      }
-      FlatWriter writer(flat, zone_);
-      for (std::size_t row = 0; row < flat.rows.size(); ++row) {
+      Table& table = tables[flat.table_number];
+      const auto* run = std::get_if<RowRun>(&batch.entries[flat.rows.front().entry]);
+      const bool has_keys = run != nullptr && !parts::IsCascade(run->op);
+      if (has_keys && !table.key)
+        table.key = LEVADA_TRY(records::PlainKey::Bind(flat.own, flat.are_records, options, zone_));
+      for (const FlatRows::Row& row : flat.rows) {
         const std::size_t start = out.bytes.size();
-        writer.Write(row, out.bytes);
-        Messages::Message& message = out.messages.emplace_back(flat.rows[row].entry, flat.rows[row].image);
+        table.writer.Write(row, out.bytes);
+        Messages::Message& message = out.messages.emplace_back(row.entry, row.image);
         message.value = Messages::Slice{start, out.bytes.size() - start};
-        message.key = key.Write(message.image, out.bytes);
+        if (has_keys && table.key) message.key = table.key->Write(row.image, out.bytes);
       }
     }
     return {};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -12,14 +13,19 @@ namespace levada::records {
 /// Consecutive rows that have the same columns.
 struct FlatRows {
   struct Row {
-    std::uint32_t entry = 0;  ///< Index into ChangeBatch::entries.
-    std::uint32_t image = 0;  ///< Of `own`.
+    std::uint32_t entry = 0;        ///< Index into ChangeBatch::entries.
+    std::uint32_t image = 0;        ///< Of `own`.
+    std::uint32_t added_image = 0;  ///< Of `added`.
   };
 
   TableRows own;  ///< Has no columns for a truncation.
   bool are_records = false;
   std::vector<Row> rows;
-  TableRows added;  ///< An image for each of `rows`, in their order.
+  TableRows added;  ///< Shared by all of a batch's changes.
+
+  /// Flat rows of one number differ only in `rows`, so one writer serves them all. In a batch, the numbers
+  /// first appear in the order 0, 1, 2.
+  std::size_t table_number = 0;
 };
 
 /// The columns that follow a table's own: none for records.

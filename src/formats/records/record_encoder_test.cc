@@ -89,6 +89,35 @@ TEST(RecordEncoderTest, AStreamOfCsvHasOneHeader) {
   EXPECT_EQ(stream.rfind("line,key,at,__topic\r\n"), 0);
 }
 
+TEST(RecordEncoderTest, CsvOfTablesThatTakeTurnsIsThatOfEachChangeAlone) {
+  const std::vector tables{
+      RowsFromCells(TableSchema::Make({"d", "one"}, {{.name = "a"}}, {0}), std::to_array<Cell>({"a0", "a1"})),
+      RowsFromCells(TableSchema::Make({"d", "two"}, {{.name = "b"}, {.name = "c"}}, {0, 1}),
+                    std::to_array<Cell>({"b0", "c0", "b1", "c1"}))};
+  const std::vector<Entry> entries{
+      RowRun{.op = Op::kCreate, .table = 1, .changes = 1, .origin = {.offset = 1}},
+      RowRun{.op = Op::kCreate, .table = 0, .changes = 1, .origin = {.offset = 2}},
+      Truncate{{"d", "one"}, {.offset = 3}},
+      RowRun{.op = Op::kDelete, .table = 1, .first_image = 1, .changes = 1, .origin = {.offset = 4}},
+      RowRun{.op = Op::kCreate, .table = 0, .first_image = 1, .changes = 1, .origin = {.offset = 5}}};
+  const auto encoder = csv::MakeEncoder({});
+  const auto encode = [&](ChangeBatch batch, ByteBuffer& text, std::string& sent) {
+    Messages out;
+    ASSERT_THAT(encoder->Encode(batch, text), Succeeds());
+    ASSERT_THAT(encoder->EncodeMessages(batch, {}, out), Succeeds());
+    for (const Messages::Message& message : out.messages)
+      sent += fmt::format("{} {}\n", message.key ? out[*message.key] : "-", out[*message.value]);
+  };
+
+  ByteBuffer text, text_alone;
+  std::string sent, sent_alone;
+  encode({tables, entries}, text, sent);
+  for (const Entry& entry : entries) encode({tables, {entry}}, text_alone, sent_alone);
+  EXPECT_EQ(text.view(), text_alone.view());
+  EXPECT_EQ(sent, sent_alone);
+  EXPECT_THAT(sent, testing::HasSubstr(R"({"b":"b1","c":"c1"} b1,c1,)"));
+}
+
 TEST(FlumeAvroTest, ReadsHeadersInSeveralBlocksWithOrWithoutTheirSize) {
   FlumeEvent event;
   ASSERT_THAT(ReadFlumeEvent("\x01\x08\x02k\x02v\x02\x02x\0\0\x02z"sv, event), Succeeds());
