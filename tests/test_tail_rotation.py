@@ -369,3 +369,23 @@ def test_logrotate_under_a_live_writer_with_crashes(logs, kafka, tmp_path, mode,
     assert kept & written <= delivered.keys()
     # A copy may end inside a line.
     assert delivered.keys() <= written | kept
+
+
+def test_many_dated_logs_go_on_in_their_own_copies_and_oldest_first(logs):
+    paths = [logs / f"app-2026{day:04}.log" for day in range(60)]
+    for day, path in enumerate(paths[:40]):
+        append(path, numbered(f"day {day}", 50))
+    assert len(logs.once()) == 40 * 50
+
+    written = []
+    for day, path in enumerate(paths):
+        if day < 10:
+            path.unlink()
+            continue
+        lines = numbered(f"day {day}", 2, first=50)
+        append(path, lines)
+        written += lines
+        os.utime(path, (time.time() + day,) * 2)
+        if day < 30:
+            compress(path)
+    assert logs.once() == written
