@@ -28,7 +28,7 @@ constexpr std::string_view kLingerInTransactionsMs = "500";
 /// How long a transaction may last beyond the pipeline's commit_interval. It is librdkafka's default timeout.
 constexpr std::chrono::milliseconds kTransactionSlack = std::chrono::minutes(1);
 
-constexpr auto kReserved = std::to_array<ReservedProperty>({
+constexpr auto kReservedInSink = std::to_array<ReservedProperty>({
     {"delivery.report.only.error", "levada must hear of every record"},
     {"partitioner", "keys are placed as Java's producer places them"},
     {"queue.buffering.max.kbytes", "the option `buffer` bounds the queue"},
@@ -74,7 +74,7 @@ class KafkaConnector final : public SinkConnector {
     DeclareRecords(options);
     DeclareTopics(options);
     DeclareDelivery(options);
-    cluster_.Declare(options, kReserved, CheckProperty);
+    cluster_.Declare(options, kReservedInSink, CheckProperty);
   }
 
   Result<std::unique_ptr<Sink>> Make(const Url& url, const PipelineContext& context) override {

@@ -19,7 +19,7 @@ namespace {
 constexpr std::chrono::milliseconds kLeastDiscoveryInterval{100};
 constexpr std::chrono::milliseconds kMostDiscoveryInterval = std::chrono::hours(24);
 
-constexpr auto kReserved = std::to_array<ReservedProperty>({
+constexpr auto kReservedInSource = std::to_array<ReservedProperty>({
     {"auto.commit.enable", "offsets are saved with the sink's commits"},
     {"auto.offset.reset", "the options `start` and `group_fallback` say where to begin"},
     {"enable.auto.commit", "offsets are saved with the sink's commits"},
@@ -72,7 +72,7 @@ class KafkaSourceConnector final : public SourceConnector {
                 "even where it lacks them.");
     options.Add("discovery_interval", &settings_.discovery_interval,
                 "How often to look for new partitions and topics.");
-    cluster_.Declare(options, kReserved);
+    cluster_.Declare(options, kReservedInSource);
   }
 
   Result<std::unique_ptr<Source>> Make(const Url& url, const PipelineContext& context) override {

@@ -22,7 +22,7 @@ using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
 /// A message ends the wait at once. But a partition's end is known only after it, which a `once` run needs.
-constexpr milliseconds kFetchWait{250};
+constexpr milliseconds kFetchWaitLive{250};
 constexpr milliseconds kFetchWaitOnce{20};
 
 constexpr milliseconds kIdleRound{500};
@@ -154,7 +154,7 @@ class KafkaSource final : public Source {
   Result<std::shared_ptr<Consumer>> Connect(const SourceRun& run) {
     Cluster cluster = settings_.cluster;
     cluster.stop = run.stop;
-    auto consumer = Consumer::Connect(cluster, run.memory, run.once ? kFetchWaitOnce : kFetchWait);
+    auto consumer = Consumer::Connect(cluster, run.memory, run.once ? kFetchWaitOnce : kFetchWaitLive);
     if (FailedWith(consumer, ErrorKind::kStopped)) return consumer;
     // A broker that is starting or stopping may refuse a login that has worked before, as in joining a group.
     if (!consumer && (has_connected_ || settings_.share))
