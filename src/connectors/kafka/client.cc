@@ -67,7 +67,7 @@ Result<EventHandle> Client::Ask(
   return answer;
 }
 
-Result<void> Client::AwaitBroker() {
+Result<void> Client::AwaitBroker() const {
   // The waits start short, so that a wrong password need not take the whole timeout to show.
   for (int wait_ms = kFirstWaitMs, left_ms = cluster_.timeout_ms();;
        wait_ms = std::min(2 * wait_ms, kLongestWaitMs)) {

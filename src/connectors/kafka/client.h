@@ -32,6 +32,9 @@ class Client {
 
   Result<TopicHandle> OpenTopic(const std::string& name) const;
 
+  /// Returns once a broker has answered. Fails at the cluster's timeout, or soon after its stop.
+  Result<void> AwaitBroker() const;
+
   /// Has `send` make an admin request with these options and this queue, and waits for the answer.
   Result<EventHandle> Ask(const std::function<void(rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)>& send) const;
 
@@ -41,13 +44,12 @@ class Client {
  private:
   Client(rd_kafka_t* handle, Cluster cluster, ReportHandler on_report);
 
-  Result<void> AwaitBroker();
   void TakeEvents(const std::stop_token& stop);
 
   const Owned<rd_kafka_t, rd_kafka_destroy> handle_;
   Cluster cluster_;
   const ReportHandler on_report_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::optional<Error> connection_fault_;  ///< The last, which says more than a request's timeout does.
   std::jthread listener_;
 };

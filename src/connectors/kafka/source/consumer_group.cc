@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "connectors/kafka/source/coordinator.h"
 #include "connectors/kafka/source/membership.h"
 #include "connectors/kafka/source/starts.h"
 #include "model/streamer_checkpoint.h"
@@ -14,15 +15,15 @@ class ConsumerGroup final : public SourceGroup {
   explicit ConsumerGroup(SourceSettings& settings) : settings_(settings) {}
 
   Result<Checkpoint> Outset(const std::optional<Checkpoint>& saved) override {
-    Checkpoint outset = ToCheckpoint(LEVADA_TRY(StartsFrom(*LEVADA_TRY(Connect()), settings_, saved)));
+    const std::unique_ptr<Client> client = LEVADA_TRY(ConnectForGroup(settings_.cluster, settings_.group));
+    Checkpoint outset = ToCheckpoint(LEVADA_TRY(StartsFrom(*client, settings_, saved)));
     outset.splits.erase(kStreamerSplit);  // No member could keep it up.
     return outset;
   }
 
   Result<void> CheckMembers(const std::optional<std::string>& lineage) override {
-    client_.reset();  // librdkafka would keep asking a coordinator that has moved.
-    return CheckForStrangers(LEVADA_TRY(DescribeGroup(*LEVADA_TRY(Connect()), settings_.group)), settings_,
-                             lineage);
+    Coordinator coordinator = LEVADA_TRY(Coordinator::Connect(settings_.cluster, settings_.group));
+    return CheckForStrangers(LEVADA_TRY(coordinator.Describe()), settings_, lineage);
   }
 
   [[nodiscard]] std::chrono::milliseconds session_timeout() const override {
@@ -31,7 +32,6 @@ class ConsumerGroup final : public SourceGroup {
   }
 
   Result<std::unique_ptr<Membership>> Join(const std::string& lineage) override {
-    client_.reset();
     return JoinGroup(settings_, lineage);
   }
 
@@ -41,13 +41,7 @@ class ConsumerGroup final : public SourceGroup {
   }
 
  private:
-  Result<const Client*> Connect() {
-    if (!client_) client_ = LEVADA_TRY(ConnectForGroup(settings_.cluster, settings_.group));
-    return client_.get();
-  }
-
   SourceSettings& settings_;
-  std::unique_ptr<Client> client_;  ///< For what is asked before joining.
 };
 
 }  // namespace

@@ -5,13 +5,11 @@
 
 #include "base/guarded.h"
 #include "base/log.h"
-#include "connectors/kafka/source/queries.h"
-#include "engine/outcome.h"
 
 namespace levada::kafka {
 namespace {
 
-constexpr std::chrono::seconds kPause{1};
+constexpr std::chrono::seconds kBetweenWrites{1};
 
 /// Kafka forgets the offsets of a group without members, by default a week after they were written.
 constexpr std::chrono::hours kRenewal{1};
@@ -41,12 +39,10 @@ void GroupMirror::Work(const std::stop_token& stop) {
                 written.error().message());
     }
     failing = !written;
-    // librdkafka would keep asking a coordinator that has moved.
-    if (FailedWith(written, ErrorKind::kTransient)) client_.reset();
     lock.lock();
     if (failing && stop.stop_requested()) return;
     unwritten_ = unwritten_ || failing;
-    changed_.wait_for(lock, stop, kPause, [] { return false; });
+    changed_.wait_for(lock, stop, kBetweenWrites, [] { return false; });
   }
 }
 
@@ -55,8 +51,9 @@ Result<void> GroupMirror::Write(const Checkpoint& checkpoint) {
   for (const auto& [id, position] : LEVADA_TRY(PositionsOf(checkpoint))) {
     if (settings_.wants(id.topic)) offsets[id] = position.offset;
   }
-  if (!client_) client_ = LEVADA_TRY(Client::Connect(RD_KAFKA_CONSUMER, settings_.cluster, {}));
-  return WriteGroupOffsets(*client_, settings_.offsets_group, offsets);
+  if (!coordinator_)
+    coordinator_ = LEVADA_TRY(Coordinator::Connect(settings_.cluster, settings_.offsets_group));
+  return coordinator_->WriteOffsets(offsets);
 }
 
 }  // namespace levada::kafka

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <condition_variable>
-#include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
 
-#include "connectors/kafka/client.h"
+#include "connectors/kafka/source/coordinator.h"
 #include "connectors/kafka/source/source_settings.h"
 #include "model/checkpoint.h"
 
@@ -26,7 +26,7 @@ class GroupMirror {
   Result<void> Write(const Checkpoint& checkpoint);
 
   const SourceSettings& settings_;
-  std::unique_ptr<Client> client_;
+  std::optional<Coordinator> coordinator_;
 
   std::mutex mutex_;
   std::condition_variable_any changed_;

@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 #include <librdkafka/rdkafka_mock.h>
 
+#include "connectors/kafka/source/coordinator.h"
 #include "connectors/kafka/source/positions.h"
-#include "connectors/kafka/source/queries.h"
 
 namespace levada::kafka {
 namespace {
@@ -29,8 +29,9 @@ TEST(GroupMirror, FollowsACoordinatorThatMoves) {
     rd_kafka_mock_coordinator_set(mock.get(), "group", "g", broker);
     mirror.Show(ToCheckpoint({{partition, {.offset = broker}}}));
     const auto is_shown = [&] {
-      return ReadGroupOffsets(settings.cluster, "g", {partition}).value_or(Offsets()) ==
-             Offsets{{partition, broker}};
+      auto coordinator = Coordinator::Connect(settings.cluster, "g");
+      return coordinator &&
+             coordinator->ReadOffsets({partition}).value_or(Offsets()) == Offsets{{partition, broker}};
     };
     const auto deadline = std::chrono::steady_clock::now() + 60s;
     while (!is_shown()) ASSERT_LT(std::chrono::steady_clock::now(), deadline) << "with broker " << broker;

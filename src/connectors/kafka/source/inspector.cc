@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "connectors/kafka/errors.h"
 #include "connectors/kafka/source/consumer.h"
+#include "connectors/kafka/source/coordinator.h"
 #include "connectors/kafka/source/starts.h"
 #include "model/streamer_checkpoint.h"
 
@@ -118,8 +119,8 @@ class KafkaSourceInspector final : public SourceInspector {
   }
 
   [[nodiscard]] Result<Finding> CheckGroup(const std::string& group) const {
-    const std::unique_ptr<Client> client = LEVADA_TRY(ConnectForGroup(settings_.cluster, group));
-    const GroupFacts facts = LEVADA_TRY(DescribeGroup(*client, group));
+    Coordinator coordinator = LEVADA_TRY(Coordinator::Connect(settings_.cluster, group));
+    const GroupFacts facts = LEVADA_TRY(coordinator.Describe());
     const std::string ours = LEVADA_TRY(settings_.cluster.properties.Get("client.id")) + "-";
     const auto is_wanted = [this](const PartitionId& id) { return settings_.wants(id.topic); };
     for (const GroupFacts::Member& member : facts.members) {

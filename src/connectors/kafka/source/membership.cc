@@ -105,12 +105,11 @@ class GroupMember final : public Membership {
     rd_kafka_assign(client_->handle(), ListOf({}).get());
   }
 
-  /// Two that join at once may each have found the group empty. It asks through a new client, since
-  /// librdkafka would keep asking a coordinator that has moved.
+  /// Two that join at once may each have found the group empty.
   Result<void> Accept(const Listener& listener) {
-    Result<std::unique_ptr<Client>> asker = ConnectForGroup(client_->cluster(), settings_.group);
-    if (!asker) return std::move(asker).error().As(ErrorKind::kTransient);
-    const GroupFacts group = LEVADA_TRY(DescribeGroup(**asker, settings_.group));
+    Result<Coordinator> coordinator = Coordinator::Connect(client_->cluster(), settings_.group);
+    if (!coordinator) return std::move(coordinator).error().As(ErrorKind::kTransient);
+    const GroupFacts group = LEVADA_TRY(coordinator->Describe());
     if (!group.is_stable && has_subscribed_) return {};  // Another share will come.
     if (const Result<void> checked = CheckForStrangers(group, settings_, lineage_); !checked) {
       if (!has_accepted_) return checked;

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "connectors/kafka/source/queries.h"
+#include "connectors/kafka/source/coordinator.h"
 #include "connectors/kafka/source/source_settings.h"
 #include "engine/group/source_group.h"
 

@@ -10,7 +10,7 @@
 #include "connectors/kafka/client.h"
 #include "connectors/kafka/source/positions.h"
 
-/// What a source asks of the brokers, beside messages. Each call tries again through passing
+/// What a source asks of the brokers, beside messages and groups. Each call tries again through passing
 /// faults, such as a leader's election, for the cluster's timeout.
 namespace levada::kafka {
 
@@ -22,17 +22,6 @@ struct TopicFacts {
 };
 
 using Survey = std::map<std::string, TopicFacts>;
-
-struct GroupFacts {
-  struct Member {
-    std::string client_id;
-    std::string host;
-    std::set<PartitionId> partitions;
-  };
-
-  bool is_stable = false;  ///< If not, the brokers do not say who has which partitions.
-  std::vector<Member> members;
-};
 
 PartitionList ListOf(const Offsets& offsets);
 
@@ -57,20 +46,5 @@ Result<Offsets> ListOffsets(const Client& client, const std::vector<PartitionId>
 /// For each of `partitions`, that of the first message at or after a time since 1970, or else its end.
 Result<Offsets> ListOffsetsAt(const Client& client, const std::vector<PartitionId>& partitions,
                               std::chrono::milliseconds time);
-
-/// A client that may ask about `group`, and has not joined it. librdkafka crashes if any other is told that
-/// the coordinator has moved or is not ready.
-Result<std::unique_ptr<Client>> ConnectForGroup(const Cluster& cluster, const std::string& group,
-                                                const Properties& overrides = {});
-
-/// `client` is from ConnectForGroup. A group that does not exist has no members.
-Result<GroupFacts> DescribeGroup(const Client& client, const std::string& group);
-
-/// An offset for each of `partitions` that has one in `group`.
-Result<Offsets> ReadGroupOffsets(const Cluster& cluster, const std::string& group,
-                                 const std::vector<PartitionId>& partitions);
-
-/// Leaves out the partitions that no longer exist. Fails while the group has members.
-Result<void> WriteGroupOffsets(const Client& client, const std::string& group, const Offsets& offsets);
 
 }  // namespace levada::kafka

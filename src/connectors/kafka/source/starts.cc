@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/strings.h"
+#include "connectors/kafka/source/coordinator.h"
 #include "model/streamer_checkpoint.h"
 
 namespace levada::kafka {
@@ -17,7 +18,8 @@ Result<Offsets> ChosenStarts(const Client& client, const SourceSettings& setting
   Offsets starts;
   Start start = settings.start;
   if (start == Start::kGroup) {
-    starts = LEVADA_TRY(ReadGroupOffsets(settings.cluster, settings.start_group, all));
+    Coordinator coordinator = LEVADA_TRY(Coordinator::Connect(client.cluster(), settings.start_group));
+    starts = LEVADA_TRY(coordinator.ReadOffsets(all));
     start = settings.group_fallback;
     if (starts.size() < all.size()) {
       log::Info("the group {} has no offset for {} of {} partitions, which start at their {}",
