@@ -41,14 +41,20 @@ TEST_F(QueriesTest, OutlastACoordinatorThatIsNotReady) {
 
 TEST_F(QueriesTest, FollowACoordinatorThatMoves) {
   rd_kafka_mock_topic_create(mock_.get(), "t", 1, 1);
+  rd_kafka_mock_coordinator_set(mock_.get(), "group", "g", 1);
   auto coordinator = Coordinator::Connect(cluster_, "g");
   ASSERT_TRUE(coordinator);
-  for (const int broker : {1, 2}) {
-    rd_kafka_mock_coordinator_set(mock_.get(), "group", "g", broker);
-    const Offsets offsets{{{"t", 0}, broker}};
-    ASSERT_TRUE(coordinator->WriteOffsets(offsets));
-    EXPECT_EQ(coordinator->ReadOffsets({{"t", 0}}).value_or(Offsets()), offsets);
+  ASSERT_TRUE(coordinator->WriteOffsets({{{"t", 0}, 1}}));
+
+  // The mock's brokers take any group's offsets, so the first is made to refuse past the timeout.
+  rd_kafka_mock_coordinator_set(mock_.get(), "group", "g", 2);
+  for (int i = 0; i < 2000; ++i) {
+    rd_kafka_mock_broker_push_request_error_rtts(mock_.get(), 1, kOffsetCommit, 1,
+                                                 RD_KAFKA_RESP_ERR_NOT_COORDINATOR, 0);
   }
+  const Offsets offsets{{{"t", 0}, 2}};
+  ASSERT_TRUE(coordinator->WriteOffsets(offsets));
+  EXPECT_EQ(coordinator->ReadOffsets({{"t", 0}}).value_or(Offsets()), offsets);
 }
 
 TEST_F(QueriesTest, MissNoPartitionOfMoreThanOneRequestTakes) {
