@@ -14,8 +14,6 @@ namespace levada::parts {
 /// Copied rows have no events to bound the records that group rows.
 inline constexpr std::uint32_t kCopiedRowsInGroup = 100;
 
-using levada::IsCascade;
-
 constexpr bool HasBefore(Op op) { return op != Op::kRead && op != Op::kCreate; }
 constexpr bool HasAfter(Op op) { return op != Op::kDelete && op != Op::kCascadeDelete; }
 

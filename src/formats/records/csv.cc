@@ -137,7 +137,7 @@ class CsvEncoder final : public Encoder {
       if (flat.rows.empty()) continue;
       Table& table = tables[flat.table_number];
       const auto* run = std::get_if<RowRun>(&batch.entries[flat.rows.front().entry]);
-      const bool has_keys = run != nullptr && !parts::IsCascade(run->op);
+      const bool has_keys = run != nullptr && !IsCascade(run->op);
       if (has_keys && !table.key)
         table.key = LEVADA_TRY(records::PlainKey::Bind(flat.own, flat.are_records, options, zone_));
       for (const FlatRows::Row& row : flat.rows) {
