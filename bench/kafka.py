@@ -27,7 +27,7 @@ def to_kafka(session: Session) -> Report:
     source = session.orders_server.url(orders.DATABASE, start="earliest")
     changes = sum(orders.CHANGES.values())
     with KafkaServer(optimised=True) as broker, tempfile.TemporaryDirectory() as scratch:
-        kcat = [*_kcat(broker), "-K", "\t"]
+        keyed = [*kcat(broker), "-K", "\t"]
         records = Path(scratch, "records")
         topics = _new_topics(broker, "orders")
         wide_topics = _new_topics(broker, "wide", MANY_PARTITIONS)
@@ -38,14 +38,14 @@ def to_kafka(session: Session) -> Report:
 
         def run_kcat(**streams: Any) -> Child:
             produce = ["-P", "-t", next(topics), "-z", "lz4", "-X", "acks=all", "-l", str(records)]
-            return Child([*kcat, *produce], stdin=subprocess.DEVNULL, **streams)
+            return Child([*keyed, *produce], stdin=subprocess.DEVNULL, **streams)
 
         # This run warms the broker, is checked, and gives kcat its input.
         first = next(topics)
         assert run_levada(first, stderr=subprocess.DEVNULL).wait().status == 0, "levada failed"
         with records.open("wb") as file:
             consume = ["-C", "-e", "-t", first, "-X", "fetch.queue.backoff.ms=10"]
-            subprocess.run([*kcat, *consume], stdout=file, check=True)
+            subprocess.run([*keyed, *consume], stdout=file, check=True)
         costs = best_of(
             session.rounds,
             {
@@ -75,17 +75,7 @@ def from_kafka(session: Session) -> Report:
         def run_levada(**streams: Any) -> Child:
             return session.levada.spawn("run", "--from", broker.url("orders"), "--once", **streams)
 
-        consume = [
-            *_kcat(broker),
-            "-C",
-            "-e",
-            "-t",
-            "orders",
-            "-X",
-            "fetch.queue.backoff.ms=5",
-            "-X",
-            "fetch.wait.max.ms=20",
-        ]
+        consume = consumer(broker, "orders")
         found = _tally(run_levada(stdout=subprocess.PIPE, stderr=subprocess.DEVNULL))
         assert found == _tally(launcher(consume)(stdout=subprocess.PIPE)), "kcat read other messages"
         assert found[0] == changes, f"expected {changes} messages, found {found[0]}"
@@ -105,9 +95,15 @@ def _report(title: str, costs: dict[str, Exit], checked: str) -> Report:
     return Report(title, cost_table(costs, limit, levada), checked, targets)
 
 
-def _kcat(broker: KafkaServer) -> list[str]:
+def kcat(broker: KafkaServer) -> list[str]:
     command = installs.conda("kcat", "kafkacat=1.7.1").command("kcat")
     return [*command, "-q", "-b", broker.address, "-X", "enable.metrics.push=false"]
+
+
+def consumer(broker: KafkaServer, topic: str) -> list[str]:
+    """kcat printing all that a topic holds."""
+    waits = ["-X", "fetch.queue.backoff.ms=5", "-X", "fetch.wait.max.ms=20"]
+    return [*kcat(broker), "-C", "-e", "-t", topic, *waits]
 
 
 def _tally(printer: Child) -> tuple[int, int]:

@@ -13,10 +13,11 @@ from harness.mysql_server import MySqlServer
 class Session(ExitStack):
     """The run's settings, and servers that start when a job first asks for them."""
 
-    def __init__(self, rounds: int, peer_rounds: int, reload: bool) -> None:
+    def __init__(self, rounds: int, peer_rounds: int, reload: bool, only: str = "") -> None:
         super().__init__()
         self.rounds = rounds
         self.peer_rounds = peer_rounds
+        self.only = only
         self._reload = reload
 
     @cached_property
