@@ -9,6 +9,7 @@ from pathlib import Path
 
 from bench import (
     canal,
+    compat,
     decoding,
     drift,
     files,
@@ -20,6 +21,10 @@ from bench import (
     logs,
     responsiveness,
     shapes,
+    shapes_files,
+    shapes_formats,
+    shapes_tables,
+    slow_network,
     sync,
     throughput,
     transforms,
@@ -53,6 +58,11 @@ JOBS: dict[str, Callable[[Session], Report]] = {
     "drift-memory": drift.memory,
     "shapes": shapes.capture,
     "shapes-sinks": shapes.delivery,
+    "shapes-files": shapes_files.sources,
+    "shapes-tables": shapes_tables.sources,
+    "shapes-formats": shapes_formats.outputs,
+    "compat": compat.commands,
+    "slow-network": slow_network.delayed,
     "transforms": transforms.cost,
     "watching": watching.cost,
     "first-row": responsiveness.first_row,
@@ -73,7 +83,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         prog="bench/run",
         description=__doc__,
-        epilog="jobs:\n" + "\n".join(f"  {name:<14}{job.__doc__}" for name, job in JOBS.items()),
+        epilog="jobs:\n" + "\n".join(f"  {name:<16}{job.__doc__}" for name, job in JOBS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("jobs", nargs="*", choices=JOBS, metavar="JOB", help="default: all")
@@ -85,11 +95,14 @@ def main() -> int:
     parser.add_argument(
         "--reload", action="store_true", help="run the workload anew instead of using the cache"
     )
+    parser.add_argument(
+        "--only", default="", metavar="REGEX", help="of jobs at three sizes, the paths to time"
+    )
     args = parser.parse_args()
 
     print(describe_machine(), end="\n\n", flush=True)
     missed = False
-    with Session(args.rounds, args.peer_rounds, args.reload) as session:
+    with Session(args.rounds, args.peer_rounds, args.reload, args.only) as session:
         for name in args.jobs or JOBS:
             print(f"running {name}", file=sys.stderr)
             report = JOBS[name](session)
