@@ -43,6 +43,7 @@ class Trial:
     limit: Limit
     rows: int
     count: str | Callable[[], int] = LINES
+    most_rounds: int = sys.maxsize
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,8 @@ def compare(session: Session, title: str, trials: Callable[[float], Iterable[Tri
 def _measure(session: Session, trial: Trial, size: float, limits: dict[Limit, float]) -> _Cost:
     # levada runs last, so that what it stored is there to be counted.
     launchers = {} if trial.limit in limits else {f"limit: {trial.limit.name}": trial.limit.launch}
-    *bounds, levada = best_of(session.rounds, launchers | {trial.name: trial.launch}).values()
+    rounds = min(session.rounds, trial.most_rounds)
+    *bounds, levada = best_of(rounds, launchers | {trial.name: trial.launch}).values()
     if bounds:
         limits[trial.limit] = bounds[0].seconds
     if callable(trial.count) or size != TENFOLD:

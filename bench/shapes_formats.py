@@ -60,7 +60,8 @@ def outputs(session: Session) -> Report:
     pipeline = partial(scaling.pipeline, session, scratch)
 
     def to_files(source: str, kind: str) -> Launcher:
-        launch = run(session, source, f"file:{scratch}/out/{{table}}?format={kind}")
+        # Uncompressed, as the JSON is.
+        launch = run(session, source, f"file:{scratch}/out/{{table}}?format={kind}&compression=none")
         return after(lambda: shutil.rmtree(scratch / "out", ignore_errors=True), launch)
 
     def trials(size: float) -> Iterator[Trial]:

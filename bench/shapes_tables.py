@@ -90,7 +90,11 @@ def _queries(
 
     shutil.rmtree(state, ignore_errors=True)
     launch = after(update_all, run(session, source, "-", "--state", state))
-    yield Trial(f"{engine}: trigger, updates", launch, printing("SELECT *, * FROM followed"), followed)
+    log = (
+        "DROP TABLE IF EXISTS log; CREATE TABLE log AS SELECT *, id AS a, owner AS b, hits AS c FROM followed"
+    )
+    draining = after(partial(execute, log), printing("DELETE FROM log RETURNING *").launch)
+    yield Trial(f"{engine}: trigger, updates", launch, Limit(f"{tool}, deleting", draining), followed)
 
 
 def _lakes(session: Session, size: float) -> Iterator[Trial]:

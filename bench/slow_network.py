@@ -56,7 +56,7 @@ class _SlowProxy(Proxy):
 
     def trial(self, name: str, launch: Launcher, rows: int, count: str | Callable[[], int] = LINES) -> Trial:
         near, far = (after(partial(setattr, self, "round_trip", delay), launch) for delay in (0, ROUND_TRIP))
-        return Trial(name, far, Limit("no delay", near), rows, count)
+        return Trial(name, far, Limit("no delay", near), rows, count, most_rounds=1)
 
 
 class _FarKafka(KafkaServer):
