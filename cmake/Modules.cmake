@@ -14,6 +14,7 @@ endif()
 
 # levada_module(NAME [LIBRARY...]) makes the library levada_NAME from the sources in the current folder and in
 # those of its subfolders that are not modules, and the program NAME_test from the *_test.cc files among them.
+# No source of a module may be left unoptimised: the linker would take its copies of inline functions for all.
 # Programs (main.cc, *_main.cc, *_fuzz.cc) are left out.
 function(levada_module name)
   file(GLOB sources CONFIGURE_DEPENDS *.cc *.h */*.cc */*.h)

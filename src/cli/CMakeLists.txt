@@ -3,8 +3,6 @@ levada_module(cli levada_transforms levada_stdio levada_streams levada_tail leva
   levada_sql levada_mysql levada_compat_canal levada_flink_cdc levada_compat_flume levada_compat_kettle levada_compat_streamer
   levada_web CLI11::CLI11)
 set_source_files_properties(arguments.cc PROPERTIES COMPILE_DEFINITIONS LEVADA_VERSION="${PROJECT_VERSION}")
-# These are slow to optimise, and run once.
-set_source_files_properties(usage/parser.cc usage/commands.cc json_schema.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 levada_import(sasl2 sasl/sasl.h)
 target_link_libraries(levada_cli PRIVATE $<LINK_ONLY:sasl2>)

@@ -18,11 +18,11 @@ bool IsExact(TypeId type) {
          type == TypeId::kDecimal;
 }
 
-void Substitute(Syntax& node, std::string_view name, const Syntax& value) {
+void PutInPlaceOf(Syntax& node, std::string_view name, const Syntax& value) {
   if (Has(node, "class", "COLUMN_REF") && node["column_names"][0] == name) {
     node = value;
   } else if (node.is_structured()) {
-    for (Syntax& child : node) Substitute(child, name, value);
+    for (Syntax& child : node) PutInPlaceOf(child, name, value);
   }
 }
 
@@ -36,8 +36,8 @@ Result<Syntax> ExactQuotient(const Syntax& operands, int dividend_scale, int div
       fmt::format("SELECT round(({} * 1{} // nullif({}, 0))::DECIMAL(38, 0) * 0.{}1, {})",
                   digits("__dividend__"), std::string(scale + 1 - dividend_scale + divisor_scale, '0'),
                   digits("__divisor__"), std::string(scale, '0'), scale)))["select_list"][0];
-  Substitute(quotient, "__dividend__", operands[0]);
-  Substitute(quotient, "__divisor__", operands[1]);
+  PutInPlaceOf(quotient, "__dividend__", operands[0]);
+  PutInPlaceOf(quotient, "__divisor__", operands[1]);
   return quotient;
 }
 

@@ -4,8 +4,6 @@
 
 namespace levada::transforms::spark {
 
-using duckdb::Call;
-
 void RegisterNatives(duckdb::Connection* connection) {
   native::RegisterNumbers(connection);
   native::RegisterTexts(connection);
@@ -25,34 +23,34 @@ namespace native {
 
 void Register(duckdb::Connection* connection, std::string_view name, std::span<const TypeId> parameters,
               TypeId result, void (*run)(duckdb::CallInfo*, duckdb::Chunk*, duckdb::Vector*)) {
-  duckdb::ScalarFunction* function = Call().create_scalar_function();
-  Call().scalar_function_set_name(function, fmt::format("spark_{}", name).c_str());
+  duckdb::ScalarFunction* function = duckdb::Call().create_scalar_function();
+  duckdb::Call().scalar_function_set_name(function, fmt::format("spark_{}", name).c_str());
   for (const TypeId parameter : parameters) {
-    duckdb::LogicalType* type = Call().create_logical_type(parameter);
-    Call().scalar_function_add_parameter(function, type);
-    Call().destroy_logical_type(&type);
+    duckdb::LogicalType* type = duckdb::Call().create_logical_type(parameter);
+    duckdb::Call().scalar_function_add_parameter(function, type);
+    duckdb::Call().destroy_logical_type(&type);
   }
   duckdb::LogicalType* value =
-      Call().create_logical_type(result == TypeId::kList ? TypeId::kVarchar : result);
-  duckdb::LogicalType* list = Call().create_list_type(value);
-  Call().scalar_function_set_return_type(function, result == TypeId::kList ? list : value);
-  Call().destroy_logical_type(&list);
-  Call().destroy_logical_type(&value);
-  Call().scalar_function_set_function(function, run);
-  LEVADA_CHECK(Call().register_scalar_function(connection, function) == duckdb::State::kSuccess);
-  Call().destroy_scalar_function(&function);
+      duckdb::Call().create_logical_type(result == TypeId::kList ? TypeId::kVarchar : result);
+  duckdb::LogicalType* list = duckdb::Call().create_list_type(value);
+  duckdb::Call().scalar_function_set_return_type(function, result == TypeId::kList ? list : value);
+  duckdb::Call().destroy_logical_type(&list);
+  duckdb::Call().destroy_logical_type(&value);
+  duckdb::Call().scalar_function_set_function(function, run);
+  LEVADA_CHECK(duckdb::Call().register_scalar_function(connection, function) == duckdb::State::kSuccess);
+  duckdb::Call().destroy_scalar_function(&function);
 }
 
 void Slot::SetText(std::string_view text) const {
-  Call().vector_assign_string_element_len(vector, row, text.empty() ? "" : text.data(), text.size());
+  duckdb::Call().vector_assign_string_element_len(vector, row, text.empty() ? "" : text.data(), text.size());
 }
 
 void Slot::SetTexts(std::span<const std::string_view> texts) const {
-  const duckdb::ListEntry entry{Call().list_vector_get_size(vector), texts.size()};
+  const duckdb::ListEntry entry{duckdb::Call().list_vector_get_size(vector), texts.size()};
   std::memcpy(data + (row * sizeof entry), &entry, sizeof entry);
-  Call().list_vector_reserve(vector, entry.offset + entry.length);
-  Call().list_vector_set_size(vector, entry.offset + entry.length);
-  Slot item{call, Call().list_vector_get_child(vector), nullptr, entry.offset};
+  duckdb::Call().list_vector_reserve(vector, entry.offset + entry.length);
+  duckdb::Call().list_vector_set_size(vector, entry.offset + entry.length);
+  Slot item{call, duckdb::Call().list_vector_get_child(vector), nullptr, entry.offset};
   for (const std::string_view text : texts) {
     item.SetText(text);
     ++item.row;
@@ -61,7 +59,8 @@ void Slot::SetTexts(std::span<const std::string_view> texts) const {
 
 void Slot::SetFault(const Error& error) const {
   duckdb::SetNull(vector, row);
-  Call().scalar_function_set_error(call, fmt::format("{}{}", duckdb::kOwnFault, error.message()).c_str());
+  duckdb::Call().scalar_function_set_error(call,
+                                           fmt::format("{}{}", duckdb::kOwnFault, error.message()).c_str());
 }
 
 }  // namespace native

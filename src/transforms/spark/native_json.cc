@@ -151,7 +151,7 @@ Result<std::vector<string_view>> Parts(string_view value) {
 }
 
 /// Valid until this thread's next call.
-Result<std::vector<string_view>> Names(string_view value) {
+Result<std::vector<string_view>> KeysOfObject(string_view value) {
   thread_local JsonObject object;
   object = LEVADA_TRY(JsonObject::Parse(value));
   return std::vector<string_view>(std::from_range, object.members | std::views::keys);
@@ -171,7 +171,7 @@ void native::RegisterJson(duckdb::Connection* connection) {
   Add<Text>(connection, "json_text");
   Add<Member>(connection, "json_member");
   Add<Parts>(connection, "json_parts");
-  Add<Names>(connection, "json_names");
+  Add<KeysOfObject>(connection, "json_names");
 }
 
 }  // namespace levada::transforms::spark

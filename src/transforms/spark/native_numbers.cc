@@ -43,7 +43,7 @@ std::string RealText(Real value) {
 }
 
 /// Half up, on the digits that the number is printed with.
-double Round(double value, int64_t scale) {
+double RoundDouble(double value, int64_t scale) {
   if (!std::isfinite(value)) return value;
   // Only near a tie do the digits matter.
   if (scale >= 0 && scale < std::ssize(kPowersOfTen)) {
@@ -67,7 +67,7 @@ int64_t Difference(int64_t a, int64_t b) { return static_cast<int64_t>(static_ca
 int64_t Product(int64_t a, int64_t b) { return static_cast<int64_t>(static_cast<uint64_t>(a) * b); }
 
 /// Java's cast, which goes to a byte or a short by way of an int.
-int64_t Truncate(double value, int64_t bits) {
+int64_t TruncateDouble(double value, int64_t bits) {
   const int64_t most = bits == 64 ? INT64_MAX : INT32_MAX;
   if (std::isnan(value)) return 0;
   if (value >= static_cast<double>(most)) return Wrap(most, bits);
@@ -137,8 +137,8 @@ std::string DecimalText(string_view text) {
 }
 
 /// Exact arithmetic for results that pass DuckDB's 38 digits on their way, rounded half up to `scale`.
-std::optional<std::string> Calculate(string_view operation, string_view left, string_view right,
-                                     int64_t scale) {
+std::optional<std::string> CalculateDecimal(string_view operation, string_view left, string_view right,
+                                            int64_t scale) {
   constexpr int kWidest = 76;
   const Decimal a(left);
   const Decimal b(right);
@@ -179,17 +179,17 @@ void native::RegisterNumbers(duckdb::Connection* connection) {
   Add<RealText<double>>(connection, "double_text");
   Add<RealText<float>>(connection, "float_text");
   Add<DecimalText>(connection, "decimal_text");
-  Add<Round>(connection, "round");
+  Add<RoundDouble>(connection, "round");
   Add<Wrap>(connection, "wrap");
   Add<Sum>(connection, "add");
   Add<Difference>(connection, "subtract");
   Add<Product>(connection, "multiply");
-  Add<Truncate>(connection, "truncate");
+  Add<TruncateDouble>(connection, "truncate");
   Add<ToInteger>(connection, "to_integer");
   Add<Numeral>(connection, "numeral");
   Add<ToReal<double>>(connection, "to_double");
   Add<ToReal<float>>(connection, "to_float");
-  Add<Calculate>(connection, "calculate");
+  Add<CalculateDecimal>(connection, "calculate");
 }
 
 }  // namespace levada::transforms::spark

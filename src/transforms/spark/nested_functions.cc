@@ -239,7 +239,7 @@ Result<Value> FromJson(const Call& call) {
   return ValueOfJson(call, root, type, false);
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kNestedFunctions = std::to_array<Function>({
     {"array", 0, Function::kMany, MakeArray},
     {"map", 2, Function::kMany, MakeMap},
     {"map_from_arrays", 2, 2, MapFromArrays},
@@ -264,7 +264,7 @@ Value Named(Value value, std::string name) {
 
 }  // namespace
 
-std::span<const Function> NestedFunctions() { return kFunctions; }
+std::span<const Function> NestedFunctions() { return kNestedFunctions; }
 
 bool IsGenerator(std::string_view name) {
   return IsAmong(name, "explode explode_outer posexplode posexplode_outer inline inline_outer");

@@ -98,7 +98,7 @@ Result<Value> Signed(const Call& call) {
   return Wrapped(number.type, Fill(sql, {&number, 1}));
 }
 
-Result<Value> Round(const Call& call) {
+Result<Value> RoundCall(const Call& call) {
   const Value number = LEVADA_TRY(call.Number(0));
   const auto scale = ParseNumber<std::int8_t>(call.size() == 1 ? "0" : LEVADA_TRY(call.Literal(1)));
   if (!scale) return Fail(ErrorKind::kConfig, "its scale must be a small whole number");
@@ -232,7 +232,7 @@ constexpr auto kOperators = std::to_array<Function>({
     {"div & | ^", 2, 2, OfIntegers},
     {"~", 1, 1, OfIntegers},
     {"negative positive abs", 1, 1, Signed},
-    {"round", 1, 2, Round},
+    {"round", 1, 2, RoundCall},
     {"floor ceil ceiling", 1, 1, Whole},
     {"= == <> != < <= > >= <=>", 2, 2, Compare},
     {"between", 3, 3, Between},

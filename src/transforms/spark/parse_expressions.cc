@@ -11,7 +11,7 @@ namespace {
 using Form = Expression::Form;
 
 /// From the loosest. Predicates stand between the second and the third. No token is empty.
-constexpr auto kOperators = std::to_array<std::array<std::string_view, 9>>({
+constexpr auto kOperatorsByPrecedence = std::to_array<std::array<std::string_view, 9>>({
     {"or"},
     {"and"},
     {"=", "==", "<>", "!=", "<", "<=", ">", ">=", "<=>"},
@@ -55,12 +55,13 @@ Result<std::vector<Expression>> Parser::ParseExpressions() {
 Result<Expression> Parser::ParseBinary(std::size_t level) {
   const auto operand = [&] {
     if (level + 1 == kComparisons) return ParsePredicate();
-    return level + 1 == kOperators.size() ? ParseUnary() : ParseBinary(level + 1);
+    return level + 1 == kOperatorsByPrecedence.size() ? ParseUnary() : ParseBinary(level + 1);
   };
   Expression left = LEVADA_TRY(operand());
   while (true) {
-    const auto found = std::ranges::find_if(kOperators[level], [this](auto one) { return in_.Take(one); });
-    if (found == kOperators[level].end()) return left;
+    const auto found =
+        std::ranges::find_if(kOperatorsByPrecedence[level], [this](auto one) { return in_.Take(one); });
+    if (found == kOperatorsByPrecedence[level].end()) return left;
     Expression right = LEVADA_TRY(operand());
     if (level < kComparisons && left.Calls(*found)) {  // A long chain of AND or OR is not deep.
       left.depth = std::max(left.depth, right.depth + 1);

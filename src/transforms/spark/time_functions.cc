@@ -72,7 +72,7 @@ Result<Value> Extract(const Call& call) {
   return Make(Type::Decimal(8, 6), "microsecond({0}) * 0.000001", {LEVADA_TRY(LocalArgument(call, 1))});
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kTimeFunctions = std::to_array<Function>({
     {"hour minute second", 1, 1, ClockField},
     {"to_timestamp", 1, 2, ToTimestamp},
     {"to_date", 1, 2, ToDate},
@@ -84,7 +84,7 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> TimeFunctions() { return kFunctions; }
+std::span<const Function> TimeFunctions() { return kTimeFunctions; }
 
 Result<Value> AddInterval(const Casts& casts, const Value& moment, const Value& interval) {
   const Kind kind = moment.type.kind;

@@ -19,7 +19,7 @@ using std::int64_t;
 using std::string_view;
 
 /// The letters that we know, and how often each may stand in a row.
-constexpr string_view kLetters = "yMdDHhkKmsSaEQqXxZ";
+constexpr string_view kPatternLetters = "yMdDHhkKmsSaEQqXxZ";
 constexpr string_view kLongest = "442322222291422333";
 constexpr string_view kReadLetters = "yMdHhmsSaXxZ";
 
@@ -114,7 +114,7 @@ Result<TimePattern> TimePattern::ForPrinting(string_view pattern) {
       parsed.parts_.back().text += text;
       continue;
     }
-    const std::size_t known = kLetters.find(text.front());
+    const std::size_t known = kPatternLetters.find(text.front());
     if (known == string_view::npos || std::cmp_greater(text.size(), kLongest[known] - '0'))
       return Unsupported(fmt::format("'{}' in the pattern '{}'", text, pattern));
     parsed.parts_.push_back({letter, text.size()});
@@ -142,7 +142,7 @@ std::string TimePattern::Print(int64_t instant, const TimeZone& zone) const {
   const int64_t year = static_cast<int>(date.year());
   const int64_t month = static_cast<unsigned>(date.month());
   const int64_t day_of_year = (midnight - chrono::sys_days(date.year() / 1 / 0)).count();
-  // Those of kLetters that are numbers.
+  // Those of kPatternLetters that are numbers.
   const std::array<int64_t, 10> numbers{year,
                                         month,
                                         static_cast<unsigned>(date.day()),
@@ -166,7 +166,7 @@ std::string TimePattern::Print(int64_t instant, const TimeZone& zone) const {
       append(std::abs(year) % 100, 2);
     } else if (letter == 'M' && count > 2) {
       text += NameOf(kMonthNames.at(month - 1), count);
-    } else if (const std::size_t place = kLetters.find(letter); place < numbers.size()) {
+    } else if (const std::size_t place = kPatternLetters.find(letter); place < numbers.size()) {
       if (letter == 'y' && count == 4 && year > 9999) text += '+';
       append(numbers[place], count);
     } else if (letter == 'S') {

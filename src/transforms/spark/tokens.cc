@@ -13,8 +13,6 @@
 namespace levada::transforms::spark {
 namespace {
 
-using Form = Token::Form;
-
 bool IsWordPart(char c) { return IsDigit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); }
 
 class Lexer {
@@ -25,23 +23,23 @@ class Lexer {
     LEVADA_TRY(SkipBlanks());
     Token token{.line = line_};
     if (rest_.empty()) return token;
-    const auto make = [&](Form form, std::string_view text) {
+    const auto make = [&](Token::Form form, std::string_view text) {
       return Token{form, std::string(text), token.line};
     };
     const char first = rest_[0];
-    if (first == '`') return make(Form::kQuotedName, LEVADA_TRY(TakeQuotedName()));
-    if (first == '\'' || first == '"') return make(Form::kString, LEVADA_TRY(TakeString(true)));
+    if (first == '`') return make(Token::Form::kQuotedName, LEVADA_TRY(TakeQuotedName()));
+    if (first == '\'' || first == '"') return make(Token::Form::kString, LEVADA_TRY(TakeString(true)));
     if ((first | 0x20) == 'r' && (At(1) == '\'' || At(1) == '"')) {
       Advance(1);
-      return make(Form::kString, LEVADA_TRY(TakeString(false)));
+      return make(Token::Form::kString, LEVADA_TRY(TakeString(false)));
     }
-    if (rest_.starts_with(kInputTable)) return make(Form::kWord, Advance(kInputTable.size()));
-    if (const std::size_t size = NumberSize(); size > 0) return make(Form::kNumber, Advance(size));
-    if (IsWordPart(first)) return make(Form::kWord, Advance(Skip(0, IsWordPart)));
+    if (rest_.starts_with(kInputTable)) return make(Token::Form::kWord, Advance(kInputTable.size()));
+    if (const std::size_t size = NumberSize(); size > 0) return make(Token::Form::kNumber, Advance(size));
+    if (IsWordPart(first)) return make(Token::Form::kWord, Advance(Skip(0, IsWordPart)));
     for (const std::string_view symbol : {"<=>", "<=", ">=", "<>", "!=", "==", "||", "->"}) {
-      if (rest_.starts_with(symbol)) return make(Form::kSymbol, Advance(symbol.size()));
+      if (rest_.starts_with(symbol)) return make(Token::Form::kSymbol, Advance(symbol.size()));
     }
-    return make(Form::kSymbol, Advance(Skip(1, [](char c) { return (c & 0xC0) == 0x80; })));
+    return make(Token::Form::kSymbol, Advance(Skip(1, [](char c) { return (c & 0xC0) == 0x80; })));
   }
 
   [[nodiscard]] int line() const { return line_; }
@@ -156,7 +154,7 @@ class Lexer {
 }  // namespace
 
 bool Token::Is(std::string_view wanted) const {
-  return (form == Form::kWord || form == Form::kSymbol) && EqualsIgnoringCase(text, wanted);
+  return (form == Token::Form::kWord || form == Token::Form::kSymbol) && EqualsIgnoringCase(text, wanted);
 }
 
 bool Token::IsAny(std::initializer_list<std::string_view> wanted) const {
@@ -172,7 +170,7 @@ Result<Tokens> Tokens::Of(std::string_view text) {
   do {
     Result<Token> token = lexer.Next();
     all.tokens_.push_back(LEVADA_TRY(std::move(token).While("line {}", lexer.line())));
-  } while (all.tokens_.back().form != Form::kEnd);
+  } while (all.tokens_.back().form != Token::Form::kEnd);
   return all;
 }
 
@@ -208,7 +206,7 @@ Result<std::string> Tokens::TakeName() {
 }
 
 Result<std::string> Tokens::TakeDigits() {
-  if (Peek().form != Form::kNumber || !std::ranges::all_of(Peek().text, IsDigit))
+  if (Peek().form != Token::Form::kNumber || !std::ranges::all_of(Peek().text, IsDigit))
     return Unexpected("a whole number");
   return Next().text;
 }
@@ -223,9 +221,9 @@ Result<std::vector<std::string>> Tokens::TakeNames() {
 
 Error Tokens::Unexpected(std::string_view wanted) const {
   const Token& found = Peek();
-  const std::string seen = found.form == Form::kEnd      ? "the end"
-                           : found.form == Form::kString ? "a string"
-                                                         : fmt::format("'{}'", found.text);
+  const std::string seen = found.form == Token::Form::kEnd      ? "the end"
+                           : found.form == Token::Form::kString ? "a string"
+                                                                : fmt::format("'{}'", found.text);
   return Fail(ErrorKind::kConfig, "line {}: expected {}, not {}", found.line, wanted, seen);
 }
 

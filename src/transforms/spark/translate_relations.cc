@@ -7,8 +7,6 @@
 namespace levada::transforms::spark {
 namespace {
 
-using Form = Relation::Form;
-
 auto Called(std::string_view name) {
   return [name](const Value& value) { return value.name && EqualsIgnoringCase(*value.name, name); };
 }
@@ -64,15 +62,15 @@ Result<Translator::Table> Translator::TranslateRelation(const Relation& relation
 
 Result<Translator::Table> Translator::TranslateUnnamed(const Relation& relation, const Names* outer) {
   switch (relation.form) {
-    case Form::kNone:
+    case Relation::Form::kNone:
       return Project({}, "");
-    case Form::kQuery:
+    case Relation::Form::kQuery:
       return TranslateQuery(*relation.query, outer);
-    case Form::kValues:
+    case Relation::Form::kValues:
       return TranslateValues(relation);
-    case Form::kJoin:
+    case Relation::Form::kJoin:
       return TranslateJoin(relation, outer);
-    case Form::kLateral: {
+    case Relation::Form::kLateral: {
       Table table = LEVADA_TRY(TranslateRelation(relation.inputs[0], outer));
       for (Value& value : LEVADA_TRY(Generate(*relation.lateral, outer, table))) {
         table.columns.push_back({std::move(value), relation.lateral->table});
