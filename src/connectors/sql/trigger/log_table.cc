@@ -34,8 +34,9 @@ std::string LogTable::WriteHead(Engine engine, const TableName& name, std::int64
 }
 
 Result<std::optional<Head>> LogTable::ReadHead() const {
-  const std::vector<TextRow> rows = LEVADA_TRY(session_.Query(fmt::format(
-      "SELECT levada_batch, levada_time FROM {} WHERE levada_id < 0 ORDER BY levada_id DESC", quoted_)));
+  const std::vector<TextRow> rows = LEVADA_TRY(session_.Query(
+      fmt::format("{}SELECT levada_batch, levada_time FROM {} WHERE levada_id < 0 ORDER BY levada_id DESC",
+                  ByIndex(), quoted_)));
   if (std::ssize(rows) != -kReleased) return std::nullopt;
   return Head{NumberIn(rows[0], 0), NumberIn(rows[0], 1), NumberIn(rows[1], 0), NumberIn(rows[2], 0),
               NumberIn(rows[3], 0)};
@@ -55,9 +56,9 @@ Result<void> LogTable::TakeOver(std::int64_t delivered) const {
 
 Result<LogTable::Page> LogTable::Peek(std::string_view size, std::size_t limit, std::int64_t after_id) const {
   const std::vector<TextRow> rows = LEVADA_TRY(session_.Query(fmt::format(
-      "SELECT levada_id, levada_op, levada_time, {} FROM {} WHERE levada_batch = 0 AND levada_id > {}"
+      "{}SELECT levada_id, levada_op, levada_time, {} FROM {} WHERE levada_batch = 0 AND levada_id > {}"
       " ORDER BY levada_id, levada_op LIMIT {}",
-      size, Through("levada_batch"), after_id, limit)));
+      ByIndex(), size, Through("levada_batch"), after_id, limit)));
   Page page{.is_cut = rows.size() == limit};
   page.entries.reserve(rows.size());
   for (const TextRow& row : rows) {
@@ -133,8 +134,8 @@ Result<void> LogTable::Release(std::int64_t batch) const {
 Result<void> LogTable::AsOwner(std::span<const std::string> statements) const {
   LEVADA_TRY(BeginWriting(session_));
   const std::uint64_t matched = LEVADA_TRY(session_.Execute(
-      fmt::format("UPDATE {0} SET levada_batch = {1} WHERE levada_id = {2} AND levada_batch = {1}",
-                  Through("PRIMARY"), owner_, kOwner)));
+      fmt::format("{3}UPDATE {0} SET levada_batch = {1} WHERE levada_id = {2} AND levada_batch = {1}",
+                  Through("PRIMARY"), owner_, kOwner, ByIndex())));
   if (matched == 0) return LEVADA_TRY(ReadHead()) ? TakenOver() : Emptied();
   LEVADA_TRY(ExecuteAll(session_, statements));
   LEVADA_TRY(session_.Execute("COMMIT"));
@@ -161,6 +162,14 @@ std::string LogTable::Delete(std::string_view index, std::string_view condition)
 /// MySQL would rather scan a small table, and then waits for each of the application's open transactions.
 std::string LogTable::Through(std::string_view index) const {
   return session_.engine() == Engine::kMySql ? fmt::format("{} FORCE INDEX ({})", quoted_, index) : quoted_;
+}
+
+/// Goes before a statement, and holds for the rest of its transaction. PostgreSQL's statistics know nothing
+/// of a sudden backlog, all of which it would then read for each page.
+std::string_view LogTable::ByIndex() const {
+  return session_.engine() == Engine::kPostgres
+             ? "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; "
+             : "";
 }
 
 }  // namespace levada::sql::trigger

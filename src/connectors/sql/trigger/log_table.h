@@ -99,6 +99,7 @@ class LogTable {
   [[nodiscard]] std::string Raise(int row, std::int64_t value) const;
   [[nodiscard]] std::string Delete(std::string_view index, std::string_view condition) const;
   [[nodiscard]] std::string Through(std::string_view index) const;
+  [[nodiscard]] std::string_view ByIndex() const;
 
   Session& session_;
   TableName name_;
