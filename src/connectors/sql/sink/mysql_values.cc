@@ -11,10 +11,6 @@ namespace {
 
 using Kind = Type::Kind;
 
-bool IsOneInteger(const Fields& key) {
-  return key.size() == 1 && key[0]->fit.target().kind == Kind::kInteger;
-}
-
 /// Of integers in their shortest spelling.
 bool IsLess(std::string_view a, std::string_view b) {
   if (a.starts_with('-') != b.starts_with('-')) return a.starts_with('-');
@@ -108,6 +104,10 @@ mysql::BoundValues Bind(const Binding& binding, Rows rows) {
     }
   }
   return values;
+}
+
+bool IsOneInteger(const Fields& key) {
+  return key.size() == 1 && key[0]->fit.target().kind == Kind::kInteger;
 }
 
 std::optional<std::string> Ranges(const Fields& key, Rows rows) {

@@ -23,4 +23,6 @@ std::optional<std::vector<Row>> OrderedToPick(const Binding& binding, const Fiel
 /// An expression for each row's own value. The server goes straight to it, where a CASE would try each row.
 std::string Picked(const Server& server, const Field& key, const Field& field, Rows ordered);
 
+bool IsOneInteger(const Fields& key);
+
 }  // namespace levada::sql

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "base/log.h"
+#include "connectors/sql/sink/mysql_values.h"
 
 namespace levada::sql {
 namespace {
@@ -95,14 +96,21 @@ Result<void> RowStore::Write(std::span<const Change> changes) {
   for (const std::vector<Row>& rows : updated | std::views::values) {
     if (LEVADA_TRY(statements_.Update(rows)) < rows.size() && inserts) return LacksColumns();
   }
-  if (tenure_.server().is_mysql() && !binding_.conflict_columns.empty() && known.size() >= kFewestTried)
-    known = LEVADA_TRY(WriteDifferences(known));
+  if (known.size() >= kFewestTried && ComparesFirst()) known = LEVADA_TRY(WriteDifferences(known));
   LEVADA_TRY(WriteWhole(known, /*are_new=*/false));
   return WriteWhole(fresh, /*are_new=*/true);
 }
 
-/// MySQL reads a row and updates a few of its columns in less time than it takes to upsert it. A before image
-/// would not do in place of that reading: the table may be ahead of it. Returns the rows to write whole.
+/// MySQL reads a row and updates a few of its columns in less time than it takes to upsert it. But by any key
+/// other than an integer, a statement updates so few rows that this pays only for wide ones.
+bool RowStore::ComparesFirst() const {
+  constexpr std::size_t kWide = 40;
+  return tenure_.server().is_mysql() && !binding_.conflict_columns.empty() &&
+         (IsOneInteger(binding_.key) || binding_.all.size() >= kWide);
+}
+
+/// A before image would not do in place of reading the rows: the table may be ahead of it. Returns the rows
+/// to write whole.
 Result<std::vector<Row>> RowStore::WriteDifferences(Rows rows) {
   boost::unordered_flat_map<std::string, std::size_t> places;
   places.reserve(rows.size());

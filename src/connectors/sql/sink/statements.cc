@@ -143,7 +143,7 @@ Result<void> Statements::InsertBound(Rows rows, std::string_view tail) {
         .append(field->form == Field::Form::kBits ? "CAST(? AS UNSIGNED)" : "?");
   marks += ')';
 
-  const std::size_t most = std::bit_floor(std::clamp<std::size_t>(most_parameters / fields.size(), 1, 512));
+  const std::size_t most = std::bit_floor(std::clamp<std::size_t>(most_parameters / fields.size(), 1, 2048));
   std::string sql;
   std::size_t rows_in_sql = 0;
   while (!rows.empty()) {
