@@ -101,7 +101,7 @@ void PipelineSpec::Declare(OptionSet& options, Problems& problems) {
   const auto store_transforms = [this](const Setting& written) -> Result<void> {
     if (written.shape == Shape::kMap || !written.text.empty()) {
       return Fail(ErrorKind::kConfig, "takes a list")
-          .Hint("start each with a dash, as in `- filter: amount > 0`");
+          .Hint("write it in the pipeline's file, each after a dash, as in `- filter: amount > 0`");
     }
     transforms = written.children;
     return {};

@@ -5,9 +5,9 @@
 #include <array>
 #include <climits>
 #include <functional>
-#include <random>
 #include <utility>
 
+#include "base/random_token.h"
 #include "connectors/kafka/checkpoint_log.h"
 
 namespace levada::kafka {
@@ -48,8 +48,7 @@ CheckpointTopic::CheckpointTopic(const SinkSettings& settings, std::unique_ptr<P
 std::string CheckpointTopic::NewClaim() {
   std::array<char, HOST_NAME_MAX + 1> host{};
   ::gethostname(host.data(), HOST_NAME_MAX);
-  std::random_device random;
-  return fmt::format("process {} on {}, run {:08x}{:08x}", ::getpid(), host.data(), random(), random());
+  return fmt::format("process {} on {}, run {}", ::getpid(), host.data(), RandomToken());
 }
 
 Result<void> CheckpointTopic::Claim(const std::string& claim) {
