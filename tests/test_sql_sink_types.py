@@ -287,3 +287,29 @@ def test_sqlite_is_not_left_to_round_a_decimal(levada: Levada, new_db: NewDb, db
     source.execute("INSERT INTO t VALUES (2, 12345678901234567.89)")
     assert "rounded" in attempt(levada, source, db).stderr
     assert db.rows("t") == [(1, 0.1)]
+
+
+@on("postgres")
+def test_many_updates_neither_pad_bits_nor_spell_out_nulls(
+    levada: Levada, new_db: NewDb, db: Database
+) -> None:
+    source = new_db("mysql")
+    source.execute("CREATE TABLE t (id int PRIMARY KEY, bits text, note text)")
+    db.execute("CREATE TABLE t (id int PRIMARY KEY, bits bit(8), note text)")
+    db.execute(f"ALTER DATABASE {db.scalar('SELECT current_database()')} SET array_nulls = off")
+    source.insert("t", [(n, "11110000", "a") for n in range(40)])
+    sync(levada, source, db)
+    source.execute("UPDATE t SET note = NULL")
+    sync(levada, source, db)
+    assert db.scalar("SELECT count(note) FROM t") == 0
+    source.execute("UPDATE t SET bits = '1010'")
+    assert "does not match" in attempt(levada, source, db).stderr
+    assert db.scalar("SELECT count(*) FROM t WHERE bits = '11110000'") == 40
+
+
+@on("mysql")
+def test_the_later_of_two_spellings_of_a_key_wins(levada: Levada, db: Database, tmp_path: Path) -> None:
+    db.execute("CREATE TABLE t (id decimal(6, 2) PRIMARY KEY, n int)")
+    (tmp_path / "in.json").write_text('{"id": "10.50", "n": 1}\n{"id": "10.5", "n": 2}\n')
+    levada.once(f"file:{tmp_path}/in.json", "--to", db.url(table="t", key="id"))
+    assert db.query("SELECT n FROM t") == [(2,)]

@@ -25,6 +25,7 @@ constexpr std::string_view kSessionSettings =
     "SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET IntervalStyle = postgres; SET extra_float_digits "
     "= 3;"
     "SET bytea_output = hex; SET standard_conforming_strings = on; SET statement_timeout = 0;"
+    "SET array_nulls = on;"
     "SET idle_in_transaction_session_timeout = 0; SET default_transaction_isolation = 'read committed';"
     "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'transaction_timeout'";
 

@@ -30,6 +30,17 @@ std::string Framed(const Fields& fields, const Value* row) {
   return text;
 }
 
+/// The order of different keys matters to a target's own serial numbers, unique indexes and references. Text
+/// may also spell one number or time in two ways, of which the later must win.
+bool HeedsOrder(const Binding& binding) {
+  const Field& key = *binding.key.front();
+  const Type& type = key.fit.target();
+  const bool may_spell_twice = binding.source->columns[*key.source].type == ValueType::kText &&
+                               !type.is_string() && type.kind != Type::Kind::kInteger;
+  return binding.has_own_values || binding.may_meet_duplicates || binding.target.has_foreign_keys ||
+         may_spell_twice;
+}
+
 /// Into about the order of the table's index, so that its pages are each visited once.
 void SortByKey(const Field& key, std::vector<Change>& changes) {
   const bool is_number = key.form == Field::Form::kInteger;
@@ -60,10 +71,7 @@ Result<std::vector<Change>> RowStore::Apply(std::span<const Change> changes) {
     if (change.removes) removed.push_back(change.row);
     if (!change.is_gone) written.push_back(change);
   }
-  // Their order matters to the target's own serial numbers, unique indexes and references.
-  if (!written.empty() && !binding_.has_own_values && !binding_.may_meet_duplicates &&
-      !binding_.target.has_foreign_keys)
-    SortByKey(*binding_.key.front(), written);
+  if (!written.empty() && !HeedsOrder(binding_)) SortByKey(*binding_.key.front(), written);
   LEVADA_TRY(statements_.Delete(removed));
   std::vector<Change> refused;
   if (!written.empty())

@@ -168,7 +168,12 @@ std::string ArrayOf(const Field& field, Rows rows) {
     array += ',';
   }
   array.back() = '}';
-  return fmt::format("{}::{}[]", QuoteText(Engine::kPostgres, array).value(), field.fit.target().sql);
+  // A cast to a length would cut or pad a value that the column refuses.
+  const Type& type = field.fit.target();
+  std::string_view element = type.sql;
+  if (type.kind == Kind::kText) element = "text";
+  if (type.kind == Kind::kBits) element = "varbit";
+  return fmt::format("{}::{}[]", QuoteText(Engine::kPostgres, array).value(), element);
 }
 
 std::string ExactlyOf(const Server& server, const Field& field) {

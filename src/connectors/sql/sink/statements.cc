@@ -72,14 +72,15 @@ std::string Statements::InsertInto() const {
                      server_.is_postgres() ? " OVERRIDING SYSTEM VALUE" : "");
 }
 
-/// A duplicate is undone and got round, so a statement that may meet one is waited for.
+/// A duplicate is undone and got round, and a broken reference explained, so a statement that may meet one is
+/// waited for.
 Result<void> Statements::Send(std::size_t bytes,
                               std::move_only_function<Result<std::uint64_t>(Session&)> statement) {
   auto run = [&tenure = tenure_, statement = std::move(statement)]() mutable -> Result<void> {
     LEVADA_TRY(statement(*LEVADA_TRY(tenure.Writer())));
     return {};
   };
-  if (server_.is_sqlite() || binding_.may_meet_duplicates) return run();
+  if (server_.is_sqlite() || binding_.may_meet_duplicates || binding_.target.has_foreign_keys) return run();
   return tenure_.courier().Post(
       bytes, [run = std::move(run), schema = binding_.target.relation.schema]() mutable -> Result<void> {
         return run().While("writing {}", schema->name);

@@ -103,6 +103,7 @@ Result<void> MakeDatabase(Session& session, const std::string& name) {
   if (LEVADA_TRY(QueryValue(session, query + LEVADA_TRY(QuoteText(engine, name))))) return {};
   LEVADA_TRY(session.Execute(fmt::format("CREATE SCHEMA IF NOT EXISTS {}{}", QuoteName(engine, name),
                                          is_mysql ? " CHARACTER SET utf8mb4" : "")));
+  log::Info("created the {} {}", is_mysql ? "database" : "schema", name);
   return {};
 }
 

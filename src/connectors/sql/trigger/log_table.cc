@@ -172,4 +172,10 @@ std::string_view LogTable::ByIndex() const {
              : "";
 }
 
+Result<void> LogTable::FreePlanner() const {
+  if (session_.engine() == Engine::kPostgres)
+    LEVADA_TRY(session_.Execute("RESET enable_seqscan; RESET enable_bitmapscan"));
+  return {};
+}
+
 }  // namespace levada::sql::trigger

@@ -93,6 +93,9 @@ class LogTable {
   /// Deletes the entries of `batch` and of those before it.
   [[nodiscard]] Result<void> Release(std::int64_t batch) const;
 
+  /// For a transaction that goes on to other tables, since reading the log keeps it to indexes.
+  Result<void> FreePlanner() const;
+
  private:
   [[nodiscard]] Result<void> AsOwner(std::span<const std::string> statements) const;
   [[nodiscard]] Error TakenOver() const;

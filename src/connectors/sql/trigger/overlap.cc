@@ -66,7 +66,7 @@ Result<void> DropOverlap(Session& snapshot, const Capture& capture, const KeyPla
     }
     LEVADA_TRY(LogTable(*editor, capture.log, owner).Edit(EditsFor(page.entries, ahead)));
   }
-  return {};
+  return log.FreePlanner();
 }
 
 }  // namespace levada::sql::trigger
