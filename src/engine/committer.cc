@@ -36,6 +36,7 @@ Committer::~Committer() { std::ignore = Join(); }
 
 void Committer::Delivered(std::uint64_t rows, Clock::duration took) {
   if (holds_deliveries_) longest_hold_ = std::max(longest_hold_, took);
+  last_delivery_ = Clock::now();
   new_rows_ += rows;
   delivered_new_ = true;
   past_position_ = true;
@@ -50,7 +51,12 @@ void Committer::Reached(std::move_only_function<Checkpoint()> checkpoint) {
 Committer::Clock::time_point Committer::DueAt() const {
   const std::chrono::milliseconds interval = pipeline_.commits.interval;
   if (!last_start_ || HasEnoughRows()) return {};
-  if (delivered_new_) return *last_start_ + std::max<Clock::duration>(interval, kTimePerHold * longest_hold_);
+  if (delivered_new_) {
+    // The wait is for the backlog's sake, and ends with it.
+    const Clock::time_point rested =
+        std::min(*last_start_ + (kTimePerHold * longest_hold_), last_delivery_ + interval);
+    return std::max(*last_start_ + interval, rested);
+  }
   return *last_start_ + std::max(interval, std::min(kQuietIntervals * interval, kLongestQuiet));
 }
 

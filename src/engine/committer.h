@@ -90,7 +90,8 @@ class Committer {
   bool past_position_ = false;
   std::uint64_t new_rows_ = 0;
   std::optional<Clock::time_point> last_start_;
-  Clock::duration longest_hold_{};  ///< Of a delivery since then.
+  Clock::time_point last_delivery_;
+  Clock::duration longest_hold_{};  ///< Of a delivery since the last start.
 
   bool has_committed_ = false;
 

@@ -154,7 +154,7 @@ TEST_F(PipelineTest, CommitsAfterTheIntervalThoughTheSourceIsQuiet) {
 }
 
 TEST_F(PipelineTest, ACommitThatHeldUpABacklogPutsOffTheNext) {
-  pipeline.commits.interval = 0ms;
+  pipeline.commits.interval = 900ms;
   sink->stated_traits.commits_hold_deliveries = true;
   sink->before_delivery = [](std::uint64_t number) -> Result<void> {
     if (number == 1) std::this_thread::sleep_for(1s);

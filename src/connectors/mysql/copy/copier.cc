@@ -14,8 +14,8 @@ constexpr std::size_t kFewestChunkRows = 16;
 constexpr std::size_t kLargestChunkBytes = 1 << 20;
 constexpr std::size_t kSmallestChunkBytes = 128 << 10;
 
-/// A chunk takes five round trips, so a distant server gets one more share of those bytes for each of these
-/// in a round trip, up to a few.
+/// A chunk takes five round trips. So where memory allows, the largest is as much again for each of these in
+/// a round trip.
 constexpr auto kRoundTripPerShare = 1ms;
 constexpr std::size_t kMostShares = 4;
 
@@ -53,9 +53,9 @@ bool Copier::HasDelivered(const TableName& name) const {
 bool Copier::IsFirst(const TableName& name) const { return active() && state_.remaining().front() == name; }
 
 std::size_t Copier::ChunkBytes() const {
-  const std::size_t share =
-      std::clamp(options_.spill.memory / (4 * options_.connections), kSmallestChunkBytes, kLargestChunkBytes);
-  return share * std::clamp<std::size_t>(round_trip_.value_or(0ms) / kRoundTripPerShare, 1, kMostShares);
+  const auto shares = std::clamp<std::size_t>(round_trip_.value_or(0ms) / kRoundTripPerShare, 1, kMostShares);
+  return std::clamp(options_.spill.memory / (4 * options_.connections), kSmallestChunkBytes,
+                    shares * kLargestChunkBytes);
 }
 
 void Copier::Observe(const Transaction& transaction) {
