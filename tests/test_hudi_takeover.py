@@ -108,7 +108,7 @@ def test_logs_of_the_java_client_are_not_taken_for_levadas(levada, table):
     (log,) = lake.log_files(table)
     log.rename(log.with_name(log.name.replace("0-3-4", "0-0-0")))
     levada.run("hudi", "compact", table).check()
-    assert read(table, base_only=True) == [trip(1, 5)]
+    assert bag(read(table, base_only=True)) == bag([trip(1, 5)])
 
 
 def test_a_table_can_be_compacted_without_a_takeover(levada, table):
@@ -258,8 +258,14 @@ def test_so_is_a_changelog_whose_deletions_are_records(levada, feed, table):
     theirs.commit()
     theirs.append(theirs.records(trip(1, 2, _hoodie_operation="D")))
     theirs.commit()
-    assert_refused_untouched(feed, table, "changelog")
-    assert "changelog" in levada.run("run", "--once", "--from", lake.url(table)).stderr
+    before = lake.contents(table)
+    feed.add([trip(9)])
+    for outcome in (feed.run(), levada.run("run", "--once", "--from", lake.url(table))):
+        assert outcome.status == 78
+        assert "it keeps a changelog" in outcome.stderr
+    assert {
+        path: held for path, held in lake.contents(table).items() if ".levada" not in path.parts
+    } == before
 
 
 def test_so_is_an_option_that_contradicts_it(feed, table):

@@ -228,7 +228,9 @@ def test_an_upgrade_that_spells_keys_another_way_is_noticed(turns):
     turns.sql(*(f"RESET hoodie.{key}" for key in keygen))
     assert turns.select("ts") == bag([{"ts": 5}, {"ts": 7}])
     turns.feed.add([trip(0, 8, zone="z")])
-    assert "spell" in turns.feed.run().stderr
+    refused = turns.feed.run()
+    assert refused.status == 78
+    assert "some of its keys start with 'id:'" in refused.stderr
 
 
 @pytest.mark.parametrize("version", RELEASES)

@@ -21,7 +21,7 @@ KeyHash TwinOf(KeyHash hash, std::uint64_t number) {
 Result<void> CheckSpelling(const Layout& layout, const Rows& rows) {
   // Once it has upgraded a table of levada's to version 9, Hudi no longer spells them as it is told to.
   if ((!layout.is_foreign && layout.version < 9) || layout.key.size() != 1 ||
-      layout.generator != KeyGenerator::kComplex)
+      GeneratorOf(layout) != KeyGenerator::kComplex)
     return {};
   const std::string name = layout.key.front() + ':';
   for (std::size_t row = 0; row < rows.size(); ++row) {
