@@ -55,6 +55,8 @@ def test_the_chart_is_current():
         (["run", SERVER], "put --from before it"),
         (["run", "--from", SERVER, "--set", "source.tables"], "KEY=VALUE"),
         (["run", "--from", SERVER, "--state", ""], "--state"),
+        (["flume", "-n", "a1", "-c", "conf", "-f", "a1.conf"], "give only -n and -f"),
+        (["kettle", "sync.ktr", "-param:A=1"], "--param NAME=VALUE"),
     ],
 )
 def test_bad_usage_ends_with_status_2(levada, arguments, cause):
@@ -78,6 +80,8 @@ def test_bad_usage_ends_with_status_2(levada, arguments, cause):
         ),
         (["--from", "sqlite:a.db?capture=diff", "--to", "sqlite:./a.db"], "the source's own tables"),
         (["/no/such/pipeline.yaml"], "No such file"),
+        (["sync.ktr"], "levada kettle FILE"),
+        ([REPOSITORY / "examples/flink-cdc.yaml"], "levada flink-cdc FILE"),
         (["/dev/null"], "holds no pipeline"),
         (["/dev/zero"], "longer than the limit"),
     ],

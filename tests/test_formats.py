@@ -179,7 +179,7 @@ def test_a_truncation_is_written_or_warned_of(run, mysql, database, options, wri
     mysql.execute(ORDERS, "TRUNCATE orders")
     outcome = run(options)
     assert len(outcome.records) == written
-    assert (f"{database}.orders was truncated" in outcome.stderr) != written
+    assert (f"{database}.orders was truncated or is copied again" in outcome.stderr) != written
 
 
 def test_debezium_has_the_gtid_and_the_time_of_the_commit(levada, private_server):

@@ -89,8 +89,25 @@ Error Unexpected(std::string_view word, const CommandForm& form) {
 
   const std::string_view name = is_flag && !word.starts_with("--") ? word.substr(0, 2) : LeadingName(word);
   Error error = Fail(kConfig, "unknown {} '{}'", is_flag ? "flag" : "command", name);
-  const auto nearest = NearestSpelling(name, known);
+  // Any letter is as near to another.
+  const auto nearest = name.size() > 2 || !is_flag ? NearestSpelling(name, known) : std::nullopt;
   return nearest ? std::move(error).Hint("did you mean '{}'?", *nearest) : std::move(error);
+}
+
+/// For those who type the flags of the tool that they come from.
+std::string_view AdviceOnFlags(Language language) {
+  switch (language) {
+    case Language::kStreamer:
+      return "give only what follows the jar";
+    case Language::kFlume:
+      return "of flume-ng's arguments, give only -n and -f";
+    case Language::kKettle:
+      return "give the file by itself, and each parameter as --param NAME=VALUE";
+    case Language::kFlinkCdc:
+      return "Flink's own flags do not apply, and in place of a savepoint start at a specific-offset";
+    default:
+      return "";
+  }
 }
 
 std::string Help(const CommandForm& form, std::string_view path) {
@@ -116,8 +133,9 @@ Result<void> ReadFlags(const CommandForm& form, std::string_view path, std::vect
   const std::vector<std::string> left = LEVADA_TRY(usage::ParseFlags(form.flags, std::move(words)));
   if (left.empty()) return {};
   Error error = Unexpected(left.front(), form);
-  if (!is_streamer || !error.hint().empty()) return error;
-  return std::move(error).Hint("give only what follows the jar; see `{} --help`", path);
+  const std::string_view advice = AdviceOnFlags(command.language);
+  if (advice.empty() || !error.hint().empty()) return error;
+  return std::move(error).Hint("{}; see `{} --help`", advice, path);
 }
 
 Result<Command> ToCommand(const Typed& typed, const CommandForm& program, std::string_view path) {

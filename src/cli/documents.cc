@@ -1,5 +1,6 @@
 #include "cli/documents.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/log.h"
@@ -34,6 +35,25 @@ std::vector<Setting> Translate(const RunCommand& command, Problems& problems) {
   return std::move(translation.pipelines);
 }
 
+/// Another tool's file gets one error that says so, in place of one for each of its keys.
+std::vector<Setting> ReadOwnFile(const std::string& file, Action action, Problems& problems) {
+  const auto refuse = [&](std::string_view tool, std::string_view command) {
+    problems.Add({file}, Fail(ErrorKind::kConfig, "this is a file of {}'s", tool)
+                             .Hint("use `levada {0} FILE`, or as in `levada validate {0} FILE`", command));
+    return std::vector<Setting>();
+  };
+  if (file.ends_with(".ktr") || file.ends_with(".hpl")) return refuse("Kettle", "kettle");
+  std::vector<Setting> documents =
+      ReadYamlFile(file, problems, action == Action::kTest ? Dollars::kWithoutLogins : Dollars::kExpand);
+  const auto is_flinks = [](const Setting& document) {
+    const auto source = std::ranges::find(document.children, "source", &Setting::key);
+    return source != document.children.end() &&
+           std::ranges::contains(source->children, "hostname", &Setting::key) &&
+           !std::ranges::contains(source->children, "url", &Setting::key);
+  };
+  return std::ranges::any_of(documents, is_flinks) ? refuse("Flink CDC", "flink-cdc") : documents;
+}
+
 }  // namespace
 
 std::vector<Setting> ReadDocuments(const RunCommand& command, Problems& problems) {
@@ -41,8 +61,7 @@ std::vector<Setting> ReadDocuments(const RunCommand& command, Problems& problems
   if (command.language != Language::kLevada) {
     documents = Translate(command, problems);
   } else if (command.file) {
-    documents = ReadYamlFile(*command.file, problems,
-                             command.action == Action::kTest ? Dollars::kWithoutLogins : Dollars::kExpand);
+    documents = ReadOwnFile(*command.file, command.action, problems);
   }
   if (!problems.empty()) return {};
   if (documents.empty())

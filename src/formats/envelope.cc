@@ -106,8 +106,10 @@ class BatchWriter {
         if (const auto layout = settings_.truncates ? envelope_.Truncation(truncate->table) : std::nullopt) {
           write_rowless(*layout, truncate->origin);
         } else {
-          log::Warn("{} was truncated, which this output does not say: its consumers keep the old rows",
-                    truncate->table);
+          log::Warn(
+              "{} was truncated or is copied again, which this output does not say: its consumers keep the "
+              "old rows",
+              truncate->table);
         }
       } else if (const auto* change = std::get_if<std::shared_ptr<const SchemaChange>>(&entry)) {
         if (const auto layout = settings_.schema_events ? envelope_.SchemaEvent(**change) : std::nullopt) {

@@ -144,7 +144,8 @@ Result<arrow::fs::S3Options> Location::StartS3() const {
 
 Result<arrow::fs::HdfsOptions> Location::StartHdfs() const {
   if (const arrow::Status loaded = arrow::io::HaveLibHdfs(); !loaded.ok()) {
-    return Fail(ErrorKind::kConfig, "hdfs:// needs this machine's Hadoop client: {}", loaded.message())
+    return Fail(ErrorKind::kConfig, "hdfs:// needs this machine's Hadoop client: {}",
+                loaded.message().substr(0, loaded.message().find('\n')))
         .Hint("set JAVA_HOME, and HADOOP_HOME or else ARROW_LIBHDFS_DIR, the folder of libhdfs.so");
   }
   if (OrFromEnvironment("", {"CLASSPATH"}).empty()) {

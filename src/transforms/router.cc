@@ -180,8 +180,10 @@ class Router final : public Transform {
         batch.entries.emplace_back(Truncate{std::move(name), truncate.origin});
       } else if (route->origin_column.empty()) {
         if (truncate.origin.time == Instant{}) continue;  // The reconciler is only asking.
-        log::Warn("{}: {} was truncated, but its rows stay in {}; with an `origin_column` they would go",
-                  label_, truncate.table, name);
+        log::Warn(
+            "{}: {} was truncated or is copied again, but its old rows stay in {}; with an `origin_column` "
+            "they would go",
+            label_, truncate.table, name);
       } else {
         const auto table = static_cast<std::uint32_t>(batch.tables.size());
         batch.tables.push_back(

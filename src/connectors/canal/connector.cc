@@ -114,7 +114,9 @@ class CanalConnector final : public ServiceConnector {
                   "with no password, all who reach {} could read every change; that needs "
                   "allow_anonymous=true",
                   address.ToString())
-          .Hint("set a password, listen on 127.0.0.1, or add --set sink.allow_anonymous=true");
+          .Hint(
+              "set a password (Canal's canal.passwd), listen on 127.0.0.1, or add --set "
+              "sink.allow_anonymous=true");
     }
     return std::make_unique<CanalService>(LEVADA_TRY(Listener::For(address, listening_, destination_.name)),
                                           destination_);

@@ -82,7 +82,8 @@ Error AdviseOnConnecting(Error error, unsigned code) {
   switch (code) {
     case ER_ACCESS_DENIED_ERROR:
       return std::move(error).Hint(
-          "check the user and the password, which may be in the URL or in password_file");
+          "check the user and the password, which `--set source.password_file=FILE` can give, or "
+          "sink.password_file");
     case ER_PLUGIN_IS_NOT_LOADED:  // MySQL 8.4 pretends that an unknown user has a plugin, chosen at random.
       return std::move(error).Hint(
           "check the user's name; if it is right, give the user caching_sha2_password");
