@@ -36,14 +36,14 @@ struct Plan {
   SchemaPtr schema;
 };
 
-/// Rows go into a schema of the user's as their JSON would.
-Result<void> StoreRow(const Plan& plan, const arrow::StructArray& values, std::int64_t row, ByteBuffer& json,
-                      RowsBuilder& rows) {
+/// Rows go into a schema of the user's as their JSON would. `columns` are those of `values`, which would take
+/// a lock to give each.
+Result<void> StoreRow(const Plan& plan, const arrow::StructArray& values, const arrow::ArrayVector& columns,
+                      std::int64_t row, ByteBuffer& json, RowsBuilder& rows) {
   json.Truncate(0);
   if (plan.wanted == plan.own) {
     return avro::FillImage(*plan.own, rows, [&](std::size_t i, ColumnBuilder& column, std::size_t image) {
-      return avro::StoreArrow(*plan.own->fields[i].type, *values.field(static_cast<int>(i)), row, column,
-                              image);
+      return avro::StoreArrow(*plan.own->fields[i].type, *columns[i], row, column, image);
     });
   }
   LEVADA_TRY(avro::ArrowToDocument(*plan.own, values, row, json));
@@ -54,10 +54,11 @@ Result<void> DecodeBatch(const Plan& plan, const arrow::RecordBatch& input, std:
                          decode::BatchBuilder& batch) {
   const std::shared_ptr<arrow::StructArray> values = LEVADA_TRY(FromArrow(input.ToStructArray()));
   RowsBuilder& rows = batch.RowsOf(plan.schema, static_cast<std::size_t>(values->length()));
+  const arrow::ArrayVector& columns = values->fields();
   ByteBuffer json;
   for (std::int64_t row = 0; row < values->length(); ++row) {
     const std::uint64_t place = first + static_cast<std::uint64_t>(row);
-    if (Result<void> stored = StoreRow(plan, *values, row, json, rows); stored) {
+    if (Result<void> stored = StoreRow(plan, *values, columns, row, json, rows); stored) {
       batch.KeepRecord(plan.origin, place);
     } else {
       LEVADA_TRY(
