@@ -60,9 +60,9 @@ def test_replay_compares_with_the_server(mysql, database):
 
 
 def test_a_child_dies_with_a_parent_that_is_killed():
-    script = (
-        "from harness.processes import Child; c = Child(['sleep', '600']); print('up', flush=True); c.wait()"
-    )
+    # The grandchild speaks for itself, since it is tied to its parent only once it runs.
+    grandchild = [sys.executable, "-uc", "import time; print('up'); time.sleep(30); print('outlived')"]
+    script = f"from harness.processes import Child; Child({grandchild}).wait()"
     parent = Child([sys.executable, "-c", script], stdout=subprocess.PIPE, cwd=Path(__file__).parent)
     assert parent.stdout.readline() == b"up\n"
     parent.kill()
