@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <chrono>
+#include <future>
 #include <mutex>
 #include <ranges>
+#include <thread>
 #include <utility>
 
 #include "base/log.h"
@@ -18,6 +20,7 @@ using Clock = std::chrono::steady_clock;
 constexpr int kPollMs = 250;
 constexpr int kLastOffsetsMs = 2000;
 constexpr std::chrono::seconds kShowInterval{1};
+constexpr std::chrono::seconds kLongestLeave{3};
 
 class GroupMember final : public Membership {
  public:
@@ -29,9 +32,17 @@ class GroupMember final : public Membership {
   GroupMember(const GroupMember&) = delete;
   GroupMember& operator=(const GroupMember&) = delete;
 
+  /// Leaving waits for any request that is on its way to a dead broker, so it may be left to end by itself.
   ~GroupMember() override {
     WriteOffsets(kLastOffsetsMs);
-    rd_kafka_consumer_close(client_->handle());
+    std::packaged_task<void()> leave([client = std::move(client_), events = std::move(events_)]() mutable {
+      rd_kafka_consumer_close(client->handle());
+      events.reset();
+      client.reset();
+    });
+    const std::future<void> left = leave.get_future();
+    std::jthread leaving(std::move(leave));
+    if (left.wait_for(kLongestLeave) == std::future_status::timeout) leaving.detach();
   }
 
   Result<void> Serve(const Listener& listener, const std::stop_token& stop) override {
@@ -141,8 +152,8 @@ class GroupMember final : public Membership {
 
   const SourceSettings& settings_;
   const std::string lineage_;
-  const std::unique_ptr<Client> client_;
-  const QueueHandle events_;
+  std::unique_ptr<Client> client_;
+  QueueHandle events_;
 
   std::optional<std::vector<std::string>> topics_;
   std::optional<std::set<PartitionId>> offered_;  ///< A share that the listener has not been told of.
