@@ -1,12 +1,10 @@
 """The untuned MySQL shapes at each size of `scaling`."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
 from bench import orders
-from bench.shapes import DATABASE
-from bench.workloads import shapes
+from bench.shapes import DATABASE, DIGEST, load
 from harness.installs import cached
 from harness.mysql_server import MySqlServer
 
@@ -45,9 +43,8 @@ def loaded(name: str, size: float) -> Loaded:
     size *= SHARES[name]
 
     def load_and_save(folder: Path) -> None:
-        statements = [f"CREATE DATABASE {DATABASE}", f"USE {DATABASE}", *shapes.SHAPES[name](size)]
         with new_server() as server:
-            server.run_script(";\n".join(statements))
+            load(server, name, size)
             sums = "SELECT SUM(COUNT_INSERT), SUM(COUNT_UPDATE)"
             where = (
                 f"FROM performance_schema.table_io_waits_summary_by_table WHERE OBJECT_SCHEMA = '{DATABASE}'"
@@ -55,6 +52,5 @@ def loaded(name: str, size: float) -> Loaded:
             (folder / "counts").write_text(server.run_script(f"{sums} {where}"))
             server.save_data(folder / "data")
 
-    digest = hashlib.sha256(Path(shapes.__file__).read_bytes()).hexdigest()[:8]
-    folder = cached(f"data/scaled-{name}-{size:g}-{digest}", load_and_save)
+    folder = cached(f"data/scaled-{name}-{size:g}-{DIGEST}", load_and_save)
     return Loaded(folder / "data", *map(int, (folder / "counts").read_text().split()))

@@ -13,6 +13,7 @@ from pathlib import Path
 from bench import orders, peers, sync
 from bench.measure import Launcher, best_of, launcher
 from bench.report import Report, Target
+from bench.scaling import MOST_GROWTH, MOST_TIMES_LIMIT
 from bench.session import Session
 from bench.throughput import limit_program
 from bench.workloads import shapes
@@ -25,22 +26,24 @@ from harness.processes import Child, Exit
 
 DATABASE = "shape"
 SMALL, USUAL = 0.1, 1.0
-MOST_TIMES_LIMIT = 3
 LEAST_TIMES_PEER = 10
-MOST_GROWTH = 1.2 * USUAL / SMALL
+DIGEST = hashlib.sha256(Path(shapes.__file__).read_bytes()).hexdigest()[:8]
+
+
+def load(server: MySqlServer, name: str, size: float) -> None:
+    statements = [f"CREATE DATABASE {DATABASE}", f"USE {DATABASE}", *shapes.SHAPES[name](size)]
+    server.run_script(";\n".join(statements))
 
 
 @contextmanager
 def _loaded(name: str, size: float) -> Iterator[MySqlServer]:
     def load_and_save(template: Path) -> None:
-        statements = [f"CREATE DATABASE {DATABASE}", f"USE {DATABASE}", *shapes.SHAPES[name](size)]
         with orders.new_server() as server:
-            server.run_script(";\n".join(statements))
+            load(server, name, size)
             server.save_data(template)
 
-    digest = hashlib.sha256(Path(shapes.__file__).read_bytes()).hexdigest()[:8]
     print(f"  {name} at size {size}", file=sys.stderr)
-    with orders.new_server(cached(f"data/shape-{name}-{size}-{digest}", load_and_save)) as server:
+    with orders.new_server(cached(f"data/shape-{name}-{size}-{DIGEST}", load_and_save)) as server:
         yield server
 
 
