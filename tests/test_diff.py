@@ -144,6 +144,56 @@ def test_files_get_each_change_once_wherever_a_crash_falls(levada, db, tmp_path)
     )
 
 
+def rows_after(records):
+    """What a reader holds that takes a repeated change in its stride."""
+    rows = {}
+    for record in records:
+        if record["op"] == "TRUNCATE":
+            rows.clear()
+        rows.pop(record["before"].get("id"), None)
+        if record["after"]:
+            rows[record["after"]["id"]] = record["after"]
+    return [rows[key] for key in sorted(rows)]
+
+
+@on("sqlite")
+def test_standard_output_hears_of_a_change_that_is_undone_after_a_crash(levada, db, tmp_path):
+    fill(db, 5)
+    command = ["run", "--once", "--from", db.url(capture="diff"), "--state", tmp_path / "state"]
+    records = levada.run(*command).check().records
+    rows = rows_after(records)
+    crashes_after_output = 0
+    for step in itertools.count(1):
+        db.execute("UPDATE items SET id = -id WHERE id = 3", "UPDATE items SET amount = amount + 1 WHERE id = 2")
+        crashed = levada.run(*command, env=lake.crash_at(step, tmp_path / "state"))
+        db.execute("UPDATE items SET id = -id WHERE id = -3", "UPDATE items SET amount = amount - 1 WHERE id = 2")
+        records += crashed.records + levada.run(*command).check().records
+        assert rows_after(records) == rows, step
+        if crashed.status == 0:
+            break
+        crashes_after_output += bool(crashed.lines)
+    assert crashes_after_output > 1
+    assert "TRUNCATE" not in {record["op"] for record in records}
+
+
+@on("sqlite")
+def test_kafka_without_transactions_hears_of_a_row_that_is_deleted_after_a_kill(levada, db, kafka):
+    fill(db, 5)
+    topic = f"diff-{uuid.uuid4().hex}"
+    kafka.create_topic(topic)
+    source = db.url(capture="diff", interval="20ms")
+    command = ["run", "--from", source, "--to", kafka.url(topic), "--set", "sink.delivery=at-least-once"]
+    levada.run(*command, "--once").check()
+    rows = rows_after(kafka.records(topic))
+    db.execute("INSERT INTO items VALUES (-1, 'passing', 0)")
+    with levada.start(*command, "--set", "commit_interval=1h", ready=None) as live:
+        wait_until(lambda: sum(kafka.end_offsets(topic)) > len(rows), "the new row")
+        live.kill()
+    db.execute("DELETE FROM items WHERE id = -1")
+    levada.run(*command, "--once", "--set", "commit_interval=10ms").check()
+    assert rows_after(kafka.records(topic)) == rows
+
+
 def fill_large(db):
     """More than a round sends in one commit, in two tables."""
     for table in ("one", "two"):

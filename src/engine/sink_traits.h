@@ -21,6 +21,10 @@ struct SinkTraits {
   /// them wait puts off the next.
   bool commits_hold_deliveries = false;
 
+  /// Whether its reader sees deliveries before they are committed, and keeps them if they never are. A source
+  /// that could not find the same changes again must then have them committed before it emits them.
+  bool shows_uncommitted = false;
+
   /// Bytes that it wraps round each change, and round each of its columns, beyond what plain JSON does. A
   /// source counts them in a parcel's weight.
   std::size_t bytes_per_change = 0;

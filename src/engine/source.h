@@ -35,6 +35,9 @@ struct Parcel {
   /// The source cannot read it again, so it is taken even after a stop is requested, unless the run has
   /// failed.
   bool irreplaceable = false;
+
+  /// The source stands still until the checkpoint is acknowledged, so its commit waits for no interval.
+  bool is_awaited = false;
 };
 
 /// Takes the next parcel, blocking while the pipeline is full. Fails with kStopped once nothing more is
@@ -65,6 +68,9 @@ class Source {
   /// Says that all up to `checkpoint` is safe in the sink, so the source may let go of it. Unlike the rest,
   /// this may be called while Read runs.
   virtual void Acknowledge(const Checkpoint& /*checkpoint*/) {}
+
+  /// Whether it can go on only from the last checkpoint that was acknowledged, and from no earlier one.
+  [[nodiscard]] virtual bool lets_go() const { return false; }
 
   /// Its tables as they are now, for the reconciler. Null if it cannot read them so. Lives as long as this.
   [[nodiscard]] virtual SourceTables* tables() { return nullptr; }

@@ -157,7 +157,13 @@ class KafkaSink final : public Sink, public group::Seating, public PositionErase
   }
 
   [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return kCommitInterval; }
-  [[nodiscard]] SinkTraits traits() const override { return encoder_->traits(); }
+
+  [[nodiscard]] SinkTraits traits() const override {
+    SinkTraits traits = encoder_->traits();
+    traits.shows_uncommitted = !settings_.is_transactional;
+    return traits;
+  }
+
   [[nodiscard]] std::unique_ptr<SinkInspector> Inspect() const override { return MakeInspector(settings_); }
 
   Result<void> ErasePosition() override {

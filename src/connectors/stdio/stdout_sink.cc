@@ -153,7 +153,12 @@ class StdoutSink final : public Sink, public PositionEraser {
   }
 
   [[nodiscard]] std::chrono::milliseconds commit_interval() const override { return std::chrono::seconds(1); }
-  [[nodiscard]] SinkTraits traits() const override { return encoder_->traits(); }
+
+  [[nodiscard]] SinkTraits traits() const override {
+    SinkTraits traits = encoder_->traits();
+    traits.shows_uncommitted = true;
+    return traits;
+  }
 
   [[nodiscard]] std::unique_ptr<SinkInspector> Inspect() const override {
     return std::make_unique<StdoutInspector>(context_);

@@ -67,6 +67,7 @@ Result<void> DiffRound::Compare(const Destination& destination) {
   if (lost) {
     LEVADA_TRY(limit.Check(place, *lost - std::min(*lost, found.fed_rows), *lost, found.fed_rows));
     mending.preface = destination.Truncation();
+    truncated_.push_back(place);
   }
   if (!kept.schema || (found.kept_rows == 0 && !IsOfDiff(last_))) mending.arrival = Op::kRead;
 
@@ -81,28 +82,38 @@ Result<void> DiffRound::Compare(const Destination& destination) {
   return {};
 }
 
-Result<Checkpoint> DiffRound::Emit() {
-  Checkpoint end = LEVADA_TRY(EmitMendings());
+Result<Checkpoint> DiffRound::Emit(Receipt& receipt) {
+  Checkpoint end = LEVADA_TRY(EmitMendings(receipt));
   for (const Mending& mending : mendings_) {
     if (mending.arrival == Op::kRead) run_.progress.Copied(mending.differences.yardstick()->schema()->name);
   }
   return end;
 }
 
-Result<Checkpoint> DiffRound::EmitMendings() {
+Result<Checkpoint> DiffRound::EmitMendings(Receipt& receipt) {
   std::string& rounds = next_.splits[kRoundSplit];
   rounds = fmt::to_string(ParseNumber<std::uint64_t>(rounds).value_or(0) + 1);
   std::uint64_t bytes = 0;
   for (const Mending& mending : mendings_) bytes += mending.differences.bytes();
-  if (sides_.may_split && bytes > kLargestWholeRound) {
-    LEVADA_TRY(Backlog::Write(mendings_, run_.sink, *sides_.snapshots, next_));
-    Backlog backlog = LEVADA_TRY(Backlog::Open(*sides_.snapshots, next_));
-    LEVADA_TRY(EmitPrefaces(mendings_, run_.emit));
-    return std::move(backlog).Emit(run_);
-  }
+  // The reader may hear of a truncation that is never committed.
+  for (const std::string& place : truncated_) LEVADA_TRY(sides_.snapshots->Lose(place));
+  if (sides_.may_split && bytes > (run_.sink.shows_uncommitted ? 0 : kLargestWholeRound))
+    return EmitByBacklog(receipt);
   LEVADA_TRY(EmitChanges(mendings_, run_.sink, run_.emit));
   LEVADA_TRY(run_.emit({.checkpoint = [next = next_] { return next; }}));
   return next_;
+}
+
+Result<Checkpoint> DiffRound::EmitByBacklog(Receipt& receipt) {
+  LEVADA_TRY(Backlog::Write(mendings_, run_.sink, *sides_.snapshots, next_));
+  Backlog backlog = LEVADA_TRY(Backlog::Open(*sides_.snapshots, next_));
+  LEVADA_TRY(EmitPrefaces(mendings_, run_.emit));
+  if (run_.sink.shows_uncommitted) {
+    // Otherwise a row could be shown, and be changed back before a restart, which would find no difference.
+    LEVADA_TRY(run_.emit({.checkpoint = [next = next_] { return next; }, .is_awaited = true}));
+    LEVADA_TRY(receipt.Await(next_, run_.stop));
+  }
+  return std::move(backlog).Emit(run_);
 }
 
 }  // namespace levada::reconcile

@@ -7,6 +7,7 @@
 #include "engine/reconcile/mending.h"
 #include "engine/reconcile/snapshots.h"
 #include "engine/source.h"
+#include "engine/reconcile/receipt.h"
 
 namespace levada::reconcile {
 
@@ -17,7 +18,7 @@ struct Sides {
   KeptTables& kept;
   Snapshots* snapshots = nullptr;  ///< `kept` again, if that is what it is.
   bool gains_columns = true;       ///< As for Yardstick::Make.
-  bool may_split = false;          ///< A large round goes by way of a Backlog.
+  bool may_split = false;          ///< A round may go by way of a Backlog.
 };
 
 /// Counts the rounds that were committed, so that no two of their checkpoints are the same.
@@ -45,11 +46,12 @@ class DiffRound {
   }
 
   /// Ends with the checkpoint that it returns. Only a round that is split has others.
-  Result<Checkpoint> Emit();
+  Result<Checkpoint> Emit(Receipt& receipt);
 
  private:
   Result<void> Compare(const Destination& destination);
-  Result<Checkpoint> EmitMendings();
+  Result<Checkpoint> EmitMendings(Receipt& receipt);
+  Result<Checkpoint> EmitByBacklog(Receipt& receipt);
 
   const Sides& sides_;
   const SourceRun& run_;
@@ -57,6 +59,7 @@ class DiffRound {
   Checkpoint next_;
   Comparer comparer_;
   std::vector<Mending> mendings_;
+  std::vector<std::string> truncated_;  ///< Places.
 };
 
 }  // namespace levada::reconcile

@@ -1,8 +1,6 @@
 #include "engine/reconcile/diff_source.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 
 #include "base/log.h"
 #include "base/pause.h"
@@ -44,10 +42,9 @@ class DiffSource final : public Source {
       LEVADA_TRY(round->Find());
       const Clock::duration took = Clock::now() - start;
       if (!round->is_idle()) {
-        ExpectCommit();
-        Checkpoint reached = LEVADA_TRY(round->Emit());
+        Checkpoint reached = LEVADA_TRY(round->Emit(receipt_));
         // The next round takes the sink to hold all of this one.
-        if (!run.once) LEVADA_TRY(AwaitCommit(run.stop));
+        if (!run.once) LEVADA_TRY(receipt_.Await(reached, run.stop));
         position = std::move(reached);
       }
       round.reset();
@@ -58,10 +55,8 @@ class DiffSource final : public Source {
   }
 
   void Acknowledge(const Checkpoint& checkpoint) override {
-    const std::scoped_lock lock(mutex_);
     snapshots_.StandAt(checkpoint);
-    is_uncommitted_ = checkpoint.splits.contains(kBacklogSplit);
-    committed_.notify_all();
+    receipt_.Take(checkpoint);
   }
 
   [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override {
@@ -77,31 +72,17 @@ class DiffSource final : public Source {
       position.splits.erase(kBacklogSplit);
       return snapshots_.Lose();
     }
-    ExpectCommit();
     position = LEVADA_TRY(LEVADA_TRY(std::move(backlog)).Emit(run));
-    return AwaitCommit(run.stop);
-  }
-
-  void ExpectCommit() {
-    const std::scoped_lock lock(mutex_);
-    is_uncommitted_ = true;
-  }
-
-  Result<void> AwaitCommit(const std::stop_token& stop) {
-    std::unique_lock lock(mutex_);
-    return committed_.wait(lock, stop, [this] { return !is_uncommitted_; }) ? Result<void>() : Stopped();
+    return receipt_.Await(position, run.stop);
   }
 
   const std::unique_ptr<Source> source_;
   const std::string scheme_;
   const std::vector<std::unique_ptr<Transform>> transforms_;
-  Snapshots
-      snapshots_;  ///< Read leaves it alone from a round's first checkpoint until its last is acknowledged.
+  /// Read leaves it alone from a round's first checkpoint until its last is acknowledged.
+  Snapshots snapshots_;
   const Sides sides_;
-
-  std::mutex mutex_;
-  std::condition_variable_any committed_;
-  bool is_uncommitted_ = false;
+  Receipt receipt_;
 };
 
 }  // namespace

@@ -145,11 +145,14 @@ Result<void> Snapshots::Adopt(const Draft& draft, const std::string& place, Chec
   return {};
 }
 
+Result<void> Snapshots::Lose(const std::string& place) {
+  const std::string& name = entries_.at(place).name;
+  if (name.empty() || Remove(name) || errno == ENOENT) return {};
+  return FailWithErrno("removing", directory_ + "/" + name);
+}
+
 Result<void> Snapshots::Lose() {
-  for (const Entry& entry : entries_ | std::views::values) {
-    if (!entry.name.empty() && !Remove(entry.name) && errno != ENOENT)
-      return FailWithErrno("removing", directory_ + "/" + entry.name);
-  }
+  for (const std::string& place : entries_ | std::views::keys) LEVADA_TRY(Lose(place));
   return {};
 }
 

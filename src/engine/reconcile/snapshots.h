@@ -60,7 +60,8 @@ class Snapshots final : public KeptTables {
 
   bool Remove(const std::string& name);
 
-  /// Removes the snapshots, since they no longer say what the sink has heard.
+  /// Removes the snapshot of `place`, or all of them, since they no longer say what the sink has heard.
+  Result<void> Lose(const std::string& place);
   Result<void> Lose();
 
  private:
