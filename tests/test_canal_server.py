@@ -71,6 +71,15 @@ def test_a_bad_sink_is_refused_before_anything_listens(levada, tmp_path, sink, m
     assert (outcome.status, message in outcome.stderr) == (78, True), outcome.stderr
 
 
+@pytest.mark.parametrize(
+    "source",
+    ["sqlite:{}/db?capture=trigger", "sqlite:{}/db?capture=diff", "tail:{}/*?finished=true&after=delete", "-"],
+)
+def test_a_source_that_lets_go_of_unacknowledged_changes_is_refused(levada, tmp_path, source):
+    outcome = levada.run("run", "--from", source.format(tmp_path), "--to", "canal://127.0.0.1:11111/example")
+    assert (outcome.status, "keeps only one" in outcome.stderr) == (78, True), outcome.stderr
+
+
 def test_frames_connections_clients_and_silence_are_capped(canal):
     live = canal.start(max_connections=3, max_clients=1, auth_timeout="1s", idle_timeout="2s")
     silent, idle, impatient = canal.connect(), canal.connect().login(), canal.connect().login(idle_ms=1500)

@@ -71,6 +71,12 @@ std::optional<Job> MakeJob(PipelineSpec spec, const RunCommand& command, bool is
   Result<Job> job = [&]() -> Result<Job> {
     if (!serves) return MakePipelineJob(blueprint, std::move(pipeline), std::move(made_sink));
     if (pipeline.source->group() != nullptr) return CannotBeShared(*spec.sink);
+    if (pipeline.source->lets_go() && !blueprint.context.verifies) {
+      return Fail(ErrorKind::kConfig,
+                  "each client of a {} sink reads from a position of its own, and this source keeps only one",
+                  spec.sink->url.scheme)
+          .Hint("send its changes to Kafka, where the formats canal-json and canal-protobuf suit Canal's clients");
+    }
     return MakeServiceJob(blueprint, made_service);
   }();
   if (!job) {

@@ -57,6 +57,8 @@ class StreamSource final : public Source {
     doorbell_.Ring();
   }
 
+  [[nodiscard]] bool lets_go() const override { return true; }
+
   [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override {
     return std::make_unique<StreamInspector>(*feed_);
   }

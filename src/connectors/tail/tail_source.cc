@@ -222,6 +222,8 @@ class TailSource final : public Source {
     disposal_.Committed(Ledger::EditionOf(checkpoint));
   }
 
+  [[nodiscard]] bool lets_go() const override { return setup_.settings.after != Settings::After::kKeep; }
+
   [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override { return MakeInspector(setup_); }
 
  private:

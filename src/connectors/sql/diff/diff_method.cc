@@ -118,6 +118,7 @@ class TablesSource final : public Source {
     AbortOnBug("the reconciler stands in for this source");
   }
 
+  [[nodiscard]] bool lets_go() const override { return true; }
   [[nodiscard]] SourceTables* tables() override { return &tables_; }
 
   [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override {

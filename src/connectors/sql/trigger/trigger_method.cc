@@ -40,6 +40,7 @@ class TriggerSource final : public Source, public Upkeep {
   }
 
   void Acknowledge(const Checkpoint& checkpoint) override { receipts_.Take(checkpoint); }
+  [[nodiscard]] bool lets_go() const override { return true; }
 
   [[nodiscard]] std::unique_ptr<SourceInspector> Inspect() const override {
     return MakeInspector(settings());
