@@ -4,6 +4,12 @@
 
 namespace levada::sql {
 
+Result<std::vector<std::optional<Relation>>> Session::DescribeAll(std::span<const TableName> tables) {
+  std::vector<std::optional<Relation>> relations;
+  for (const TableName& table : tables) relations.push_back(LEVADA_TRY(Describe(table)));
+  return relations;
+}
+
 Result<TableRows> SelectAll(Session& session, const Relation& relation, std::string_view clauses) {
   constexpr std::size_t kMostBytes = 1 << 30;
   const std::unique_ptr<Scan> scan = LEVADA_TRY(session.Select(relation, clauses));

@@ -14,6 +14,7 @@
 #include "databases/dialect.h"
 #include "databases/parameter.h"
 #include "model/table_rows.h"
+#include "databases/request.h"
 
 namespace levada::sql {
 
@@ -77,6 +78,9 @@ class Scan {
 /// A row of a small result, as text.
 using TextRow = std::vector<std::optional<std::string>>;
 
+/// The rows of each of several requests.
+using Answers = std::vector<std::vector<TextRow>>;
+
 /// One connection, in UTF-8 and UTC, that commits each statement unless told BEGIN. A lost connection, a
 /// deadlock and a lock that timed out are kTransient, a refused privilege is kConfig, and a value that does
 /// not fit is kBadData. Once the stop that it was opened with is requested, calls fail with kStopped. Used by
@@ -92,6 +96,9 @@ class Session {
   virtual Result<std::uint64_t> Execute(std::string_view sql) = 0;
   virtual Result<std::vector<TextRow>> Query(std::string_view sql) = 0;
 
+  /// Runs them in order, up to the first that fails, in one round trip. There must be some.
+  virtual Result<Answers> QueryAll(std::span<const Request> requests) = 0;
+
   /// The database's own code for the last error: MySQL's number, an SQLSTATE, SQLite's extended code.
   [[nodiscard]] virtual std::string error_code() const = 0;
 
@@ -100,6 +107,9 @@ class Session {
 
   /// Nothing if there is no such table or view.
   virtual Result<std::optional<Relation>> Describe(const TableName& table) = 0;
+
+  /// Describe for each, which some servers answer much sooner for all at once.
+  virtual Result<std::vector<std::optional<Relation>>> DescribeAll(std::span<const TableName> tables);
 
   /// The result of a user's SELECT, under the name `as`, with no key. Reads no row.
   virtual Result<Relation> DescribeQuery(std::string_view query, const TableName& as) = 0;

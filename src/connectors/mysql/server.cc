@@ -15,10 +15,8 @@ constexpr std::string_view kReadSettings =
     "'binlog_expire_logs_seconds', 'binlog_expire_logs_auto_purge', 'expire_logs_days')";
 
 /// MariaDB has no UUID, but the members of one replication group must differ in their ids.
-Result<std::string> ReadIdentity(Connection& connection) {
-  const char* sql =
-      connection.version().mariadb ? "SELECT CONCAT('mariadb-', @@global.server_id)" : "SELECT @@server_uuid";
-  return LEVADA_TRY(connection.QueryRow(sql)).front();
+const char* IdentityQuery(const ServerVersion& version) {
+  return version.mariadb ? "SELECT CONCAT('mariadb-', @@global.server_id)" : "SELECT @@server_uuid";
 }
 
 std::uint32_t RandomServerId() {
@@ -31,12 +29,12 @@ std::uint32_t RandomServerId() {
 Result<Server> Server::Open(const ConnectOptions& options, const std::stop_token& stop) {
   Connection opened = LEVADA_TRY(Connection::Open(options, stop));
   Server server(options, std::move(opened));
-  Connection& connection = server.connection_;
-  server.identity_ = LEVADA_TRY(ReadIdentity(connection));
-  for (const Connection::Row& row : LEVADA_TRY(connection.Query(kReadSettings)))
-    server.settings_[row.at(0)] = row.at(1);
+  const auto answers = LEVADA_TRY(server.connection_.QueryAll(
+      {{{IdentityQuery(server.version())}, {std::string(kReadSettings)}, {"SELECT CURRENT_USER()"}}}));
+  server.identity_ = answers[0].at(0).at(0);
+  for (const Connection::Row& row : answers[1]) server.settings_[row.at(0)] = row.at(1);
 
-  const std::string user = LEVADA_TRY(connection.QueryRow("SELECT CURRENT_USER()")).front();
+  const std::string& user = answers[2].at(0).at(0);
   const std::size_t at = user.rfind('@');
   server.account_ = QuoteName(user.substr(0, at)) + "@" + QuoteName(user.substr(at + 1));
   return server;
@@ -44,7 +42,7 @@ Result<Server> Server::Open(const ConnectOptions& options, const std::stop_token
 
 Result<Connection> Server::Connect(const std::stop_token& stop) const {
   Connection connection = LEVADA_TRY(Connection::Open(options_, stop));
-  if (LEVADA_TRY(ReadIdentity(connection)) != identity_) {
+  if (LEVADA_TRY(connection.QueryRow(IdentityQuery(connection.version()))).front() != identity_) {
     return Fail(ErrorKind::kTransient, "{} now leads to another server", address())
         .Hint("if it is a load balancer, give the address of one server");
   }

@@ -66,6 +66,36 @@ Result<ColumnDef> ColumnOf(const ResultField& field, ServerVersion version) {
   return column;
 }
 
+/// From a row of SHOW FULL COLUMNS.
+void NoteFacts(const TableDef& table, std::span<const std::string_view> row, std::span<sql::ColumnFacts> facts) {
+  enum Field : std::uint8_t { kName = 0, kCollation = 2, kDefault = 5, kExtra = 6 };
+  const std::optional<std::size_t> column = table.ColumnIndex(row[kName]);
+  if (!column) return;
+  facts[*column] = {.is_generated = row[kExtra].contains(" GENERATED"),
+                    .is_serial = row[kExtra].contains("auto_increment"),
+                    .has_default = row[kDefault].data() != nullptr,
+                    .collation = std::string(row[kCollation])};
+}
+
+/// From the rows of SHOW INDEX.
+std::vector<sql::Index> IndexesOf(const TableDef& table, std::span<const Connection::Row> parts) {
+  enum Field : std::uint8_t { kNonUnique = 1, kName = 2, kColumn = 4, kPrefix = 7, kType = 10 };
+  std::vector<sql::Index> indexes;
+  std::set<std::string> partial;
+  for (const Connection::Row& row : parts) {
+    if (indexes.empty() || indexes.back().name != row[kName])
+      indexes.push_back({.name = row[kName], .is_unique = row[kNonUnique] == "0"});
+    const std::optional<std::size_t> column = table.ColumnIndex(row[kColumn]);
+    if (column && row[kPrefix].empty() && row[kType] != "FULLTEXT" && row[kType] != "SPATIAL") {
+      indexes.back().columns.push_back(*column);
+    } else {
+      partial.insert(row[kName]);
+    }
+  }
+  std::erase_if(indexes, [&](const sql::Index& index) { return partial.contains(index.name); });
+  return indexes;
+}
+
 bool IsAboutTheTable(const Error& error) {
   return error.kind() != ErrorKind::kTransient && error.kind() != ErrorKind::kStopped;
 }
@@ -103,8 +133,15 @@ Result<sql::Relation> Describer::DescribeAfresh(const TableName& table) {
   sql::Relation relation{.from = QuoteName(table.database, table.table)};
   const TableDefPtr loaded = LEVADA_TRY(LoadTable(*connection_, table)).table;
   TableDef definition = loaded ? *loaded : LEVADA_TRY(DefineResult(relation.from, table));
-  relation.facts = LEVADA_TRY(ReadFacts(definition));
-  relation.indexes = LEVADA_TRY(ReadIndexes(definition));
+  relation.facts.resize(definition.columns.size());
+  std::vector<Connection::Row> index_parts;
+  const std::string name = QuoteName(definition.name.database, definition.name.table);
+  const auto take = [&](std::size_t request, std::span<const std::string_view> row) {
+    if (request == 0) NoteFacts(definition, row, relation.facts);
+    if (request == 1) index_parts.emplace_back(row.begin(), row.end());
+  };
+  LEVADA_TRY(connection_->ForEachRow({{{"SHOW FULL COLUMNS FROM " + name}, {"SHOW INDEX FROM " + name}}}, take));
+  relation.indexes = IndexesOf(definition, index_parts);
   relation.schema = MakeSchema(definition);
   if (!loaded) {
     const std::vector<Column>& columns = relation.schema->columns;
@@ -122,42 +159,6 @@ Result<TableDef> Describer::DefineResult(const std::string& from, const TableNam
   for (const ResultField& field : fields)
     table.columns.push_back(LEVADA_TRY(ColumnOf(field, connection_->version())));
   return table;
-}
-
-Result<std::vector<sql::ColumnFacts>> Describer::ReadFacts(const TableDef& table) {
-  enum Field : std::uint8_t { kName = 0, kCollation = 2, kDefault = 5, kExtra = 6 };
-  std::vector<sql::ColumnFacts> facts(table.columns.size());
-  LEVADA_TRY(
-      connection_->ForEachRow("SHOW FULL COLUMNS FROM " + QuoteName(table.name.database, table.name.table),
-                              [&](std::span<const std::string_view> row) {
-                                const std::optional<std::size_t> column = table.ColumnIndex(row[kName]);
-                                if (!column) return;
-                                const std::string_view extra = row[kExtra];
-                                facts[*column] = {.is_generated = extra.contains(" GENERATED"),
-                                                  .is_serial = extra.contains("auto_increment"),
-                                                  .has_default = row[kDefault].data() != nullptr,
-                                                  .collation = std::string(row[kCollation])};
-                              }));
-  return facts;
-}
-
-Result<std::vector<sql::Index>> Describer::ReadIndexes(const TableDef& table) {
-  enum Field : std::uint8_t { kNonUnique = 1, kName = 2, kColumn = 4, kPrefix = 7, kType = 10 };
-  std::vector<sql::Index> indexes;
-  std::set<std::string> partial;
-  for (const Connection::Row& row : LEVADA_TRY(
-           connection_->Query("SHOW INDEX FROM " + QuoteName(table.name.database, table.name.table)))) {
-    if (indexes.empty() || indexes.back().name != row[kName])
-      indexes.push_back({.name = row[kName], .is_unique = row[kNonUnique] == "0"});
-    const std::optional<std::size_t> column = table.ColumnIndex(row[kColumn]);
-    if (column && row[kPrefix].empty() && row[kType] != "FULLTEXT" && row[kType] != "SPATIAL") {
-      indexes.back().columns.push_back(*column);
-    } else {
-      partial.insert(row[kName]);
-    }
-  }
-  std::erase_if(indexes, [&](const sql::Index& index) { return partial.contains(index.name); });
-  return indexes;
 }
 
 }  // namespace levada::mysql

@@ -35,8 +35,6 @@ class Describer {
 
   Result<sql::Relation> DescribeAfresh(const TableName& table);
   Result<TableDef> DefineResult(const std::string& from, const TableName& as);
-  Result<std::vector<sql::ColumnFacts>> ReadFacts(const TableDef& table);
-  Result<std::vector<sql::Index>> ReadIndexes(const TableDef& table);
 
   Connection* connection_;
   std::map<TableName, Known> known_;

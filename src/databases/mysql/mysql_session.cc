@@ -43,13 +43,18 @@ class MySqlSession final : public sql::Session {
 
   Result<std::vector<sql::TextRow>> Query(std::string_view sql) override {
     std::vector<sql::TextRow> rows;
-    LEVADA_TRY(Judged(connection_.ForEachRow(sql, [&](std::span<const std::string_view> values) {
-      sql::TextRow& row = rows.emplace_back(values.size());
-      for (std::size_t i = 0; i < values.size(); ++i) {
-        if (values[i].data() != nullptr) row[i] = InUtf8(values[i], connection_.fields()[i]);
-      }
-    })));
+    LEVADA_TRY(Judged(connection_.ForEachRow(
+        sql, [&](std::span<const std::string_view> values) { rows.push_back(TextRowOf(values)); })));
     return rows;
+  }
+
+  Result<sql::Answers> QueryAll(std::span<const sql::Request> requests) override {
+    sql::Answers answers(requests.size());
+    const auto take = [&](std::size_t request, std::span<const std::string_view> values) {
+      answers[request].push_back(TextRowOf(values));
+    };
+    LEVADA_TRY(Judged(connection_.ForEachRow(requests, take)));
+    return answers;
   }
 
   Result<std::vector<TableName>> ListTables() override {
@@ -128,6 +133,14 @@ class MySqlSession final : public sql::Session {
                                                                    : charset->ToUtf8(value);
   }
 
+  [[nodiscard]] sql::TextRow TextRowOf(std::span<const std::string_view> values) const {
+    sql::TextRow row(values.size());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (values[i].data() != nullptr) row[i] = InUtf8(values[i], connection_.fields()[i]);
+    }
+    return row;
+  }
+
   Connection connection_;
   Describer describer_{connection_};
 };
@@ -137,18 +150,15 @@ class MySqlSession final : public sql::Session {
 Result<std::unique_ptr<sql::Session>> OpenSession(const ConnectOptions& options, const std::string& home,
                                                   sql::Role role, const std::stop_token& stop) {
   Connection connection = LEVADA_TRY(Connection::Open(options, stop));
-  if (role == sql::Role::kSink) LEVADA_TRY(connection.Execute(kStrictMode));
-  // A slow sink may hold a scan back for as long as it needs to.
-  LEVADA_TRY(connection.Execute(connection.version().mariadb ? "SET max_statement_time = 0"
-                                                             : "/*!50708 SET max_execution_time = 0 */"));
+  std::vector<sql::Request> setup;
+  if (role == sql::Role::kSink) setup.emplace_back(std::string(kStrictMode));
   // From this version on, a row whose JSON does not fit the buffer cannot be sorted. It grows only as needed.
   if (connection.version().IsMySqlAtLeast(80020))
-    LEVADA_TRY(connection.Execute("SET sort_buffer_size = GREATEST(@@sort_buffer_size, 256 << 20)"));
-  if (!home.empty()) {
-    // A sink may be about to create it.
-    Result<void> used = connection.Execute("USE " + QuoteName(home));
-    if (!used && connection.error_code() != kNoSuchDatabase) return std::move(used).error();
-  }
+    setup.emplace_back("SET sort_buffer_size = GREATEST(@@sort_buffer_size, 256 << 20)");
+  // Last, since it may fail: a sink may be about to create it.
+  if (!home.empty()) setup.emplace_back("USE " + QuoteName(home));
+  if (auto done = connection.QueryAll(setup); !done && connection.error_code() != kNoSuchDatabase)
+    return std::move(done).error();
   return std::make_unique<MySqlSession>(std::move(connection));
 }
 

@@ -21,13 +21,13 @@ namespace levada::postgres {
 namespace {
 
 /// Text then means the same on every server, and a slow sink may hold a scan back for as long as it needs to.
+/// To compile a query of the catalog takes far longer than to run it.
 constexpr std::string_view kSessionSettings =
-    "SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET IntervalStyle = postgres; SET extra_float_digits "
-    "= 3;"
-    "SET bytea_output = hex; SET standard_conforming_strings = on; SET statement_timeout = 0;"
-    "SET array_nulls = on;"
-    "SET idle_in_transaction_session_timeout = 0; SET default_transaction_isolation = 'read committed';"
-    "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'transaction_timeout'";
+    "SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET IntervalStyle = postgres;"
+    "SET extra_float_digits = 3; SET bytea_output = hex; SET standard_conforming_strings = on;"
+    "SET statement_timeout = 0; SET array_nulls = on; SET idle_in_transaction_session_timeout = 0;"
+    "SET default_transaction_isolation = 'read committed';"
+    "SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN ('transaction_timeout', 'jit')";
 
 /// Gives a condition that picks this session from pg_stat_activity. Its pid alone may be another's later.
 constexpr std::string_view kIdentify =
@@ -70,6 +70,25 @@ std::vector<ResultField> FieldsOf(const PGresult* reply) {
 
 std::uint64_t RowsOf(const Reply& reply) {
   return ParseNumber<std::uint64_t>(PQcmdTuples(reply.get())).value_or(0);
+}
+
+std::vector<sql::TextRow> TextRowsOf(const Reply& reply) {
+  std::vector<sql::TextRow> rows;
+  for (int i = 0; i < PQntuples(reply.get()); ++i) {
+    sql::TextRow& row = rows.emplace_back();
+    for (int field = 0; field < PQnfields(reply.get()); ++field) {
+      row.emplace_back();
+      if (PQgetisnull(reply.get(), i, field) == 0) row.back() = PQgetvalue(reply.get(), i, field);
+    }
+  }
+  return rows;
+}
+
+/// The server answers so, and with no error, when asked to commit a transaction in which something failed.
+Result<void> CheckNotRolledBack(std::string_view sql, const Reply& reply) {
+  if (EqualsIgnoringCase(sql, "COMMIT") && std::string_view(PQcmdStatus(reply.get())) == "ROLLBACK")
+    return Fail(ErrorKind::kFailed, "the transaction had failed, and was rolled back");
+  return {};
 }
 
 /// libpq gives no code for a failure to connect. A server that answers, and is not full, refuses the login.
@@ -255,24 +274,25 @@ const std::string& Connection::error_code() const { return link_->error_code; }
 Result<std::uint64_t> Connection::Execute(std::string_view sql) {
   LEVADA_TRY(link_->Send(sql));
   const Reply reply = LEVADA_TRY(link_->Finish());
-  // The server answers so, and with no error, when asked to commit a transaction in which something failed.
-  if (EqualsIgnoringCase(sql, "COMMIT") && std::string_view(PQcmdStatus(reply.get())) == "ROLLBACK")
-    return Fail(ErrorKind::kFailed, "the transaction had failed, and was rolled back");
+  LEVADA_TRY(CheckNotRolledBack(sql, reply));
   return RowsOf(reply);
 }
 
 Result<std::vector<sql::TextRow>> Connection::Query(std::string_view sql) {
   LEVADA_TRY(link_->Send(sql));
-  const Reply reply = LEVADA_TRY(link_->Finish());
-  std::vector<sql::TextRow> rows;
-  for (int i = 0; i < PQntuples(reply.get()); ++i) {
-    sql::TextRow& row = rows.emplace_back();
-    for (int field = 0; field < PQnfields(reply.get()); ++field) {
-      row.emplace_back();
-      if (PQgetisnull(reply.get(), i, field) == 0) row.back() = PQgetvalue(reply.get(), i, field);
-    }
+  return TextRowsOf(LEVADA_TRY(link_->Finish()));
+}
+
+Result<sql::Answers> Connection::QueryAll(std::span<const sql::Request> requests) {
+  LEVADA_TRY(link_->Send(sql::Joined(requests)));
+  sql::Answers answers;
+  for (const sql::Request& request : requests) {
+    Result<Reply> reply = &request == &requests.back() ? link_->Finish() : link_->Receive();
+    if (!reply) return request.Blame(std::move(reply).error());
+    LEVADA_TRY(CheckNotRolledBack(request.sql, *reply));
+    answers.push_back(TextRowsOf(*reply));
   }
-  return rows;
+  return answers;
 }
 
 Result<std::vector<ResultField>> Connection::Describe(std::string_view select) {

@@ -39,6 +39,7 @@ class Connection {
 
   Result<std::uint64_t> Execute(std::string_view sql);
   Result<std::vector<sql::TextRow>> Query(std::string_view sql);
+  Result<sql::Answers> QueryAll(std::span<const sql::Request> requests);
 
   /// The columns of a SELECT, which is not run.
   Result<std::vector<ResultField>> Describe(std::string_view select);

@@ -26,10 +26,18 @@ class PostgresSession final : public sql::Session {
 
   Result<std::uint64_t> Execute(std::string_view sql) override { return connection_.Execute(sql); }
   Result<std::vector<sql::TextRow>> Query(std::string_view sql) override { return connection_.Query(sql); }
+  Result<sql::Answers> QueryAll(std::span<const sql::Request> requests) override {
+    return connection_.QueryAll(requests);
+  }
+
   Result<std::vector<TableName>> ListTables() override { return postgres::ListTables(connection_); }
 
   Result<std::optional<sql::Relation>> Describe(const TableName& table) override {
-    return postgres::Describe(connection_, table, as_text_).While("describing {}", table);
+    return std::move(LEVADA_TRY(DescribeAll({&table, 1})).front());
+  }
+
+  Result<std::vector<std::optional<sql::Relation>>> DescribeAll(std::span<const TableName> tables) override {
+    return postgres::Describe(connection_, tables, as_text_);
   }
 
   Result<sql::Relation> DescribeQuery(std::string_view query, const TableName& as) override {

@@ -43,6 +43,16 @@ class SqliteSession final : public sql::Session {
   Result<std::uint64_t> Execute(std::string_view sql) override { return connection_->Execute(sql); }
   Result<std::vector<sql::TextRow>> Query(std::string_view sql) override { return connection_->Query(sql); }
 
+  Result<sql::Answers> QueryAll(std::span<const sql::Request> requests) override {
+    sql::Answers answers;
+    for (const sql::Request& request : requests) {
+      Result<std::vector<sql::TextRow>> rows = Query(request.sql);
+      if (!rows) return request.Blame(std::move(rows).error());
+      answers.push_back(*std::move(rows));
+    }
+    return answers;
+  }
+
   Result<std::vector<TableName>> ListTables() override {
     std::vector<TableName> tables;
     LEVADA_TRY(NoticeChanges());

@@ -19,6 +19,7 @@ const KeyCodec& KeyOf(const ScanPlan& plan) {
 }
 
 std::string SqlExtent(const Chunk& chunk) {
+  if (chunk.expects_end) return fmt::format("{} LIMIT {}", SqlRange(*chunk.plan, chunk.after, {}), chunk.rows);
   if (chunk.extent == Chunk::Extent::kRange) return SqlRange(*chunk.plan, chunk.after, chunk.last);
   return chunk.last ? "WHERE " + KeyOf(*chunk.plan).SqlEquals(*chunk.last) : "";
 }
@@ -141,7 +142,7 @@ void ChunkReader::Answer(Chunk& chunk) {
 
 Result<void> ChunkReader::Read(Chunk& chunk, std::optional<Connection>& lock) {
   Connection& connection = *LEVADA_TRY(Connected());
-  if (chunk.extent == Chunk::Extent::kRange)
+  if (chunk.extent == Chunk::Extent::kRange && !chunk.expects_end)
     chunk.last = LEVADA_TRY(FindEndOfRange(*chunk.plan, connection, chunk.after, chunk.rows));
   Publish(chunk, Chunk::Stage::kBounded);
   if (chunk.wants_collations) chunk.collations = LEVADA_TRY(KeyOf(*chunk.plan).ReadCollations(connection));
@@ -160,6 +161,7 @@ Result<void> ChunkReader::Read(Chunk& chunk, std::optional<Connection>& lock) {
   if (lock) LEVADA_TRY(connection.Execute("SET lock_wait_timeout = 1"));
   Scan scan = LEVADA_TRY(Scan::Begin(chunk.plan, connection, SqlExtent(chunk)));
   chunk.piece = LEVADA_TRY(scan.Read(connection, chunk.most_bytes));
+  chunk.cut_short = chunk.expects_end && chunk.piece->rows.rows.size() == chunk.rows;
   if (scan.finished() && !lock) return {};
   chunk.cut_short = chunk.extent == Chunk::Extent::kRange;
   if (!scan.finished() && !chunk.last && !chunk.cut_short) {

@@ -97,6 +97,7 @@ struct Chunk {
   std::optional<RowKey> after;
   std::size_t rows = 0;
   std::size_t most_bytes = 0;
+  bool expects_end = false;  ///< Of a range: take it to be open without asking, and stop after `rows`.
   bool wants_collations = false;
   LogPoint known_floor;
   LogPoint needed_floor;  ///< The rows are of no use, and are not read, unless the floor reaches this.
@@ -115,7 +116,7 @@ struct Chunk {
   std::chrono::steady_clock::duration round_trip{};  ///< Of the question that gave the ceiling.
   std::optional<Error> error;
   std::optional<Scan::Piece> piece;  ///< Nothing if the floor was too low.
-  bool cut_short = false;            ///< A range stopped at `most_bytes`, before `last`.
+  bool cut_short = false;            ///< A range stopped at `most_bytes` or `rows`, before `last`.
   std::vector<std::string> collations;
   std::optional<Scan> scan;  ///< With its connection, the rest of a whole table.
   std::optional<Connection> connection;

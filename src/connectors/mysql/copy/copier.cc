@@ -11,6 +11,7 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t kFirstChunkRows = 512;
 constexpr std::size_t kFewestChunkRows = 16;
+constexpr std::size_t kMostGrowth = 8;
 constexpr std::size_t kLargestChunkBytes = 1 << 20;
 constexpr std::size_t kSmallestChunkBytes = 128 << 10;
 
@@ -110,10 +111,11 @@ Result<void> Copier::Merge(Chunk& chunk) {
 
   const std::size_t row_bytes =
       1 + (chunk.piece->bytes / std::max<std::size_t>(chunk.piece->rows.rows.size(), 1));
-  table.chunk_rows = std::clamp<std::size_t>(ChunkBytes() / row_bytes, 1, 8 * table.chunk_rows);
+  table.chunk_rows = std::clamp<std::size_t>(ChunkBytes() / row_bytes, 1, kMostGrowth * table.chunk_rows);
   table.failures = 0;
   table.doubted = false;
   if (chunk.cut_short) AbandonChunks();
+  last_table_was_small_ = !chunk.after && !chunk.last && !chunk.cut_short;
 
   TableCopy copy(*chunk.plan, progress, overlay_, table.id, *connection_);
   return copy.Merge(chunk, [&](ChangeBatch rows, std::size_t bytes) {
@@ -222,6 +224,8 @@ Result<std::shared_ptr<Chunk>> Copier::PlanChunk() {
       chunk->after = state_.progress.frontier;
     }
     chunk->wants_collations = !continues;
+    chunk->expects_end = last_table_was_small_ && !chunk->after;
+    if (chunk->expects_end) chunk->rows *= kMostGrowth;
   } else {
     const bool lock = index == 0 && !table.plan->key && table.failures >= kPatience;
     chunk->extent = lock ? Chunk::Extent::kWholeLocked : Chunk::Extent::kWhole;

@@ -141,6 +141,8 @@ class Copier {
 
   std::deque<std::shared_ptr<Chunk>> chunks_;  ///< In the order of `state_`, then of their keys.
   std::optional<Clock::duration> round_trip_;  ///< The quickest so far.
+  /// One chunk held it all. The next is then taken to be as small, which spares it two round trips of five.
+  bool last_table_was_small_ = false;
   Clock::time_point paused_until_;
   Clock::time_point next_warning_;
   std::optional<ChunkWorkers> workers_;

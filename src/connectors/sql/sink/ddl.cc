@@ -237,7 +237,6 @@ Result<void> CheckName(const Server& server, const TableName& name) {
 Result<void> CreateTable(Session& session, const Server& server, const TableName& name,
                          const Design& design) {
   LEVADA_TRY(CheckName(server, name));
-  LEVADA_TRY(MakeDatabase(session, name.database));
   Names clauses;
   for (const DesignedColumn& column : design.columns) {
     if (!column.is_untyped) clauses.push_back(Definition(server, column));

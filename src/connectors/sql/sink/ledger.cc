@@ -66,26 +66,24 @@ Result<std::vector<Holding>> ReadHoldings(Session& session, const SinkSettings& 
 
 Result<void> Ledger::SaveField(std::string_view field, const std::optional<std::string>& text) {
   const std::string value = text ? LEVADA_TRY(QuoteText(settings_.engine, *text)) : "NULL";
-  LEVADA_TRY(tenure_.Execute(fmt::format("UPDATE {} SET {} = {} WHERE {}", tenure_.Own("levada_checkpoints"),
-                                         field, value, tenure_.IsPipeline())));
-  return {};
+  return tenure_.Defer({fmt::format("UPDATE {} SET {} = {} WHERE {}", tenure_.Own("levada_checkpoints"),
+                                         field, value, tenure_.IsPipeline())});
 }
 
 /// The last part is never full.
 Result<void> Ledger::SaveBlob(const std::string& name, std::string_view bytes) {
   for (std::size_t part = 0; part * kPartBytes <= bytes.size(); ++part) {
-    LEVADA_TRY(tenure_.Execute(fmt::format("INSERT INTO {} VALUES ({}, '{}', {}, {}{}')",
+    LEVADA_TRY(tenure_.Defer({fmt::format("INSERT INTO {} VALUES ({}, '{}', {}, {}{}')",
                                            tenure_.Own("levada_blobs"), tenure_.pipeline_hash(), name, part,
                                            tenure_.server().is_postgres() ? "E'\\\\x" : "x'",
-                                           ToHex(bytes.substr(part * kPartBytes, kPartBytes)))));
+                                           ToHex(bytes.substr(part * kPartBytes, kPartBytes)))}));
   }
   return {};
 }
 
 Result<void> Ledger::RemoveBlob(const std::string& name) {
-  LEVADA_TRY(tenure_.Execute(fmt::format("DELETE FROM {} WHERE {} AND name = '{}'",
-                                         tenure_.Own("levada_blobs"), tenure_.IsPipeline(), name)));
-  return {};
+  return tenure_.Defer({fmt::format("DELETE FROM {} WHERE {} AND name = '{}'",
+                                         tenure_.Own("levada_blobs"), tenure_.IsPipeline(), name)});
 }
 
 Result<std::optional<Checkpoint>> Ledger::LoadCheckpoint() {
@@ -123,14 +121,15 @@ std::string Ledger::ShardHash() const {
   return HashLiteral(settings_.shard ? "=" + settings_.shard->value : "");
 }
 
-Result<void> Ledger::Save(const Holding& holding) {
+Result<void> Ledger::Save(const Holding& holding, bool is_new) {
   const auto quoted = [this](std::string_view text) { return QuoteText(settings_.engine, text); };
   const std::string table = tenure_.Own("levada_tables");
   const std::string text = LEVADA_TRY(quoted(EncodeHolding(holding)));
-  if (LEVADA_TRY(tenure_.Execute(fmt::format("UPDATE {} SET holding = {} WHERE target_hash = {} AND {}",
-                                             table, text, TargetHash(holding.target), IsOwner(settings_)))) >
-      0) {
-    return {};
+  // Another seat may have saved one.
+  if (!is_new || settings_.shared) {
+    const std::string update = fmt::format("UPDATE {} SET holding = {} WHERE target_hash = {} AND {}", table,
+                                           text, TargetHash(holding.target), IsOwner(settings_));
+    if (LEVADA_TRY(tenure_.Execute(update)) > 0) return {};
   }
   const std::string shard = settings_.shard ? LEVADA_TRY(quoted(settings_.shard->value)) : "NULL";
   const std::string target = LEVADA_TRY(quoted(format_as(holding.target)));

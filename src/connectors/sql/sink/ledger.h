@@ -28,7 +28,8 @@ class Ledger {
   Result<void> EraseCheckpoint();
 
   Result<std::vector<Holding>> LoadHoldings() { return ReadHoldings(tenure_.reader(), settings_); }
-  Result<void> Save(const Holding& holding);
+  /// It `is_new` if no other was loaded or saved for its table.
+  Result<void> Save(const Holding& holding, bool is_new);
 
   /// Fails if another pipeline owns the table, or this one's shard of it.
   Result<void> CheckUnowned(const TableName& target);

@@ -14,6 +14,9 @@ namespace {
 /// Fewer rows are not worth a way that may have to be followed by another.
 constexpr std::size_t kFewestTried = 32;
 
+/// Likewise, where trying takes round trips to a far server.
+constexpr std::size_t kFewestTriedIfFar = 20'000;
+
 /// Rows by the columns that they lack.
 using Groups = std::map<std::vector<bool>, std::vector<Row>>;
 
@@ -104,10 +107,12 @@ Result<void> RowStore::Write(std::span<const Change> changes) {
   for (const std::vector<Row>& rows : updated | std::views::values) {
     if (LEVADA_TRY(statements_.Update(rows)) < rows.size() && inserts) return LacksColumns();
   }
-  if (known.size() >= kFewestTried && ComparesFirst()) known = LEVADA_TRY(WriteDifferences(known));
+  if (known.size() >= FewestTried() && ComparesFirst()) known = LEVADA_TRY(WriteDifferences(known));
   LEVADA_TRY(WriteWhole(known, /*are_new=*/false));
   return WriteWhole(fresh, /*are_new=*/true);
 }
+
+std::size_t RowStore::FewestTried() const { return tenure_.server().is_far ? kFewestTriedIfFar : kFewestTried; }
 
 /// MySQL reads a row and updates a few of its columns in less time than it takes to upsert it. But by any key
 /// other than an integer, a statement updates so few rows that this pays only for wide ones.
@@ -158,7 +163,7 @@ Result<void> RowStore::WriteWhole(Rows rows, bool are_new) {
   if (rows.empty()) return {};
   if (!binding_.conflict_columns.empty()) {
     // MySQL upserts a new row as quickly as it inserts it.
-    if (are_new && !tenure_.server().is_mysql() && !has_met_repeats_ && rows.size() >= kFewestTried) {
+    if (are_new && !tenure_.server().is_mysql() && !has_met_repeats_ && rows.size() >= FewestTried()) {
       if (LEVADA_TRY(TryWithoutDuplicates(tenure_, [&] { return statements_.Insert(rows); }))) return {};
       has_met_repeats_ = true;
     }

@@ -29,6 +29,7 @@ class RowStore {
  private:
   Result<void> Write(std::span<const Change> changes);
   Result<void> WriteOrRefuse(std::span<const Change> changes, std::vector<Change>& refused);
+  [[nodiscard]] std::size_t FewestTried() const;
   [[nodiscard]] bool ComparesFirst() const;
   Result<std::vector<Row>> WriteDifferences(Rows rows);
   Result<void> WriteWhole(Rows rows, bool are_new);

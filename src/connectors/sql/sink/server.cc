@@ -1,19 +1,36 @@
 #include "connectors/sql/sink/server.h"
 
+#include <chrono>
+
 #include "base/strings.h"
 
 namespace levada::sql {
+namespace {
+
+/// Asks twice, since one answer may be slow by chance.
+Result<bool> IsFar(Session& session) {
+  constexpr std::chrono::milliseconds kLongRoundTrip{2};
+  for (int trial = 0; trial < 2; ++trial) {
+    const auto asked = std::chrono::steady_clock::now();
+    LEVADA_TRY(session.Execute("SELECT 1"));
+    if (std::chrono::steady_clock::now() - asked < kLongRoundTrip) return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 Result<Server> Server::Of(Session& session) {
   Server server{.engine = session.engine(), .is_mariadb = session.is_mariadb()};
   server.folds_table_names = server.is_sqlite();
+  server.is_far = !server.is_sqlite() && LEVADA_TRY(IsFar(session));
   if (!server.is_mysql()) return server;
-  server.folds_table_names = LEVADA_TRY(QueryValue(session, "SELECT @@lower_case_table_names")) != "0";
-  const std::optional<std::string> exact =
-      LEVADA_TRY(QueryValue(session,
-                            "SELECT COLLATION_NAME FROM information_schema.COLLATIONS WHERE COLLATION_NAME "
-                            "IN ('utf8mb4_0900_bin', 'utf8mb4_nopad_bin') ORDER BY 1 DESC"));
-  server.exact_collation = exact.value_or("");
+  const Answers answers = LEVADA_TRY(
+      session.QueryAll({{{"SELECT @@lower_case_table_names"},
+                         {"SELECT MAX(COLLATION_NAME) FROM information_schema.COLLATIONS"
+                          " WHERE COLLATION_NAME IN ('utf8mb4_0900_bin', 'utf8mb4_nopad_bin')"}}}));
+  server.folds_table_names = answers[0].at(0).at(0) != "0";
+  server.exact_collation = answers[1].at(0).at(0).value_or("");
   return server;
 }
 

@@ -24,6 +24,7 @@ struct Server {
   Engine engine = Engine::kMySql;
   bool is_mariadb = false;
   bool folds_table_names = false;
+  bool is_far = false;  ///< A round trip costs more than the quickest kinds of statement save.
   /// MySQL's collation that tells all texts apart, even by trailing blanks. Empty if it has none.
   std::string exact_collation;
 };

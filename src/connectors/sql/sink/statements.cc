@@ -74,31 +74,30 @@ std::string Statements::InsertInto() const {
 
 /// A duplicate is undone and got round, and a broken reference explained, so a statement that may meet one is
 /// waited for.
-Result<void> Statements::Send(std::size_t bytes,
-                              std::move_only_function<Result<std::uint64_t>(Session&)> statement) {
-  auto run = [&tenure = tenure_, statement = std::move(statement)]() mutable -> Result<void> {
-    LEVADA_TRY(statement(*LEVADA_TRY(tenure.Writer())));
-    return {};
-  };
-  if (server_.is_sqlite() || binding_.may_meet_duplicates || binding_.target.has_foreign_keys) return run();
-  return tenure_.courier().Post(
-      bytes, [run = std::move(run), schema = binding_.target.relation.schema]() mutable -> Result<void> {
-        return run().While("writing {}", schema->name);
-      });
+bool Statements::IsAwaited() const {
+  return server_.is_sqlite() || binding_.may_meet_duplicates || binding_.target.has_foreign_keys;
 }
 
+std::string Statements::Doing() const { return fmt::format("writing {}", binding_.target.relation.schema->name); }
+
 Result<void> Statements::Send(std::string sql) {
+  if (IsAwaited()) return tenure_.Execute(sql).transform([](std::uint64_t /*matched*/) {});
   const std::size_t bytes = sql.size();
-  return Send(bytes, [sql = std::move(sql)](Session& session) { return session.Execute(sql); });
+  return tenure_.courier().Post(bytes, [&tenure = tenure_, request = Request{std::move(sql), Doing()}]() mutable {
+    return tenure.Defer(std::move(request));
+  });
 }
 
 Result<void> Statements::SendBound(const std::string& sql, Rows rows) {
   if (server_.is_mysql()) {
     mysql::BoundValues values = Bind(binding_, rows);
     const std::size_t bytes = sql.size() + values.encoded().size();
-    return Send(bytes, [sql, values = std::move(values)](Session& session) {
-      return session.Load(sql, std::array{values.encoded()});
-    });
+    auto load = [&tenure = tenure_, sql, values = std::move(values),
+                 doing = IsAwaited() ? "" : Doing()]() -> Result<void> {
+      Result<std::uint64_t> loaded = LEVADA_TRY(tenure.Writer())->Load(sql, std::array{values.encoded()});
+      return loaded ? Result<void>() : Request{.doing = doing}.Blame(std::move(loaded).error());
+    };
+    return IsAwaited() ? load() : tenure_.courier().Post(bytes, std::move(load));
   }
   std::vector<Parameter> parameters;
   parameters.reserve(rows.size() * binding_.all.size());
@@ -149,7 +148,8 @@ Result<void> Statements::InsertBound(Rows rows, std::string_view tail) {
   std::size_t rows_in_sql = 0;
   while (!rows.empty()) {
     // One round trip, where powers of two would take several, and as many again to prepare.
-    if (server_.is_mysql() && rows.size() < std::min(most, kFewestBound)) return InsertSpelled(rows, tail);
+    if (server_.is_mysql() && (server_.is_far || rows.size() < std::min(most, kFewestBound)))
+      return InsertSpelled(rows, tail);
     const Rows some = Take(rows, std::bit_floor(Portion(rows, most, fields)));
     if (HasHugeInteger(some, fields)) {
       LEVADA_TRY(InsertSpelled(some, tail));

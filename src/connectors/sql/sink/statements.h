@@ -74,7 +74,8 @@ class Statements {
   [[nodiscard]] std::string Setting(std::string assignments, const Fields& assigned,
                                     std::string_view condition) const;
   [[nodiscard]] std::string NextUpdate(Rows& rows, const Fields& fields, bool picks) const;
-  Result<void> Send(std::size_t bytes, std::move_only_function<Result<std::uint64_t>(Session&)> statement);
+  [[nodiscard]] bool IsAwaited() const;
+  [[nodiscard]] std::string Doing() const;
   Result<void> Send(std::string sql);
   Result<void> SendBound(const std::string& sql, Rows rows);
   Result<void> InsertBound(Rows rows, std::string_view tail);

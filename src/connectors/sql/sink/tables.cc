@@ -99,7 +99,7 @@ Result<void> Tables::Unbind(Table& table) {
 
 Result<void> Tables::Remember(Table& table, Holding holding) {
   if (!table.holding || EncodeHolding(*table.holding) != EncodeHolding(holding))
-    LEVADA_TRY(ledger_.Save(holding));
+    LEVADA_TRY(ledger_.Save(holding, /*is_new=*/!table.holding));
   table.holding = std::move(holding);
   return {};
 }
@@ -186,7 +186,9 @@ Result<void> Tables::Create(Table& table, const TableName& name, const Design& d
                             const SchemaPtr& source, bool are_records) {
   // An empty table does no harm if this transaction is undone, so MySQL makes it beside that.
   if (server_.is_mysql() && !beside_) beside_ = LEVADA_TRY(ConnectToWrite(database_));
-  LEVADA_TRY(CreateTable(beside_ ? *beside_ : tenure_.reader(), server_, name, design));
+  Session& session = beside_ ? *beside_ : tenure_.reader();
+  if (name.database != settings_.home) LEVADA_TRY(MakeDatabase(session, name.database));
+  LEVADA_TRY(CreateTable(session, server_, name, design));
   return Remember(
       table,
       {.target = name, .source = source, .of_records = are_records, .is_made = true, .key = design.key});

@@ -44,10 +44,10 @@ constexpr Catalog kSqlite{
     "FROM pragma_index_list({1}) l, pragma_index_info(l.name) i WHERE l.origin != 'pk' "
     "UNION ALL SELECT '', 1, 1, 1, name, pk FROM pragma_table_info({1}) WHERE pk > 0 ORDER BY 1, 6"};
 
-Result<std::vector<TextRow>> Ask(Session& session, fmt::string_view query, const TableName& name) {
+Result<Request> About(const Session& session, const TableName& name, fmt::string_view query) {
   const std::string database = LEVADA_TRY(QuoteText(session.engine(), name.database));
   const std::string table = LEVADA_TRY(QuoteText(session.engine(), name.table));
-  return session.Query(fmt::vformat(query, fmt::make_format_args(database, table)));
+  return Request{fmt::vformat(query, fmt::make_format_args(database, table))};
 }
 
 std::vector<TargetIndex> IndexesFrom(const std::vector<TextRow>& parts, const TableSchema& table) {
@@ -66,7 +66,13 @@ std::vector<TargetIndex> IndexesFrom(const std::vector<TextRow>& parts, const Ta
 
 Result<std::optional<Target>> Target::Inspect(Session& session, const Server& server, const TableName& name) {
   const Catalog& catalog = server.is_mysql() ? kMySql : (server.is_postgres() ? kPostgres : kSqlite);
-  const std::vector<TextRow> found = LEVADA_TRY(Ask(session, catalog.facts, name));
+  std::vector<Request> requests;
+  requests.push_back(LEVADA_TRY(About(session, name, catalog.facts)));
+  requests.push_back(LEVADA_TRY(About(session, name, catalog.indexes)));
+  if (server.is_sqlite())
+    requests.push_back(LEVADA_TRY(About(session, name, "SELECT name, type FROM pragma_table_info({1})")));
+  const Answers answers = LEVADA_TRY(session.QueryAll(requests));
+  const std::vector<TextRow>& found = answers[0];
   if (found.empty()) return std::nullopt;
   std::optional<Relation> relation = LEVADA_TRY(session.Describe(name));
   if (!relation) return std::nullopt;
@@ -79,7 +85,7 @@ Result<std::optional<Target>> Target::Inspect(Session& session, const Server& se
   Target target{.relation = *std::move(relation),
                 .has_foreign_keys = facts[1] == "1",
                 .is_marked = facts[3] == kMySqlMark};
-  target.indexes = IndexesFrom(LEVADA_TRY(Ask(session, catalog.indexes, name)), *target.relation.schema);
+  target.indexes = IndexesFrom(answers[1], *target.relation.schema);
   for (std::size_t i = 0; i < target.columns().size(); ++i) {
     const Column& column = target.columns()[i];
     target.types.push_back(Type::Parse(server, column.source_type, column.labels));
@@ -98,8 +104,7 @@ Result<std::optional<Target>> Target::Inspect(Session& session, const Server& se
     if (type.kind == Type::Kind::kEnum && may_be_lax) type.labels.emplace_back();
   }
   if (server.is_sqlite()) {
-    for (const TextRow& row :
-         LEVADA_TRY(Ask(session, "SELECT name, type FROM pragma_table_info({1})", name))) {
+    for (const TextRow& row : answers[2]) {
       if (const auto column = ColumnNamed(*target.relation.schema, *row[0]))
         target.types[*column] = Type::Parse(server, row[1].value_or(""));
     }

@@ -21,6 +21,10 @@ constexpr auto kLongestEviction = 10min;
 constexpr std::size_t kMemoryPerBytePosted = 64;
 constexpr std::size_t kMemoryPerByteCached = 8;
 
+/// How much SQL is deferred. A near server had better begin soon, while the next statements are made.
+constexpr std::size_t kDeferredBytesIfNear = 32 << 10;
+constexpr std::size_t kDeferredBytesIfFar = 1 << 20;
+
 struct OwnTable {
   std::string_view name;
   fmt::string_view columns;  ///< {0} is the type of long text, and {1} that of bytes.
@@ -82,13 +86,9 @@ Result<std::unique_ptr<Session>> ConnectToWrite(const Database& database) {
   std::unique_ptr<Session> session = LEVADA_TRY(database.Connect({}));
   if (database.engine() == Engine::kMySql) {
     // The source has checked its foreign keys, and the sink follows their cascades itself.
-    LEVADA_TRY(session->Execute(
-        "SET SESSION sql_mode = 'STRICT_ALL_TABLES,ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO,"
-        "NO_ENGINE_SUBSTITUTION', foreign_key_checks = 0, sql_safe_updates = 0, sql_quote_show_create = 1"));
-    LEVADA_TRY(session->Execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"));
-  } else if (database.engine() == Engine::kPostgres) {
-    LEVADA_TRY(session->Execute("SET default_transaction_isolation = 'read committed'"));
-  } else {
+    LEVADA_TRY(session->QueryAll({{{"SET foreign_key_checks = 0, sql_safe_updates = 0, sql_quote_show_create = 1"},
+                                   {"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"}}}));
+  } else if (database.engine() == Engine::kSqlite) {
     LEVADA_TRY(session->Execute("PRAGMA foreign_keys = OFF"));
   }
   return session;
@@ -127,7 +127,7 @@ Result<std::unique_ptr<Tenure>> Tenure::Take(const Database& database, const Sin
   std::unique_ptr<Tenure> tenure(new Tenure(std::move(session), std::move(server), settings));
   tenure->epoch_ = title.epoch;
   if (title.epoch) {
-    LEVADA_TRY(tenure->CheckEpoch(""));
+    LEVADA_TRY(tenure->CheckEpoch(LEVADA_TRY(tenure->session_->Query(tenure->EpochQuery()))));
   } else {
     LEVADA_TRY(tenure->MakeOwnTables().While("making levada's own tables"));
   }
@@ -200,35 +200,66 @@ Result<void> Tenure::Enrol() {
   }
   if (settings_.is_guest) return {};
   LEVADA_TRY(Execute(fmt::format("UPDATE {} SET epoch = epoch + 1 WHERE {}", table, IsPipeline())));
-  epoch_ =
-      LEVADA_TRY(QueryValue(*session_, fmt::format("SELECT epoch FROM {} WHERE {}", table, IsPipeline())));
+  epoch_ = LEVADA_TRY(QueryValue(*session_, EpochQuery()));
   return Commit();
 }
 
-Result<void> Tenure::CheckEpoch(std::string_view locking) {
-  const std::optional<std::string> epoch =
-      LEVADA_TRY(QueryValue(*session_, fmt::format("SELECT epoch FROM {} WHERE {}{}",
-                                                   Own("levada_checkpoints"), IsPipeline(), locking)));
-  if (!epoch) return Fail(ErrorKind::kFailed, "this pipeline's row has been removed from levada_checkpoints");
-  if (epoch_ && epoch != epoch_)
+std::string Tenure::EpochQuery() const {
+  return fmt::format("SELECT epoch FROM {} WHERE {}", Own("levada_checkpoints"), IsPipeline());
+}
+
+Result<void> Tenure::CheckEpoch(std::span<const TextRow> answer) const {
+  if (answer.empty())
+    return Fail(ErrorKind::kFailed, "this pipeline's row has been removed from levada_checkpoints");
+  if (epoch_ && answer[0].at(0) != epoch_)
     return Fail(settings_.rivalry(), "another process has taken over this {}",
                 settings_.shared ? "seat" : "pipeline");
   return {};
 }
 
+Result<void> Tenure::Settle() {
+  LEVADA_TRY(courier_.Settle());
+  return deferred_outcome_;
+}
+
 Session& Tenure::reader() {
-  std::ignore = courier_.Settle();
+  if (Settle()) std::ignore = SendDeferred();
   return *session_;
 }
 
-Result<Session*> Tenure::Writer() {
-  LEVADA_TRY(courier_.Settle());
-  if (is_open_) return session_.get();
-  LEVADA_TRY(session_->Execute(server_.is_sqlite() ? "BEGIN IMMEDIATE" : "BEGIN"));
-  LEVADA_TRY(CheckEpoch(server_.is_sqlite() ? "" : " FOR UPDATE"));
-  if (server_.is_postgres()) LEVADA_TRY(session_->Execute("SET CONSTRAINTS ALL DEFERRED"));
+Result<void> Tenure::Begin() {
+  LEVADA_TRY(Settle());
+  if (is_open_) return {};
+  std::vector<Request> requests{{server_.is_sqlite() ? "BEGIN IMMEDIATE" : "BEGIN"},
+                                {EpochQuery() + (server_.is_sqlite() ? "" : " FOR UPDATE")}};
+  if (server_.is_postgres()) requests.emplace_back("SET CONSTRAINTS ALL DEFERRED");
+  LEVADA_TRY(CheckEpoch(LEVADA_TRY(session_->QueryAll(requests))[1]));
   is_open_ = true;
+  return {};
+}
+
+Result<Session*> Tenure::Writer() {
+  LEVADA_TRY(Begin());
+  LEVADA_TRY(SendDeferred());
   return session_.get();
+}
+
+Result<void> Tenure::Defer(Request request) {
+  LEVADA_TRY(Begin());
+  const std::size_t most = server_.is_far ? kDeferredBytesIfFar : kDeferredBytesIfNear;
+  // A long statement goes alone, since it may be near the most that the server takes.
+  if (request.sql.size() >= most) LEVADA_TRY(SendDeferred());
+  deferred_bytes_ += request.sql.size();
+  deferred_.push_back(std::move(request));
+  return deferred_bytes_ >= most ? SendDeferred() : Result<void>();
+}
+
+Result<void> Tenure::SendDeferred() {
+  if (deferred_.empty()) return {};
+  deferred_bytes_ = 0;
+  if (Result<Answers> sent = session_->QueryAll(std::exchange(deferred_, {})); !sent)
+    deferred_outcome_ = std::move(sent).error();
+  return deferred_outcome_;
 }
 
 Result<void> Tenure::LockShapes() {
@@ -254,9 +285,9 @@ Result<void> Tenure::UnlockShapes() {
 }
 
 Result<void> Tenure::Commit() {
-  LEVADA_TRY(courier_.Settle());
-  if (std::exchange(is_open_, false)) LEVADA_TRY(session_->Execute("COMMIT"));
-  return {};
+  LEVADA_TRY(Settle());
+  if (std::exchange(is_open_, false)) deferred_.emplace_back("COMMIT");
+  return SendDeferred();
 }
 
 }  // namespace levada::sql

@@ -4,6 +4,8 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <span>
+#include <vector>
 
 #include "connectors/sql/sink/courier.h"
 #include "connectors/sql/sink/server.h"
@@ -37,7 +39,14 @@ class Tenure {
   Result<Session*> Writer();
   Result<std::uint64_t> Execute(std::string_view sql) { return LEVADA_TRY(Writer())->Execute(sql); }
 
+  /// Runs it in the transaction, perhaps only later and in one round trip with others. Any error is then that
+  /// of a later call, and nothing more is written or committed.
+  Result<void> Defer(Request request);
+
   Result<void> Commit();
+
+  /// Waits for the errands, and says whether one of them, or a deferred statement, has failed.
+  Result<void> Settle();
 
   /// Between these, no other seat of a group looks at a table in order to make or alter it. Where that is
   /// part of a transaction, the lock lasts until the commit.
@@ -60,7 +69,10 @@ class Tenure {
   Result<void> MakeOwnTables();
   Result<void> Enrol();
   Result<void> LockSession(Title& title);
-  Result<void> CheckEpoch(std::string_view locking);
+  [[nodiscard]] std::string EpochQuery() const;
+  [[nodiscard]] Result<void> CheckEpoch(std::span<const TextRow> answer) const;
+  Result<void> Begin();
+  Result<void> SendDeferred();
 
   std::unique_ptr<Session> session_;
   Server server_;
@@ -68,6 +80,9 @@ class Tenure {
   std::string pipeline_hash_;
   std::optional<std::string> epoch_;
   bool is_open_ = false;
+  std::vector<Request> deferred_;
+  std::size_t deferred_bytes_ = 0;
+  Result<void> deferred_outcome_;
   Courier courier_;
 };
 

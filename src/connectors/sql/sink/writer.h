@@ -30,7 +30,7 @@ class Writer {
   Result<std::future<Result<void>>> Commit(Checkpoint checkpoint);
 
   /// Waits for the statements that are on their way, and says whether one of them failed.
-  Result<void> Settle() { return tenure_->courier().Settle(); }
+  Result<void> Settle() { return tenure_->Settle(); }
 
   Result<Judge> JudgeOf(const Edits& edits) { return tables_.JudgeOf(edits); }
 

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <set>
 #include <utility>
+#include <ranges>
 
 #include "connectors/sql/source/method.h"
 #include "connectors/sql/source/server_zone.h"
@@ -71,11 +72,12 @@ class ChosenRelations final : public Selection {
       if (!name.table.starts_with(kOwnPrefix)) names.insert(name);
     }
 
+    std::vector<TableName> wanted(std::from_range, names);
+    std::erase_if(wanted, [this](const TableName& name) { return !filter_.Matches(name); });
+    std::vector<std::optional<Relation>> described = LEVADA_TRY(session.DescribeAll(wanted));
     std::vector<Relation> relations;
     std::set<TableName> found;
-    for (const TableName& name : names) {
-      if (!filter_.Matches(name)) continue;
-      std::optional<Relation> relation = LEVADA_TRY(session.Describe(name));
+    for (auto&& [name, relation] : std::views::zip(wanted, described)) {
       if (!relation) continue;
       // A server that ignores case may know it by another spelling too.
       if (found.insert(relation->schema->name).second) relations.push_back(*std::move(relation));

@@ -151,13 +151,28 @@ struct Connection::Session {
     return statement;
   }
 
+  /// Reads the result that the server has begun to give.
+  Result<void> ReadRows(const std::function<void(std::span<const std::string_view>)>& visit) {
+    if (const std::unique_ptr<MYSQL_RES, Freeing<mysql_free_result>> result{mysql_use_result(handle.get())}) {
+      fields = Described(mysql_fetch_fields(result.get()), mysql_num_fields(result.get()));
+      std::vector<std::string_view> values(fields.size());
+      while (MYSQL_ROW row = mysql_fetch_row(result.get())) {
+        const unsigned long* lengths = mysql_fetch_lengths(result.get());
+        for (std::size_t i = 0; i < values.size(); ++i) values[i] = {row[i], lengths[i]};
+        visit(values);
+      }
+    }
+    if (mysql_errno(handle.get()) != 0) return LastError();
+    return {};
+  }
+
   Result<void> Connect(const ConnectOptions& options, bool tls) {
     handle.reset(mysql_init(nullptr));
     Configure(handle.get(), options);
     ConfigureTls(handle.get(), options, tls);
     const char* host = options.socket.empty() ? options.host.c_str() : nullptr;
     if (mysql_real_connect(handle.get(), host, options.user.c_str(), options.password.c_str(), nullptr,
-                           options.port, OrNull(options.socket), CLIENT_FOUND_ROWS) == nullptr) {
+                           options.port, OrNull(options.socket), CLIENT_FOUND_ROWS | CLIENT_MULTI_STATEMENTS) == nullptr) {
       return LastError();
     }
     return {};
@@ -230,11 +245,10 @@ Result<Connection> Connection::OpenImpatient(const ConnectOptions& options, cons
   KeepAlive(socket, options.timeout);
 
   Connection connection(std::move(session));
-  LEVADA_TRY(connection.Execute(
-      fmt::format("{}, {} = 0", kSessionSettings,
-                  connection.version().mariadb ? "max_statement_time" : "max_execution_time")));
+  const std::string_view time_limit = connection.version().mariadb ? "max_statement_time" : "max_execution_time";
   // The server's default may be to read what is not committed.
-  LEVADA_TRY(connection.Execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"));
+  LEVADA_TRY(connection.QueryAll({{{fmt::format("{}, {} = 0", kSessionSettings, time_limit)},
+                                   {"SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"}}}));
   return connection;
 }
 
@@ -271,17 +285,28 @@ Result<void> Connection::ForEachRow(std::string_view sql,
                                     const std::function<void(std::span<const std::string_view>)>& visit) {
   MYSQL* handle = session_->handle.get();
   if (mysql_real_query(handle, sql.data(), sql.size()) != 0) return session_->LastError();
-  if (const std::unique_ptr<MYSQL_RES, Freeing<mysql_free_result>> result{mysql_use_result(handle)}) {
-    session_->fields = Described(mysql_fetch_fields(result.get()), mysql_num_fields(result.get()));
-    std::vector<std::string_view> fields(session_->fields.size());
-    while (MYSQL_ROW row = mysql_fetch_row(result.get())) {
-      const unsigned long* lengths = mysql_fetch_lengths(result.get());
-      for (std::size_t i = 0; i < fields.size(); ++i) fields[i] = {row[i], lengths[i]};
-      visit(fields);
-    }
+  return session_->ReadRows(visit);
+}
+
+Result<void> Connection::ForEachRow(
+    std::span<const sql::Request> requests,
+    const std::function<void(std::size_t, std::span<const std::string_view>)>& visit) {
+  MYSQL* handle = session_->handle.get();
+  const std::string script = sql::Joined(requests);
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    const int failure = i == 0 ? mysql_real_query(handle, script.data(), script.size()) : mysql_next_result(handle);
+    Result<void> read = failure != 0 ? session_->LastError() : session_->ReadRows(std::bind_front(visit, i));
+    if (!read) return requests[i].Blame(std::move(read).error());
   }
-  if (mysql_errno(handle) != 0) return session_->LastError();
   return {};
+}
+
+Result<std::vector<std::vector<Connection::Row>>> Connection::QueryAll(std::span<const sql::Request> requests) {
+  std::vector<std::vector<Row>> answers(requests.size());
+  LEVADA_TRY(ForEachRow(requests, [&](std::size_t request, std::span<const std::string_view> row) {
+    answers[request].emplace_back(row.begin(), row.end());
+  }));
+  return answers;
 }
 
 Result<std::uint64_t> Connection::ExecuteBound(std::string_view sql, std::string_view values) {

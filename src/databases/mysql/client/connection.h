@@ -12,6 +12,7 @@
 
 #include "base/result.h"
 #include "databases/mysql/client/server_version.h"
+#include "databases/request.h"
 
 namespace levada::mysql {
 
@@ -80,6 +81,14 @@ class Connection {
   /// for its fields().
   Result<void> ForEachRow(std::string_view sql,
                           const std::function<void(std::span<const std::string_view>)>& visit);
+
+  /// Likewise for several statements, up to the first that fails, in one round trip. `visit` is
+  /// also given the place of the row's statement among them.
+  Result<void> ForEachRow(std::span<const sql::Request> requests,
+                          const std::function<void(std::size_t, std::span<const std::string_view>)>& visit);
+
+  /// The rows of each.
+  Result<std::vector<std::vector<Row>>> QueryAll(std::span<const sql::Request> requests);
 
   /// Those of the last result that ForEachRow read.
   [[nodiscard]] std::span<const ResultField> fields() const;

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <utility>
+#include <array>
 
 #include "base/strings.h"
 #include "databases/mysql/client/sql_text.h"
@@ -103,61 +104,55 @@ class Survey {
         dialect_{.version = connection.version()} {}
 
   Result<void> Run() {
-    LEVADA_TRY(ReadTables());
-    if (drafts_.empty()) return {};
-    LEVADA_TRY(Read("columns", "table_schema",
-                    "ordinal_position, column_name, column_type, character_set_name, is_nullable, column_key",
-                    &Survey::TakeColumn));
-    LEVADA_TRY(Read("statistics", "table_schema",
-                    "index_name, non_unique, seq_in_index, column_name, sub_part, index_type",
-                    &Survey::TakeKeyPart));
-    LEVADA_TRY(
-        Read("key_column_usage", "table_schema",
-             "constraint_name, ordinal_position, column_name, referenced_table_schema, referenced_table_name,"
-             " referenced_column_name",
-             &Survey::TakeKeyUsage));
+    const std::array requests{
+        Select("tables", "table_schema", "table_type, table_collation, engine"),
+        Select("columns", "table_schema",
+               "ordinal_position, column_name, column_type, character_set_name, is_nullable, column_key"),
+        Select("statistics", "table_schema",
+               "index_name, non_unique, seq_in_index, column_name, sub_part, index_type"),
+        Select("key_column_usage", "table_schema",
+               "constraint_name, ordinal_position, column_name, referenced_table_schema, referenced_table_name,"
+               " referenced_column_name")};
+    static constexpr std::array kTakers{&Survey::TakeColumn, &Survey::TakeKeyPart, &Survey::TakeKeyUsage};
+    LEVADA_TRY(connection_.ForEachRow(requests, [this](std::size_t request, Row row) {
+      request == 0 ? TakeTable(row) : Pass(row, kTakers.at(request - 1));
+    }));
     if (has_foreign_keys_) {
-      LEVADA_TRY(Read("referential_constraints", "constraint_schema",
-                      "constraint_name, delete_rule, update_rule", &Survey::TakeRules));
+      LEVADA_TRY(connection_.ForEachRow(
+          Select("referential_constraints", "constraint_schema", "constraint_name, delete_rule, update_rule").sql,
+          [this](Row row) { Pass(row, &Survey::TakeRules); }));
     }
     while (!drafts_.empty()) LEVADA_TRY(Finish(std::move(drafts_.extract(drafts_.begin()).mapped())));
     return {};
   }
 
  private:
-  [[nodiscard]] std::string Select(std::string_view view, std::string_view database_column,
-                                   std::string_view columns) const {
-    return fmt::format("SELECT {}, table_name, {} FROM information_schema.{} WHERE {}", database_column,
-                       columns, view, scope_(database_column));
+  [[nodiscard]] sql::Request Select(std::string_view view, std::string_view database_column,
+                                    std::string_view columns) const {
+    return {fmt::format("SELECT {}, table_name, {} FROM information_schema.{} WHERE {}", database_column,
+                        columns, view, scope_(database_column))};
   }
 
-  /// Passes `take` the `columns` of each row of `view` that is about a table in the survey.
-  Result<void> Read(std::string_view view, std::string_view database_column, std::string_view columns,
-                    void (Survey::*take)(Draft&, Row)) {
-    Draft* draft = nullptr;
-    return connection_.ForEachRow(Select(view, database_column, columns), [&](Row row) {
-      if (draft == nullptr || draft->spelling.database != row[0] || draft->spelling.table != row[1]) {
-        const auto found = drafts_.find(catalog_.Fold({std::string(row[0]), std::string(row[1])}));
-        draft = found == drafts_.end() ? nullptr : &found->second;
-      }
-      if (draft != nullptr) (this->*take)(*draft, row.subspan(2));
-    });
+  /// Passes `take` the rest of a row that is about a table in the survey.
+  void Pass(Row row, void (Survey::*take)(Draft&, Row)) {
+    if (last_ == nullptr || last_->spelling.database != row[0] || last_->spelling.table != row[1]) {
+      const auto found = drafts_.find(catalog_.Fold({std::string(row[0]), std::string(row[1])}));
+      last_ = found == drafts_.end() ? nullptr : &found->second;
+    }
+    if (last_ != nullptr) (this->*take)(*last_, row.subspan(2));
   }
 
-  Result<void> ReadTables() {
-    return connection_.ForEachRow(
-        Select("tables", "table_schema", "table_type, table_collation, engine"), [&](Row row) {
-          const TableName spelling{std::string(row[0]), std::string(row[1])};
-          const TableName name = catalog_.Fold(spelling);
-          if (row[2] == "SEQUENCE") catalog_.Set(name, {.presence = Catalog::Presence::kSequence});
-          if (row[2] == "SYSTEM VERSIONED") Doubt(name, std::string(kSystemVersionedDoubt));
-          if (row[2] != "BASE TABLE") return;
-          const Charset* charset = Charset::OfCollation(row[3]);
-          drafts_[name] = {spelling,
-                           {.name = name,
-                            .charset = std::string(charset == nullptr ? "" : charset->name()),
-                            .engine = AsciiLower(row[4])}};
-        });
+  void TakeTable(Row row) {
+    const TableName spelling{std::string(row[0]), std::string(row[1])};
+    const TableName name = catalog_.Fold(spelling);
+    if (row[2] == "SEQUENCE") catalog_.Set(name, {.presence = Catalog::Presence::kSequence});
+    if (row[2] == "SYSTEM VERSIONED") Doubt(name, std::string(kSystemVersionedDoubt));
+    if (row[2] != "BASE TABLE") return;
+    const Charset* charset = Charset::OfCollation(row[3]);
+    drafts_[name] = {spelling,
+                     {.name = name,
+                      .charset = std::string(charset == nullptr ? "" : charset->name()),
+                      .engine = AsciiLower(row[4])}};
   }
 
   /// Most columns share their type with many others, so each is parsed once.
@@ -296,6 +291,7 @@ class Survey {
   Catalog& catalog_;
   Dialect dialect_;
   std::map<TableName, Draft> drafts_;
+  Draft* last_ = nullptr;  ///< That of the last row.
   std::map<std::string, ColumnDef> types_;
   bool has_foreign_keys_ = false;
 };
