@@ -145,11 +145,12 @@ def test_it_goes_on_from_a_begin_an_end_or_a_ddl_in_meta_dat(canal, conf, last, 
     live = canal.levada.start("canal", conf, ready=SERVING)
     got = canal.subscribe().read_through(3)
     assert (ids(got), "CREATE" in [entry.kind for entry in got]) == (left, last < 3)
-    live.terminate().check()
+    assert "from levada's own" not in live.terminate().check().stderr
 
-    canal.levada.start("canal", conf, ready=SERVING)
+    live = canal.levada.start("canal", conf, ready=SERVING)
     canal.insert(4)
     assert ids(canal.subscribe().read_through(4)) == [4]
+    assert live.terminate().check().stderr.count("from levada's own") == 1
     assert file.read_bytes() == before
 
 
@@ -201,8 +202,9 @@ def test_kafka_mode_goes_on_from_meta_dat(canal, conf, kafka):
         {"canal.mq.topic": topic, "canal.mq.partition": 1},
     )
     write_meta(conf, {1001: entries[3].cursor}, filters={1001: r".*\.t"})
-    for _ in range(2):
-        canal.levada.run("canal", conf, "--once", "--name", topic).check()
+    for has_own in (False, True):
+        said = canal.levada.run("canal", conf, "--once", "--name", topic).check().stderr
+        assert said.count("from levada's own") == has_own
     messages = kafka.messages(topic)
     assert [(each.partition, each.key, each.record["data"][0]["id"]) for each in messages] == [
         (1, None, "2"),

@@ -46,6 +46,10 @@ Result<void> Destination::Open() {
   store_ = LEVADA_TRY(StateStore::Open(settings_.state_directory));
   if (std::optional<Checkpoint> saved = LEVADA_TRY(store_->Load())) {
     start_ = Cursor::FromStored(*std::move(saved));
+    if (!settings_.former_clients.empty()) {
+      log::Info("{} goes on from levada's own cursors in {}, and not from those of the former server",
+                settings_.name, settings_.state_directory);
+    }
   } else {
     LEVADA_TRY(PinStart());
   }

@@ -1,5 +1,7 @@
 #include "connectors/mysql/server_source.h"
 
+#include <utility>
+
 #include "base/log.h"
 #include "connectors/mysql/binlog/server_log.h"
 #include "connectors/mysql/delivered.h"
@@ -10,6 +12,7 @@
 #include "databases/row_estimate.h"
 #include "engine/inspector.h"
 #include "engine/saved_position.h"
+#include "formats/canal/filter_hints.h"
 #include "model/resume_hints.h"
 
 namespace levada::mysql {
@@ -70,6 +73,11 @@ Result<void> ServerSource::Read(const SourceRun& run) {
   std::optional<Bookmark> bookmark;
   if (run.resume_from && HintOf(run, resume_hints::kStart) == nullptr)
     bookmark = LEVADA_TRY(BookmarkOf(*run.resume_from));
+  // A client of the Canal server has a position even on the first run, so that server says this itself.
+  const bool overrides_start = bookmark && !std::holds_alternative<NamedStart>(options_.start) &&
+                               HintOf(run, canal::kIncludeHint) == nullptr;
+  if (!std::exchange(has_read_, true) && overrides_start)
+    log::Info("going on from levada's own saved position, and not from the start that was given");
   Server server = LEVADA_TRY(ChooseServer(options_, bookmark, run.stop));
   Result<void> read = ReadServer(server, run, std::move(bookmark), HintOf(run, kTruncateSplit) != nullptr);
   if (read || read.error().kind() != ErrorKind::kPositionLost) return read;

@@ -41,6 +41,7 @@ class ServerSource final : public Source {
 
   /// The sink's hint outlasts the checkpoint that brought it, since a retry resumes from the source's own.
   std::string delivered_;
+  bool has_read_ = false;
 };
 
 /// The first host that is set up right and can carry on from `bookmark`.
