@@ -369,6 +369,13 @@ def test_what_cannot_be_honoured_is_refused_by_name(levada, conf, key, value):
     assert "sesame" not in outcome.stderr
 
 
+@pytest.mark.parametrize("wrong", ["absent", "canal.properties", "example"])
+def test_a_wrong_path_is_told_which_folder_to_name(levada, conf, wrong):
+    write(conf)
+    outcome = levada.run("canal", conf / wrong, "--print")
+    assert (outcome.status, "hint: name Canal's conf folder" in outcome.stderr) == (78, True)
+
+
 def test_every_interface_needs_a_password_or_the_option(levada, conf):
     write(conf, {"canal.ip": ""})
     outcome = levada.run("canal", conf, "--print")

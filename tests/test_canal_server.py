@@ -287,6 +287,7 @@ def test_destinations_share_a_port(canal, tmp_path):
 
     taken = canal.levada.run(*canal.command())
     assert (taken.status, "Address already in use" in taken.stderr) == (1, True)
+    assert "hint: stop what listens there" in taken.stderr
     live.terminate().check()
     file.write_text(file.read_text() + "?password=sesame")
     assert "with other settings" in canal.levada.run("run", file).stderr

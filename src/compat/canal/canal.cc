@@ -19,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kMostDestinations = 1024;
+constexpr const char* kServerFile = "canal.properties";
 constexpr const char* kInstanceFile = "instance.properties";
 
 /// Keys that tune or serve parts of Canal that levada does not have.
@@ -192,10 +193,17 @@ Setting TranslateDestination(const Server& server, const std::string& name, cons
   return pipeline;
 }
 
+Result<void> CheckFolder(const fs::path& folder) {
+  std::error_code unreadable;  // Reading the file reports that.
+  if (fs::exists(folder / kServerFile, unreadable) || unreadable) return {};
+  return Fail(ErrorKind::kConfig, "it is not a folder that holds {}", kServerFile)
+      .Hint("name Canal's conf folder, as in `levada canal /opt/canal/conf`");
+}
+
 Server ReadServer(const fs::path& folder, Findings& findings) {
-  Server server{folder, Layers(folder / "canal.properties", findings)};
+  Server server{folder, Layers(folder / kServerFile, findings)};
   const Setting map = server.layers.Resolve(IsOfServer);
-  Section keys(map, "canal.properties", findings);
+  Section keys(map, kServerFile, findings);
   keys.Refuse("canal.zkServers", "levada does not join a ZooKeeper cluster",
               "take it out, and give the clients this server's address");
   keys.Refuse("canal.admin.manager", "levada does not fetch its configuration from canal-admin");
@@ -213,6 +221,10 @@ Server ReadServer(const fs::path& folder, Findings& findings) {
 }  // namespace
 
 Translation Translate(const std::string& path, const Invocation& invocation, Problems& problems) {
+  if (const Result<void> found = CheckFolder(path); !found) {
+    problems.Add({path}, found.error());
+    return {};
+  }
   Findings findings{problems};
   const Server server = ReadServer(path, findings);
   Translation translation;

@@ -70,9 +70,10 @@ std::string Address::ToString() const {
 
 Result<File> Socket::Listen(const Address& address) {
   File socket = LEVADA_TRY(SocketFor(address));
-  if (!Bind(socket, address) || ::listen(socket.descriptor(), SOMAXCONN) != 0)
-    return FailWithErrno("listening on", socket.path());
-  return socket;
+  if (Bind(socket, address) && ::listen(socket.descriptor(), SOMAXCONN) == 0) return socket;
+  if (errno != EADDRINUSE) return FailWithErrno("listening on", socket.path());
+  return FailWithErrno("listening on", socket.path())
+      .Hint("stop what listens there, such as Canal itself, or choose another port (Canal's canal.port)");
 }
 
 Result<bool> Socket::IsFree(const Address& address) {
