@@ -105,6 +105,25 @@ def test_a_password_is_taken_as_written_and_never_shown(levada, mysql, database,
     assert again.check().lines == direct.lines
 
 
+def test_two_files_of_one_name_do_not_share_a_position_in_silence(levada, mysql, database, write, tmp_path):
+    mysql.execute("CREATE TABLE a (id INT PRIMARY KEY)", "CREATE TABLE b LIKE a", "INSERT INTO a VALUES (1)")
+
+    def run(file, table):
+        source = {"port": mysql.port, "username": "root", "tables": f"{database}.{table}"}
+        path = write(source, pipeline={"name": "copied"}).rename(tmp_path / file)
+        return levada.run("flink-cdc", path, "--once", "--state", tmp_path / "state")
+
+    assert rows_of(run("a.yaml", "a").check()) == [{"id": 1}]
+    mysql.execute("INSERT INTO a VALUES (2)")
+    other = run("b.yaml", "b")
+    assert (other.status, "another pipeline, that of a.yaml" in other.stderr) == (78, True)
+
+    renamed = run("c.yaml", "a").check()
+    assert (rows_of(renamed), "pipeline.name" in renamed.stderr) == ([{"id": 2}], False)
+    assert "a c.yaml that said something else" in run("c.yaml", "b").check().stderr
+    assert "pipeline.name" not in run("c.yaml", "b").check().stderr
+
+
 # Transforms and routes
 
 EXPRESSIONS = {

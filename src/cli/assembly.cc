@@ -9,13 +9,20 @@
 #include "cli/assembly/pipeline_job.h"
 #include "cli/assembly/service_job.h"
 #include "cli/own_tables.h"
+#include "compat/translation.h"
 #include "engine/identity.h"
 #include "engine/progress.h"
 
 namespace levada::cli {
 namespace {
 
-Blueprint Draw(const PipelineSpec& spec, const RunCommand& command, bool is_alone) {
+/// To Flink a name is only a label, so files that were copied from one another often have the same.
+std::shared_ptr<const Blob> SignatureIfNeeded(const Setting& document, const RunCommand& command) {
+  if (command.language != Language::kFlinkCdc) return nullptr;
+  return SignatureOf(command.file.value_or(""), compat::ToYaml({&document, 1}));
+}
+
+Blueprint Draw(const Setting& document, const PipelineSpec& spec, const RunCommand& command, bool is_alone) {
   const std::string id = PipelineId(spec.name, spec.source->url, spec.sink->url);
   const std::string label = spec.name.empty() ? EndpointId(spec.source->url) : spec.name;
   return {
@@ -29,7 +36,8 @@ Blueprint Draw(const PipelineSpec& spec, const RunCommand& command, bool is_alon
                   .commit_interval = spec.commit_interval},
       .label = is_alone ? "" : label,
       .once = command.once,
-      .progress = std::make_shared<Progress>()};
+      .progress = std::make_shared<Progress>(),
+      .signature = SignatureIfNeeded(document, command)};
 }
 
 /// Of a transform only its kind, since its options may be secret.
@@ -44,8 +52,9 @@ Watched WatchedOf(const Blueprint& blueprint) {
 }
 
 /// `ids` holds those of the pipelines before this one.
-std::optional<Job> MakeJob(PipelineSpec spec, const RunCommand& command, bool is_alone,
+std::optional<Job> MakeJob(const Setting& document, const RunCommand& command, bool is_alone,
                            std::set<std::string>& ids, Problems& problems) {
+  PipelineSpec spec = ReadPipelineSpec(document, problems);
   const bool serves =
       spec.sink && std::ranges::contains(Services(), spec.sink->url.scheme, &ConnectorEntry<Service>::scheme);
   Upstream upstream(spec, problems);
@@ -57,7 +66,7 @@ std::optional<Job> MakeJob(PipelineSpec spec, const RunCommand& command, bool is
     problems.Add(spec.sink->place, Fail(ErrorKind::kConfig, "the sink would write the source's own tables")
                                        .Hint("name another database, or other tables with sink.table"));
   }
-  const Blueprint blueprint = Draw(spec, command, is_alone);
+  const Blueprint blueprint = Draw(document, spec, command, is_alone);
   if (const std::string& id = blueprint.context.name; !ids.insert(id).second) {
     problems.Add(spec.place, Fail(ErrorKind::kConfig, "an earlier pipeline is also known as '{}'", id)
                                  .Hint("give each a name of its own"));
@@ -94,8 +103,7 @@ std::vector<Job> Assemble(std::span<const Setting> documents, const RunCommand& 
   std::vector<Job> jobs;
   std::set<std::string> ids;
   for (const Setting& document : documents) {
-    std::optional<Job> job =
-        MakeJob(ReadPipelineSpec(document, problems), command, documents.size() == 1, ids, problems);
+    std::optional<Job> job = MakeJob(document, command, documents.size() == 1, ids, problems);
     if (job) jobs.push_back(*std::move(job));
   }
   return jobs;

@@ -5,6 +5,7 @@
 
 #include "base/guarded.h"
 #include "base/log.h"
+#include "engine/identity.h"
 #include "engine/progress/run_progress.h"
 #include "engine/saved_position.h"
 
@@ -106,7 +107,10 @@ Result<void> Committer::CommitRest() {
 }
 
 const std::optional<Checkpoint>& Committer::Position() {
-  if (make_position_) position_ = std::exchange(make_position_, nullptr)();
+  if (make_position_) {
+    position_ = std::exchange(make_position_, nullptr)();
+    if (pipeline_.signature) position_->blobs[kSignatureBlob] = pipeline_.signature;
+  }
   return position_;
 }
 

@@ -7,8 +7,9 @@
 #include <climits>
 #include <cstdlib>
 #include <filesystem>
+#include <utility>
 
-#include "model/checkpoint.h"
+#include "base/log.h"
 
 namespace levada {
 namespace {
@@ -29,6 +30,12 @@ std::string Variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+/// The hash of the definition, and the name of the file.
+std::pair<std::string_view, std::string_view> PartsOfSignature(std::string_view signature) {
+  const std::size_t blank = signature.find(' ');
+  return {signature.substr(0, blank), signature.substr(blank + 1)};
+}
+
 }  // namespace
 
 std::string EndpointId(Url url) {
@@ -45,6 +52,29 @@ std::string EndpointId(Url url) {
 std::string PipelineId(std::string_view name, const Url& source, const Url& sink) {
   const std::string id = name.empty() ? EndpointId(source) + " to " + EndpointId(sink) : std::string(name);
   return IsLocalPath(source) ? id + " on " + HostName() : id;
+}
+
+std::shared_ptr<const Blob> SignatureOf(const std::string& path, std::string definition) {
+  return Blob::Make(Blob::Make(std::move(definition))->hash + " " +
+                    std::filesystem::path(path).filename().string());
+}
+
+Result<void> CheckSignature(const Blob& own, const Checkpoint& saved) {
+  const auto found = saved.blobs.find(kSignatureBlob);
+  if (found == saved.blobs.end()) return {};
+  const auto [own_hash, own_file] = PartsOfSignature(own.bytes);
+  const auto [hash, file] = PartsOfSignature(found->second->bytes);
+  if (hash == own_hash) return {};
+  if (file != own_file) {
+    return Fail(ErrorKind::kConfig, "{} would share its position with another pipeline, that of {}", own_file,
+                file)
+        .Hint("give each its own pipeline.name; or if they are one pipeline, run it once as {}", file);
+  }
+  log::Warn(
+      "going on from the position of a {} that said something else; if that is another pipeline, each will "
+      "miss changes until it has its own pipeline.name",
+      file);
+  return {};
 }
 
 std::string DirectoryNameFor(std::string_view id) {

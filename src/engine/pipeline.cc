@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "engine/attempt.h"
 #include "engine/backoff.h"
+#include "engine/identity.h"
 #include "engine/outcome.h"
 #include "engine/progress/run_progress.h"
 #include "engine/saved_position.h"
@@ -24,6 +25,7 @@ class Retrier {
     // manager to start again, but nothing would restart one that leaves others running.
     const bool waits_for_sink = !pipeline_.label.empty() && !pipeline_.once;
     std::optional<Checkpoint> position = LEVADA_TRY(waits_for_sink ? RecoverAtLast() : Recover());
+    if (position && pipeline_.signature) LEVADA_TRY(CheckSignature(*pipeline_.signature, *position));
     LEVADA_TRY(RewindDeadLetters(position));
     // Until something has worked, a fault is more likely a mistyped address than an outage.
     bool has_worked = position.has_value();

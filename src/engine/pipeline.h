@@ -40,7 +40,8 @@ struct Pipeline {
   bool once = false;
   SchemaChangePolicy schema_changes;
   DeadLetterPolicy dead_letters;
-  std::shared_ptr<Progress> progress;  ///< Null if no one watches.
+  std::shared_ptr<Progress> progress;     ///< Null if no one watches.
+  std::shared_ptr<const Blob> signature;  ///< As SignatureOf gives it. Null if its id is enough.
 };
 
 struct RunReport {

@@ -31,7 +31,8 @@ Pipeline Blueprint::MakeUpToSink(Upstream upstream, Problems& problems) const {
                            .name = DirectoryNameFor(context.name),
                            .limit = spec.dead_letters_limit.bytes,
                            .with_bytes = !masks},
-          .progress = progress};
+          .progress = progress,
+          .signature = signature};
 }
 
 void Blueprint::Attach(std::unique_ptr<Sink> sink, Pipeline& pipeline) const {

@@ -39,6 +39,7 @@ struct Blueprint {
   std::string label;
   bool once = false;
   std::shared_ptr<Progress> progress;
+  std::shared_ptr<const Blob> signature;
 };
 
 }  // namespace levada::cli
