@@ -287,6 +287,18 @@ def test_secrets_of_the_sink_and_of_flags_are_masked(levada, write):
         assert expected in outcome.stdout
 
 
+def test_what_looks_like_a_variable_is_warned_of_and_not_shown(levada, write):
+    def said(source, *flags):
+        return levada.run("flink-cdc", write(source), "--print", *flags).stderr
+
+    warned = said({"password": "${SESAME}"})
+    assert "password: ${...} is not expanded" in warned
+    assert "SESAME" not in warned
+    assert "hostname: ${...} is not expanded" in said({"hostname": "${HOST}"})
+    assert "not expanded" not in said({"password": "${SESAME}"}, "--set", "source.password=other")
+    assert "not expanded" not in said({"password": "pa$$word"})
+
+
 def test_tuning_keys_are_noted_once(levada, write):
     file = write({"connect.timeout": "9s", "scan.snapshot.fetch.size": 9}, pipeline={"parallelism": 4})
     notes = levada.run("flink-cdc", file, "--print").check().stderr

@@ -30,6 +30,7 @@ std::vector<Setting> Translate(const RunCommand& command, Problems& problems) {
   for (const Assignment& assignment : command.assignments) invocation.set_paths.insert(assignment.path);
   compat::Translation translation =
       TranslatorOf(command.language)(command.file.value_or(""), invocation, problems);
+  for (const std::string& warning : translation.warnings) log::Warn("{}", warning);
   if (!problems.empty()) return {};
   for (const std::string& note : translation.notes) log::Info("{}", note);
   return std::move(translation.pipelines);

@@ -23,6 +23,9 @@ struct Invocation {
 struct Translation {
   std::vector<Setting> pipelines;  ///< Each setting has the place of the line that it came from.
   std::vector<std::string> notes;  ///< What was ignored, and where the result will differ.
+
+  /// Likely mistakes. They may explain a problem, so they are given even if there is one.
+  std::vector<std::string> warnings;
 };
 
 Setting MakeMap(std::string key, Place place, std::vector<Setting> members = {});

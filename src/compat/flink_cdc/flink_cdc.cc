@@ -1,6 +1,7 @@
 #include "compat/flink_cdc/flink_cdc.h"
 
 #include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <utility>
 
@@ -91,6 +92,26 @@ Setting TranslateDocument(const Setting& document, const Invocation& invocation,
   return MakeMap("", document.place, std::move(keys));
 }
 
+/// Of the endpoints' values that look like variables. A value may be a secret, so none is quoted.
+std::vector<std::string> WarningsOfVariables(const Setting& document, const Invocation& invocation) {
+  static const RE2 kVariable(R"(\$\{[A-Za-z_][^{}]*\})");
+  std::vector<std::string> warnings;
+  for (const Setting& part : document.children) {
+    if (part.key != "source" && part.key != "sink") continue;
+    for (const Setting& member : part.children) {
+      const std::string path = part.key + "." + member.key;
+      const bool is_replaced =
+          invocation.set_paths.contains(path) || invocation.set_paths.contains(path + "_file");
+      if (is_replaced || !RE2::PartialMatch(member.text, kVariable)) continue;
+      warnings.push_back(fmt::format(
+          "{}: {}: ${{...}} is not expanded, but taken as written, as Flink does{}", member.place, member.key,
+          path == "source.password" ? "; --set source.password_file=FILE keeps a password out of the file"
+                                    : ""));
+    }
+  }
+  return warnings;
+}
+
 }  // namespace
 
 Translation Translate(const std::string& path, const Invocation& invocation, Problems& problems) {
@@ -107,7 +128,8 @@ Translation Translate(const std::string& path, const Invocation& invocation, Pro
     findings.notes.push_back(
         fmt::format("ignoring what levada has no need of: {}", fmt::join(findings.needless, ", ")));
   }
-  return {{std::move(pipeline)}, std::move(findings.notes)};
+  return {
+      {std::move(pipeline)}, std::move(findings.notes), WarningsOfVariables(documents.front(), invocation)};
 }
 
 }  // namespace levada::compat::flink_cdc
