@@ -252,6 +252,26 @@ def test_variables_come_from_flags_defaults_properties_and_the_environment(
     assert "('flag', 'default', 'file-env') OR v LIKE '%%x%%'" in printed.stdout
 
 
+def test_a_param_that_nothing_declares_or_uses_is_warned_of(translate: Callable[..., Outcome]) -> None:
+    parameters: Content = [{"name": name, "default_value": "127.0.0.1"} for name in ("DB_HOST", "SPARE")]
+    names = ("DB_HSOT", "SPARE", "DB_USER", "ZZZ")
+    said = (
+        translate(
+            [[INPUT, UPSERT]],
+            *[word for name in names for word in ("--param", f"{name}=hush")],
+            source=MYSQL | {"server": "${DB_HOST}", "username": "${DB_USER}"},
+            info={"parameters": {"parameter": parameters}},
+        )
+        .check()
+        .stderr
+    )
+    unused = "the file does not declare it, and no step that runs uses it"
+    assert [line for line in said.splitlines() if "--param" in line] == [
+        f"warning: --param DB_HSOT: {unused}; did you mean 'DB_HOST'?",
+        f"warning: --param ZZZ: {unused}",
+    ]
+
+
 def test_a_shared_connection_wins_and_what_is_disabled_does_not_count(
     translate: Callable[..., Outcome], tmp_path: Path
 ) -> None:

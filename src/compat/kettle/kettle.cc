@@ -52,7 +52,7 @@ Translation Translate(const std::string& path, const Invocation& invocation, Pro
       problems.Add(mark.step.place(), fit.error());
   }
 
-  Translation translation;
+  Translation translation{.warnings = variables.WarningsOfUnused()};
   for (const auto& [table, writes] : targets) {
     const Result<Sync> sync = Recognize(writes, marks);
     if (!sync) {

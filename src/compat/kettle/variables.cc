@@ -1,8 +1,11 @@
 #include "compat/kettle/variables.h"
 
 #include <cstdlib>
+#include <ranges>
 
+#include "base/strings.h"
 #include "compat/properties.h"
+#include "config/spelling.h"
 
 namespace levada::compat::kettle {
 namespace {
@@ -48,6 +51,7 @@ Variables::Variables(Element root, const std::string& path, std::span<const std:
   for (const Element parameter : root["info"]["parameters"].All("parameter")) {
     const std::string value = parameter["default_value"].text();
     (value.empty() ? fallbacks_ : values_)[parameter["name"].text()] = value;
+    known_.insert(parameter["name"].text());
   }
   for (const std::string& assignment : assignments) {
     const std::size_t equals = assignment.find('=');
@@ -55,15 +59,33 @@ Variables::Variables(Element root, const std::string& path, std::span<const std:
       problems.Add({"--param"}, Fail(ErrorKind::kConfig, "it must be NAME=VALUE"));
     } else {
       values_[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+      assigned_.insert(assignment.substr(0, equals));
     }
   }
 }
 
 std::optional<std::string> Variables::Find(const std::string& name) const {
+  known_.insert(name);
   if (const auto found = values_.find(name); found != values_.end()) return found->second;
   if (auto value = FromEnvironment(name)) return value;
   if (const auto found = fallbacks_.find(name); found != fallbacks_.end()) return found->second;
   return std::nullopt;
+}
+
+std::vector<std::string> Variables::WarningsOfUnused() const {
+  std::map<std::string, std::string_view> by_lower_case;  // NearestSpelling knows only such words.
+  for (const std::string& name : known_) by_lower_case[AsciiLower(name)] = name;
+  const std::vector<std::string_view> words(std::from_range, std::views::keys(by_lower_case));
+
+  std::vector<std::string> warnings;
+  for (const std::string& name : assigned_) {
+    if (known_.contains(name)) continue;
+    std::string& warning = warnings.emplace_back(
+        fmt::format("--param {}: the file does not declare it, and no step that runs uses it", name));
+    if (const auto nearest = NearestSpelling(name, words))
+      warning += fmt::format("; did you mean '{}'?", by_lower_case.at(std::string(*nearest)));
+  }
+  return warnings;
 }
 
 Result<std::string> Variables::Expand(std::string_view text) const {

@@ -4,9 +4,11 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "compat/kettle/element.h"
 
@@ -26,12 +28,17 @@ class Variables {
 
   [[nodiscard]] std::optional<std::string> Find(const std::string& name) const;
 
+  /// One for each name on the command line that the file does not declare, and that nothing has looked for.
+  [[nodiscard]] std::vector<std::string> WarningsOfUnused() const;
+
  private:
   /// `budget` is how many more variables may be replaced.
   Result<void> Append(std::string_view text, std::string& out, int& budget) const;
 
   std::map<std::string, std::string> values_;
   std::map<std::string, std::string> fallbacks_;  ///< For what not even the environment has.
+  std::set<std::string> assigned_;
+  mutable std::set<std::string> known_;  ///< Declared, or looked for.
 };
 
 /// Where Kettle keeps kettle.properties and shared.xml.
