@@ -233,6 +233,14 @@ def test_hives_settings_become_the_sinks_and_the_schemas(job):
     } <= set(printed)
 
 
+@pytest.mark.parametrize("text", ['{"id":', '{"id":1}\n{"id":null}', '{"id":1,"v":1}\n{"id":2,"v":[1]}'])
+def test_the_hint_for_a_bad_record_names_the_streamers_own_flag(job, tmp_path, text):
+    (tmp_path / "in/a.json").write_text(text + "\n")
+    said = job.attempt().stderr
+    assert ("add --commit-on-errors" in said, "dead_letters" in said) == (True, False), said
+    job.run("--commit-on-errors")
+
+
 def test_each_required_flag_is_named(levada):
     said = levada.run("streamer").stderr
     assert all(flag in said for flag in ("--target-base-path", "--target-table", "--table-type"))

@@ -9,6 +9,7 @@
 #include "cli/assembly/pipeline_job.h"
 #include "cli/assembly/service_job.h"
 #include "cli/own_tables.h"
+#include "compat/streamer/streamer.h"
 #include "compat/translation.h"
 #include "engine/identity.h"
 #include "engine/progress.h"
@@ -49,6 +50,14 @@ Watched WatchedOf(const Blueprint& blueprint) {
   for (const Setting& transform : blueprint.spec.transforms)
     watched.transforms.push_back(transform.children.front().key);
   return watched;
+}
+
+void HintAtStreamersFlags(Job& job) {
+  job.run = [run = std::move(job.run)](PipelineRunner& runner, const std::stop_token& stop) {
+    RunReport report = run(runner, stop);
+    if (!report.outcome) report.outcome = compat::streamer::WithFlagInHint(report.outcome.error());
+    return report;
+  };
 }
 
 /// `ids` holds those of the pipelines before this one.
@@ -92,6 +101,7 @@ std::optional<Job> MakeJob(const Setting& document, const RunCommand& command, b
     problems.Add(spec.source->place, std::move(job).error());
     return std::nullopt;
   }
+  if (command.language == Language::kStreamer) HintAtStreamersFlags(*job);
   job->watched = WatchedOf(blueprint);
   job->label = blueprint.label;
   return *std::move(job);

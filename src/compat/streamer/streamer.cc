@@ -1,6 +1,7 @@
 #include "compat/streamer/streamer.h"
 
 #include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <chrono>
@@ -255,6 +256,12 @@ class Translator {
 
 Translation Translate(const std::string& /*path*/, const Invocation& invocation, Problems& problems) {
   return Translator(invocation, problems).Run();
+}
+
+Error WithFlagInHint(Error error) {
+  std::string hint = error.hint();
+  RE2::Replace(&hint, R"((give the pipeline|set) dead_letters\b)", "add --commit-on-errors");
+  return std::move(error).Hint("{}", hint);
 }
 
 }  // namespace levada::compat::streamer
