@@ -241,6 +241,15 @@ def test_the_hint_for_a_bad_record_names_the_streamers_own_flag(job, tmp_path, t
     job.run("--commit-on-errors")
 
 
+def test_another_type_than_the_tables_is_refused_though_nothing_is_new(job, tmp_path):
+    (tmp_path / "in/a.json").write_text('{"id":1}')
+    job.run()
+    outcome = job.attempt("--table-type", "MERGE_ON_READ")
+    assert outcome.status == 78
+    assert f"--table-type: the table at {job.table} is COPY_ON_WRITE" in outcome.stderr
+    job.run("--table-type", "copy_on_write")
+
+
 def test_each_required_flag_is_named(levada):
     said = levada.run("streamer").stderr
     assert all(flag in said for flag in ("--target-base-path", "--target-table", "--table-type"))

@@ -19,6 +19,10 @@ void TranslateOperation(Job& job, Options& sink);
 /// Adds those for the table's type, version, files and services.
 void TranslateTable(Job& job, Options& sink);
 
+/// Refuses a --table-type that the local table at `path` does not have, as HoodieStreamer does at its start.
+/// The sink refuses it too, on any store, but only once there are rows to commit.
+void CheckTableType(Job& job, const std::string& path);
+
 void TranslateHiveSync(Job& job, Options& sink);
 
 }  // namespace levada::compat::streamer

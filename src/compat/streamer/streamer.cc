@@ -113,6 +113,7 @@ Setting TranslateJob(Job& job, const Target& target) {
   sink.Add("mirror", "false");
   job.AddStoreOptions(target.path, sink);
   TranslateTable(job, sink);
+  CheckTableType(job, target.path);
   TranslateKeys(job, sink);
   const bool bootstraps = job.flags.TakeFlag("--run-bootstrap", false);
   std::vector<Setting> transforms;

@@ -3,7 +3,9 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "compat/properties.h"
 #include "compat/streamer/sink.h"
+#include "storage/small_file.h"
 
 namespace levada::compat::streamer {
 namespace {
@@ -65,6 +67,10 @@ void RefuseOwnMergers(Job& job) {
     }
     job.findings.Refuse(*mergers, fmt::format("levada cannot merge records by {}", name));
   }
+}
+
+std::string_view TableTypeOf(Job& job) {
+  return job.flags.TakeChoice("--table-type", {"COPY_ON_WRITE", "MERGE_ON_READ"});
 }
 
 void TranslateCleaning(Job& job, Options& sink) {
@@ -140,8 +146,7 @@ void TranslateOperation(Job& job, Options& sink) {
 
 void TranslateTable(Job& job, Options& sink) {
   job.flags.Require("--table-type");
-  const std::string_view type = job.flags.TakeChoice("--table-type", {"COPY_ON_WRITE", "MERGE_ON_READ"});
-  sink.Add("type", type == "COPY_ON_WRITE" ? "cow" : "mor");
+  sink.Add("type", TableTypeOf(job) == "COPY_ON_WRITE" ? "cow" : "mor");
   sink.Copy("database_name", job.Take({"hoodie.database.name"}));
   sink.Copy("table_version", job.Take({"hoodie.write.table.version", "hoodie.table.version"}));
   job.CopyFlag("drop_indexes", {"levada.drop_indexes"}, sink);
@@ -170,6 +175,16 @@ void TranslateTable(Job& job, Options& sink) {
     sink.Copy("compact_after", job.Take({"hoodie.compact.inline.max.delta.commits"}));
   }
   TranslateCleaning(job, sink);
+}
+
+void CheckTableType(Job& job, const std::string& path) {
+  if (job.invocation.print || storage::IsRemote(path)) return;
+  Problems unread;  // There may be no table yet, and a damaged one is the sink's to report.
+  for (const Setting& property : ReadProperties(path + "/.hoodie/hoodie.properties", unread)) {
+    if (property.key != "hoodie.table.type" || property.text == TableTypeOf(job)) continue;
+    job.flags.Refuse("--table-type", fmt::format("the table at {} is {}", path, property.text),
+                     "a table keeps its type: give that one, or write to a new table");
+  }
 }
 
 }  // namespace levada::compat::streamer
