@@ -139,6 +139,14 @@ def test_a_feature_that_is_switched_off_or_not_in_use_is_only_noted(job):
     assert all(key in said for key in unused)
 
 
+def test_a_key_whose_class_is_not_given_is_not_called_needless(job):
+    job.conf |= {".transformer.sql": "SELECT 1", ".schemaprovider.source.schema.file": "/row.avsc"}
+    said = job.run("--print").stderr
+    for part in ("transformer", "schemaprovider"):
+        key = f"hoodie.deltastreamer.{part}."
+        assert (f"no --{part}-class reads it: {key}" in said, said.count(key)) == (True, 1)
+
+
 def test_what_teams_have_beside_the_settings_that_matter_is_only_noted(job):
     job.flags[1] = "org.apache.hudi.utilities.sources.JsonKafkaSource"
     job.conf |= {".source.kafka.topic": "t", "bootstrap.servers": "127.0.0.1:9"}

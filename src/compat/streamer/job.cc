@@ -103,6 +103,16 @@ void Job::AddFile(const Setting* said, std::string path_option, std::string text
 
 void Job::Use(std::string_view prefix) { used_prefixes_.push_back(InFull(prefix)); }
 
+void Job::PassOver(const std::string& key) {
+  for (const std::string_view part : {"transformer", "schemaprovider"}) {
+    if (!key.contains(fmt::format(".{}.", part))) continue;
+    props.Take(key);
+    findings.notes.push_back(fmt::format("ignored, as no --{}-class reads it: {}", part, key));
+    return;
+  }
+  props.Ignore({key});
+}
+
 void Job::Finish() {
   // Every flag is known, so one that nothing took has no part in this job.
   for (const Setting& flag : flag_map_.children) {
@@ -119,7 +129,7 @@ void Job::Finish() {
     } else if (meant != absent_.end()) {
       props.Refuse(property.key, "there is no such key", fmt::format("did you mean '{}'?", *meant));
     } else if (std::ranges::none_of(used_prefixes_, is_under)) {
-      props.Ignore({property.key});
+      PassOver(property.key);
     }
   }
   props.Finish("levada cannot tell that it leaves the result as it is; remove it if you can");

@@ -68,6 +68,9 @@ class Job {
   void Finish();
 
  private:
+  /// Notes a property that nothing took: as one that a class would have read, or else as needless.
+  void PassOver(const std::string& key);
+
   Setting flag_map_;
   Properties properties_;
   Setting property_map_;

@@ -227,14 +227,6 @@ class Translator {
 
   std::vector<std::string> Notes() {
     std::vector<std::string> notes;
-    std::erase_if(findings_.needless, [&](const std::string& key) {
-      for (const std::string_view part : {"transformer", "schemaprovider"}) {
-        if (!key.contains(fmt::format(".{}.", part))) continue;
-        notes.push_back(fmt::format("ignored, as no --{}-class reads it: {}", part, key));
-        return true;
-      }
-      return false;
-    });
     if (!findings_.needless.empty()) {
       notes.push_back(
           fmt::format("ignored, as levada has no need of them: {}", fmt::join(findings_.needless, ", ")));
