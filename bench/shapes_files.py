@@ -23,6 +23,7 @@ MESSAGES, PARTITIONS = 200_000, 200
 LOGS = {
     "small files": (folders.small_logs, SMALL_FILE_ROWS, "", "cat"),
     "small files, dated names": (folders.dated_logs, SMALL_FILE_ROWS, "", "cat"),
+    "small files, dated directories": (folders.dated_directories, SMALL_FILE_ROWS, "", "cat"),
     "500 kB lines": (folders.long_lines, 100, "", "wc --lines"),
     "GBK": (folders.gbk_lines, 150_000, "?charset=gbk", "iconv -f gbk -t utf-8"),
     "gzip": (folders.gzip_lines, LOG_LINES, "", "gzip -dc"),
@@ -60,10 +61,11 @@ def _logs(session: Session, size: float) -> Iterator[Trial]:
     for name, (shape, usual, options, tool) in LOGS.items():
         records = max(1, int(usual * size))
         folder = folders.made(shape, records)
+        files = "*/*" if shape is folders.dated_directories else "*"
         # grep stops at the first match if it writes to /dev/null.
-        limit = shell(tool.split()[0], f"cd {folder} && {tool} *{' | cat' if 'grep' in tool else ''}")
+        limit = shell(tool.split()[0], f"cd {folder} && {tool} {files}{' | cat' if 'grep' in tool else ''}")
         count = "grep -c ^2026-" if "multiline" in options else scaling.LINES
-        yield Trial(f"tail: {name}", run(session, f"tail:{folder}/*{options}"), limit, records, count)
+        yield Trial(f"tail: {name}", run(session, f"tail:{folder}/{files}{options}"), limit, records, count)
 
     records = int(LOG_LINES * size)
     log = folders.made(folders.lines, records) / "app.log"

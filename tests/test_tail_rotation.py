@@ -389,3 +389,44 @@ def test_many_dated_logs_go_on_in_their_own_copies_and_oldest_first(logs):
         if day < 30:
             compress(path)
     assert logs.once() == written
+
+
+def test_a_copy_is_known_among_many_dated_directories(logs):
+    logs.pattern = "*/app*"
+    written = []
+    for day in range(200):
+        (logs / str(day)).mkdir()
+        written += (lines := ["header", str(day)])
+        append(logs / f"{day}/app-2026{day:04}.log", lines)
+    live, copy = logs / "7/app.log", logs / "7/app.log.1"
+    append(live, ["header", "live"])
+    shutil.copyfile(live, copy)
+    assert Counter(logs.once()) == Counter([*written, "header", "live"])
+    live.write_text("next\n")
+    assert logs.once() == ["next"]
+
+
+def test_many_logs_that_are_gzipped_at_once_each_go_on_in_their_own_copy(logs):
+    paths = [logs / f"app-2026{day:04}.log" for day in range(200)]
+    for day, path in enumerate(paths):
+        append(path, [*(["header"] if day % 2 else []), f"day {day}"])
+    assert len(logs.once()) == 300
+    for day, path in enumerate(paths):
+        append(path, [f"more {day}"])
+        compress(path)
+    assert sorted(logs.once()) == sorted(f"more {day}" for day in range(200))
+    assert logs.once() == []
+
+
+def test_one_log_of_many_leads_to_the_unseen_generations_in_an_olddir(logs):
+    paths = [logs / f"app-2026{day:04}.log" for day in range(200)]
+    for day, path in enumerate(paths):
+        append(path, [f"day {day}"])
+    assert len(logs.once()) == 200
+    time.sleep(0.012)
+    (logs / "old").mkdir()
+    paths[-1].rename(logs / "old" / paths[-1].name)
+    for day in range(200):
+        append(logs / f"old/app-2027{day:04}.log", [f"unseen {day}"])
+    assert sorted(logs.once()) == sorted(f"unseen {day}" for day in range(200))
+    assert logs.once() == []

@@ -63,7 +63,9 @@ def _write(path: Path, parts: Iterable[bytes]) -> None:
 
 def _scatter(folder: Path, name: Callable[[int], str], make: Callable[[int], str], records: int) -> None:
     for number, batch in enumerate(itertools.batched(range(records), PER_SMALL_FILE, strict=False)):
-        (folder / name(number)).write_text("".join(map(make, batch)))
+        path = folder / name(number)
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("".join(map(make, batch)))
 
 
 def _wide_table(records: int) -> Any:
@@ -85,6 +87,16 @@ def dated_logs(folder: Path, records: int) -> None:
     """Their names are those of one log's rotations."""
     start = datetime(2020, 1, 1)
     _scatter(folder, lambda n: f"app-{start + timedelta(hours=n):%Y-%m-%d-%H}.log", _line, records)
+
+
+def dated_directories(folder: Path, records: int) -> None:
+    """Each holds one log, whose name has the date too."""
+
+    def name(n: int) -> str:
+        hour = f"{datetime(2020, 1, 1) + timedelta(hours=n):%Y-%m-%d-%H}"
+        return f"{hour}/app-{hour}.log"
+
+    _scatter(folder, name, _line, records)
 
 
 def long_lines(folder: Path, records: int) -> None:

@@ -14,6 +14,18 @@ namespace {
 
 using Likeness = Mark::Likeness;
 
+/// A log that finds its copy at the first try leaves the rest of a pool unread, for the next to sort again.
+/// That suits a few logs beside a long history, so a pool is read whole only once so many have looked.
+constexpr std::size_t kLooksBeforeReadingPool = 16;
+
+/// One that cannot be read stays as it is, and Try then finds out why.
+void LearnFirstLine(Stranger& stranger) {
+  if (stranger.first_line) return;
+  const auto content = Content::Open(stranger.path, stranger.status.id);
+  if (!content || !*content) return;
+  if (const auto head = (*content)->Read(0, Mark::kSpan)) stranger.first_line = Mark::FirstLineOf(*head);
+}
+
 /// Lines that come between a copy and the truncation are in the original alone, so a log may have been read
 /// past the end of its copy. A later generation that merely starts alike was written after that.
 bool MayBeShortCopy(const Position& lost, const Stranger& stranger, std::uint64_t length) {
@@ -111,6 +123,9 @@ std::vector<Stranger*> HeirSearch::RelativesOf(const LogFile& lost) {
 }
 
 std::vector<Stranger*> HeirSearch::Pool::StartingWith(std::uint64_t first_line) {
+  if (++looks_ == kLooksBeforeReadingPool) {
+    for (Stranger* stranger : unread_) LearnFirstLine(*stranger);
+  }
   std::vector<Stranger*> found;
   for (Stranger* stranger : unread_) {
     (stranger->first_line ? by_first_line_[*stranger->first_line] : found).push_back(stranger);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -57,6 +58,7 @@ class HeirSearch {
     std::vector<Stranger*> StartingWith(std::uint64_t first_line);
 
    private:
+    std::size_t looks_ = 0;
     std::vector<Stranger*> unread_;
     std::map<std::uint64_t, std::vector<Stranger*>> by_first_line_;
   };

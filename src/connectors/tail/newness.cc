@@ -1,8 +1,8 @@
 #include "connectors/tail/newness.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
-#include <vector>
 
 #include "connectors/tail/names.h"
 
@@ -20,16 +20,14 @@ Result<bool> NewnessCheck::IsNew(const Stranger& stranger, Content& content) {
   if (std::ranges::any_of(bases, is_unsettled)) return false;
 
   const std::uint64_t first_line = Mark::FirstLineOf(LEVADA_TRY(content.Read(0, Mark::kSpan)));
+  const std::array<Tie, 3> ties{stranger.home, DirectoryOf(stranger.path), first_line};
   for (const std::string& base : bases) {
     // Other generations need one look after the listing, however many strangers there are.
     const bool looks_at_all = looked_at_.insert(stranger.home + base).second;
     const Namesakes& namesakes = roster_.Near(stranger.home, base);
-    for (const LogFile* log : looks_at_all ? namesakes.all : namesakes.bearers) {
-      if (log->lost()) continue;
+    if ((looks_at_all ? namesakes.all : namesakes.bearers).empty()) continue;
+    for (const LogFile* log : TakeTied(namesakes, base, ties, looks_at_all)) {
       const bool is_base = NameOf(log->path()) == base;
-      const bool starts_alike = first_line != 0 && first_line == log->position().mark.first_line;
-      const std::string_view directory = DirectoryOf(log->path());
-      if (!starts_alike && directory != stranger.home && directory != DirectoryOf(stranger.path)) continue;
       if (!is_base && still_held_.contains(log)) continue;
       if (is_base && LEVADA_TRY(IsCopyOf(*log, stranger, content))) return false;
       // This comes last: had the log been rotated meanwhile, its copy would not have looked like one.
@@ -41,6 +39,31 @@ Result<bool> NewnessCheck::IsNew(const Stranger& stranger, Content& content) {
     }
   }
   return true;
+}
+
+std::vector<const LogFile*> NewnessCheck::TakeTied(const Namesakes& namesakes, std::string_view name,
+                                                   std::span<const Tie> ties, bool with_others) {
+  Kin& kin = kin_[&namesakes];
+  for (; kin.sorted < namesakes.all.size(); ++kin.sorted) {
+    const LogFile* log = namesakes.all[kin.sorted];
+    if (log->lost()) continue;
+    auto& by_tie = NameOf(log->path()) == name ? kin.bearers : kin.others;
+    by_tie[DirectoryOf(log->path())].push_back(log);
+    if (const std::uint64_t first_line = log->position().mark.first_line; first_line != 0)
+      by_tie[first_line].push_back(log);
+  }
+
+  std::vector<const LogFile*> others;
+  std::set<const LogFile*> bearers;
+  for (const Tie& tie : ties) {
+    if (const auto tied = kin.bearers.find(tie); tied != kin.bearers.end())
+      bearers.insert_range(tied->second);
+    if (!with_others) continue;
+    if (const auto tied = kin.others.extract(tie)) others.append_range(tied.mapped());
+  }
+  // The others come first, since a copy of a bearer ends the look, and they are not given again.
+  others.append_range(bearers);
+  return others;
 }
 
 Result<bool> NewnessCheck::IsCopyOf(const LogFile& log, const Stranger& stranger, Content& content) const {

@@ -26,6 +26,29 @@ constexpr auto kRememberLost = 10s;
 /// A directory that is missing or empty may only be unmounted.
 constexpr auto kRememberUnmounted = 24h;
 
+/// The files of an old directory that were written `since` then may be generations of a log in `home`.
+struct OldClaim {
+  std::string_view home;
+  FileTime since;
+};
+
+/// In the order of the logs, less the claims that add nothing to an earlier one.
+std::vector<OldClaim> ClaimsOn(std::string_view directory, const Namesakes& namesakes) {
+  std::vector<OldClaim> claims;
+  std::map<std::string_view, FileTime> earliest;
+  for (const LogFile* log : namesakes.all) {
+    const std::optional<FileTime> since =
+        DirectoryOf(log->path()) == directory ? FileTime::min() : log->changed_since_blank();
+    if (!since) continue;
+    const std::string_view home = DirectoryOf(log->position().first_path);
+    FileTime& claimed = earliest.try_emplace(home, FileTime::max()).first->second;
+    if (*since >= claimed) continue;
+    claimed = *since;
+    claims.push_back({home, claimed});
+  }
+  return claims;
+}
+
 class Scanner {
  public:
   Scanner(Roster& roster, const ScanRequest& request) : roster_(roster), request_(request) {}
@@ -136,15 +159,16 @@ class Scanner {
   /// Where one generation of a log was followed to, those that passed unseen are read too. So are those
   /// written since the log was empty, which nothing could be followed by.
   void ClaimOldGenerations() {
+    std::map<std::pair<const Namesakes*, std::string_view>, std::vector<OldClaim>> claims;
     for (Stranger& stranger : strangers_) {
       const std::string_view directory = DirectoryOf(stranger.path);
       if (stranger.taken || stranger.is_history || stranger.home == directory) continue;
       const std::string_view name = NameOf(stranger.path);
-      for (const LogFile* log : roster_.Near(stranger.home, Unrotated(name)).all) {
-        const std::string home(DirectoryOf(log->position().first_path));
-        const std::optional<FileTime> blank_at = log->changed_since_blank();
-        const bool came_after_blank = blank_at && stranger.status.modified >= *blank_at;
-        if ((DirectoryOf(log->path()) != directory && !came_after_blank) ||
+      const Namesakes& namesakes = roster_.Near(stranger.home, Unrotated(name));
+      const auto [known, is_new] = claims.try_emplace({&namesakes, directory});
+      if (is_new) known->second = ClaimsOn(directory, namesakes);
+      for (const auto& [home, since] : known->second) {
+        if (stranger.status.modified < since ||
             request_.selection.RoleOf(std::string(home).append(name)) == Role::kNone)
           continue;
         stranger.home = home;
