@@ -1,5 +1,6 @@
 #include "base/poll.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 
@@ -12,6 +13,11 @@ bool WaitToRead(int first, int second, std::chrono::microseconds timeout) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(timeout);
   const timespec limit{seconds.count(), std::chrono::nanoseconds(timeout - seconds).count()};
   return ::ppoll(watched.data(), watched.size(), &limit, nullptr) > 0 && watched[0].revents != 0;
+}
+
+void WidenPipe(int descriptor) {
+  constexpr int kWidestPipe = 1 << 20;
+  ::fcntl(descriptor, F_SETPIPE_SZ, kWidestPipe);
 }
 
 Result<Doorbell> Doorbell::Make() {

@@ -9,6 +9,7 @@
 
 #include "base/child_process.h"
 #include "base/log.h"
+#include "base/poll.h"
 #include "base/strings.h"
 #include "config/quantity.h"
 #include "connectors/streams/connectors.h"
@@ -128,6 +129,7 @@ class ExecFeed final : public Feed {
   Result<void> Start() {
     child_ = LEVADA_TRY(ChildProcess::Start(settings_.command));
     child_->CloseInput();
+    WidenPipe(child_->output());
     stream_.emplace(program(), format_, backlog_);
     return {};
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/poll.h"
 #include "connectors/streams/connectors.h"
 #include "connectors/streams/stream_source.h"
 
@@ -22,6 +23,7 @@ class StdinFeed final : public Feed {
   }
 
   Result<bool> Open(bool /*once*/) override {
+    WidenPipe(STDIN_FILENO);
     log::Info("reading lines from standard input");
     return true;
   }

@@ -116,9 +116,11 @@ Result<std::unique_ptr<Content>> Content::Open(const std::string& path, const Fi
   // A FIFO that has just taken the name must not block.
   Result<File> file = File::Open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
   if (!file && IsAt(path, id)) return std::move(file).error();
-  if (!file || !id.Is(LEVADA_TRY(StatusOf(*file)).id)) return nullptr;
+  if (!file) return nullptr;
+  const FileStatus status = LEVADA_TRY(StatusOf(*file));
+  if (!id.Is(status.id)) return nullptr;
   auto content = std::make_unique<Content>(*std::move(file));
-  LEVADA_TRY(content->Refresh());
+  LEVADA_TRY(content->TakeStatus(status));
   return content;
 }
 
@@ -126,8 +128,15 @@ Content::Content(File file) : file_(std::move(file)) {}
 Content::~Content() = default;
 
 Result<FileStatus> Content::Refresh() {
-  status_ = LEVADA_TRY(StatusOf(file_));
-  if (knows_kind_ || status_.size == 0) return status_;
+  const FileStatus status = LEVADA_TRY(StatusOf(file_));
+  LEVADA_TRY(TakeStatus(status));
+  return status;
+}
+
+Result<void> Content::TakeStatus(const FileStatus& status) {
+  status_ = status;
+  head_.reset();
+  if (knows_kind_ || status_.size == 0) return {};
   const std::string head = LEVADA_TRY(Read(0, kLongestMagic));
   if (head.starts_with(kGzipMagic)) {
     unpacker_ = std::make_unique<Unpacker>("");
@@ -135,7 +144,7 @@ Result<FileStatus> Content::Refresh() {
     unpacker_ = std::make_unique<Unpacker>(fmt::format("the file is compressed with {}, not gzip", other));
   }
   knows_kind_ = packed() || head.size() == kLongestMagic;
-  return status_;
+  return {};
 }
 
 Result<std::size_t> Content::ReadAt(std::uint64_t offset, std::span<char> into) {
@@ -143,6 +152,13 @@ Result<std::size_t> Content::ReadAt(std::uint64_t offset, std::span<char> into) 
 }
 
 Result<std::string> Content::Read(std::uint64_t offset, std::size_t count) {
+  if (packed() || offset > 0 || count > kHeadBytes) return ReadAnew(offset, count);
+  // To ask for more than the file holds would take a second call, which finds its end.
+  if (!head_) head_ = LEVADA_TRY(ReadAnew(0, std::min<std::uint64_t>(status_.size, kHeadBytes)));
+  return head_->substr(0, count);
+}
+
+Result<std::string> Content::ReadAnew(std::uint64_t offset, std::size_t count) {
   std::string bytes(count, '\0');
   bytes.resize(LEVADA_TRY(ReadAt(offset, bytes)));
   return bytes;

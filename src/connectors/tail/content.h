@@ -16,6 +16,9 @@ namespace levada::tail {
 /// The bytes of an open file; of a gzip file, those that it unpacks to. The file may still be growing.
 class Content {
  public:
+  /// So many first bytes of a plain file are read only once for each status.
+  static constexpr std::size_t kHeadBytes = 1024;
+
   /// Null if `path` no longer names the file `id`.
   static Result<std::unique_ptr<Content>> Open(const std::string& path, const FileId& id);
 
@@ -28,6 +31,8 @@ class Content {
 
   /// Gives fewer bytes only at the end. In a packed file, a read before the last one's start is slow.
   Result<std::size_t> ReadAt(std::uint64_t offset, std::span<char> into);
+
+  /// As ReadAt, but a read from 0 of up to kHeadBytes may miss what was written after Open or Refresh.
   Result<std::string> Read(std::uint64_t offset, std::size_t count);
 
   /// Unpacks a packed file to find out.
@@ -44,8 +49,12 @@ class Content {
  private:
   class Unpacker;
 
+  Result<void> TakeStatus(const FileStatus& status);
+  Result<std::string> ReadAnew(std::uint64_t offset, std::size_t count);
+
   File file_;
   FileStatus status_;
+  std::optional<std::string> head_;
   bool knows_kind_ = false;
   std::unique_ptr<Unpacker> unpacker_;
 };

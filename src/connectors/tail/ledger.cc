@@ -1,6 +1,7 @@
 #include "connectors/tail/ledger.h"
 
 #include <algorithm>
+#include <array>
 #include <mutex>
 #include <ranges>
 #include <string>
@@ -38,14 +39,21 @@ struct Ledger::Page {
   [[nodiscard]] const std::shared_ptr<const Blob>& AsBlob() const {
     std::call_once(made, [this] {
       std::string text;
-      for (const auto& [number, position] : positions)
-        text += fmt::format("{} {}\n", number, position->ToText());
+      for (std::size_t i = 0; i < kPageSize; ++i) {
+        if (positions[i]) text += fmt::format("{} {}\n", first + i, positions[i]->ToText());
+      }
       blob = Blob::Make(std::move(text));
     });
     return blob;
   }
 
-  std::map<LogNumber, std::shared_ptr<const Position>> positions;
+  [[nodiscard]] bool empty() const {
+    return std::ranges::all_of(positions, [](const auto& position) { return position == nullptr; });
+  }
+
+  std::size_t first = 0;  ///< The number of its first log.
+  /// Null where there is no log. A change to any of them copies all, so this is no map.
+  std::array<std::shared_ptr<const Position>, kPageSize> positions;
   mutable std::once_flag made;
   mutable std::shared_ptr<const Blob> blob;
 };
@@ -109,14 +117,11 @@ void Ledger::FoldRecent() {
     std::shared_ptr<Page>& page = rewritten[index];
     if (!page) {
       page = std::make_shared<Page>();
+      page->first = index * kPageSize;
       if (pages[index]) page->positions = pages[index]->positions;
       pages[index] = page;
     }
-    if (position) {
-      page->positions[number] = std::move(position);
-    } else {
-      page->positions.erase(number);
-    }
+    page->positions[number % kPageSize] = std::move(position);
   }
   recent_.clear();
   pages_ = std::make_shared<const Pages>(std::move(pages));
@@ -129,7 +134,7 @@ std::move_only_function<Checkpoint()> Ledger::Snapshot() const {
     for (const auto& [number, position] : recent)
       checkpoint.splits[std::to_string(number)] = position ? position->ToText() : "";
     for (const auto& [index, page] : std::views::enumerate(*pages)) {
-      if (page && !page->positions.empty()) checkpoint.blobs[fmt::format("page/{}", index)] = page->AsBlob();
+      if (page && !page->empty()) checkpoint.blobs[fmt::format("page/{}", index)] = page->AsBlob();
     }
     return checkpoint;
   };

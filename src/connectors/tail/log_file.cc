@@ -52,6 +52,12 @@ Result<LogFile::Health> LogFile::Check() {
     content_ = LEVADA_TRY(Content::Open(path(), position_.id));
     if (!content_) return Health::kMoved;
   }
+  return CheckContent();
+}
+
+Result<LogFile::Health> LogFile::CheckMoved() { return content_ ? CheckContent() : Check(); }
+
+Result<LogFile::Health> LogFile::CheckContent() {
   // To reach the offset in a packed file is slow, and the first read will check it.
   Mark& mark = position_.mark;
   const Mark checked = content_->packed() ? Mark{.first_line = mark.first_line} : mark;
@@ -72,9 +78,13 @@ Result<LogFile::Turn> LogFile::Read(const std::shared_ptr<const lines::LineForma
     backlog_end_ = 0;
     return turn;
   }
-  if (!content_) turn.health = LEVADA_TRY(Check());
-  if (turn.health != Health::kIntact) return turn;
-  const FileStatus status = LEVADA_TRY(content_->Refresh());
+  if (content_) {
+    LEVADA_TRY(content_->Refresh());
+  } else {
+    turn.health = LEVADA_TRY(Check());
+    if (turn.health != Health::kIntact) return turn;
+  }
+  const FileStatus status = content_->status();
   if (content_->packed() && position_.finished_size == status.size) {
     Close();
     backlog_end_ = 0;

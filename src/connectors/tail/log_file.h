@@ -49,6 +49,9 @@ class LogFile {
   /// Opens its file if need be, and checks the content.
   Result<Health> Check();
 
+  /// As Check, right after MoveTo: a file that was opened only now is not asked again.
+  Result<Health> CheckMoved();
+
   /// Whether the file has changed since it was last read or checked.
   [[nodiscard]] bool Differs(const FileStatus& status) const {
     return !seen_ || seen_->size != status.size || seen_->modified != status.modified;
@@ -100,6 +103,9 @@ class LogFile {
 
  private:
   struct Block;
+
+  /// As of the file's last status. It must be open.
+  Result<Health> CheckContent();
 
   Result<Block> ReadBlock(std::size_t wanted, std::uint64_t end);
   [[nodiscard]] lines::Ending EndingOf(const Block& block, const lines::LineFormat& format,

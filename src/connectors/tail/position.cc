@@ -14,6 +14,8 @@ namespace {
 
 constexpr std::size_t kNumbers = 11;
 
+static_assert(Mark::kSpan <= Content::kHeadBytes, "each look at a mark would read the file's start again");
+
 std::uint64_t Hash(std::string_view bytes) {
   return bytes.empty() ? 0 : XXH3_64bits(bytes.data(), bytes.size());
 }

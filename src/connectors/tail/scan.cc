@@ -260,7 +260,7 @@ class Scanner {
 
   /// Checks a log in a file that is new to it, which tells how much it has to catch up with.
   void Open(LogFile& log) {
-    OrComplain(log.Check());
+    OrComplain(log.CheckMoved());
     log.Rest();
     roster_.NoteOpen(log);
     woken_.push_back(&log);
