@@ -10,6 +10,7 @@
 
 #include "base/log.h"
 #include "connectors/kafka/errors.h"
+#include "connectors/kafka/source/asking.h"
 #include "connectors/kafka/source/starts.h"
 
 namespace levada::kafka {
@@ -85,7 +86,7 @@ class GroupMember final : public Membership {
     Result<Survey> surveyed = SurveyTopics(*client_, settings_, {});
     if (topics_) discovery_due_ = Clock::now() + settings_.discovery_interval;
     // From here on a run judges what becomes of the topics, and a broker that is starting may refuse a login.
-    if (!surveyed && topics_) return std::move(surveyed).error().As(ErrorKind::kTransient);
+    if (topics_) surveyed = AsPassing(std::move(surveyed));
     if (!surveyed) return std::move(surveyed).error();
     const auto topics = *surveyed | std::views::keys | std::ranges::to<std::vector>();
     if (std::exchange(topics_, topics) == topics) return {};
@@ -118,9 +119,9 @@ class GroupMember final : public Membership {
 
   /// Two that join at once may each have found the group empty.
   Result<void> Accept(const Listener& listener) {
-    Result<Coordinator> coordinator = Coordinator::Connect(client_->cluster(), settings_.group);
-    if (!coordinator) return std::move(coordinator).error().As(ErrorKind::kTransient);
-    const GroupFacts group = LEVADA_TRY(coordinator->Describe());
+    Coordinator coordinator =
+        LEVADA_TRY(AsPassing(Coordinator::Connect(client_->cluster(), settings_.group)));
+    const GroupFacts group = LEVADA_TRY(coordinator.Describe());
     if (!group.is_stable && has_subscribed_) return {};  // Another share will come.
     if (const Result<void> checked = CheckForStrangers(group, settings_, lineage_); !checked) {
       if (!has_accepted_) return checked;
