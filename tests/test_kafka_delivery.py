@@ -4,13 +4,17 @@ import json
 import random
 import shutil
 import signal
+import socket
 import time
 
 import pytest
 from confluent_kafka import Producer
 
 from harness.churn import NUMBERS, Churn
+from harness.kafka_server import KafkaServer
 from harness.levada import COPY_FINISHED
+from harness.logs import Logs, append
+from harness.mysql_server import HOST
 from harness.processes import wait_until
 from harness.replay import Replay
 
@@ -289,3 +293,31 @@ def test_kills_and_a_broker_restart_neither_lose_nor_repeat_a_change(pipeline):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_dozens_of_faults_neither_lose_nor_repeat_a_change(pipeline, seed):
     run_through_faults(pipeline, seed, kills=24, broker_restarts=3)
+
+
+@pytest.mark.parametrize("delivery", ["exactly-once", "at-least-once"])
+def test_a_stop_is_clean_while_the_broker_is_dead(levada, tmp_path, delivery):
+    logs = Logs(levada, tmp_path)
+    with KafkaServer() as kafka:
+        kafka.create_topic("lines")
+        sink = f"--to={kafka.url('lines', delivery=delivery)}"
+        append(logs.app, ["one"])
+        logs.once(sink)
+        live = logs.follow(sink)
+        kafka.kill()
+        append(logs.app, ["two"])
+        time.sleep(1)  # It is now waiting for the broker.
+        live.terminate().check()
+        kafka.start()
+        logs.once(sink)
+        assert [message.value for message in kafka.messages("lines")] == [b"one", b"two"]
+
+
+def test_a_stop_is_clean_while_the_broker_is_mute(levada, tmp_path):
+    logs = Logs(levada, tmp_path)
+    with socket.create_server((HOST, 0)) as broker:
+        broker.settimeout(60)
+        sink = f"--to=kafka://{HOST}:{broker.getsockname()[1]}/lines?timeout=10m"
+        live = levada.start(*logs.arguments(sink), ready=None)
+        with broker.accept()[0]:
+            assert "no broker answers" in live.terminate().check().stderr

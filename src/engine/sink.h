@@ -5,6 +5,7 @@
 #include <future>
 #include <memory>
 #include <optional>
+#include <stop_token>
 
 #include "base/result.h"
 #include "engine/sink_traits.h"
@@ -24,6 +25,10 @@ using Delivery = std::move_only_function<Result<void>()>;
 class Sink {
  public:
   virtual ~Sink() = default;
+
+  /// Tells it of the run's stop, before Recover. A last commit still follows that, so it may fail with
+  /// kStopped only if the destination is out of reach.
+  virtual void Heed(const std::stop_token& /*stop*/) {}
 
   /// Fences earlier owners, finishes or undoes their work, and says where the data ends.
   /// Called first, and again after any kTransient error of the sink.

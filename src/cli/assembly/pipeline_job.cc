@@ -18,13 +18,17 @@ Result<Job> MakePipelineJob(const Blueprint& blueprint, Pipeline upstream, std::
   const bool joins = pipeline->source->group() != nullptr;
   const auto* seating = dynamic_cast<const group::Seating*>(sink.get());
   if (joins && seating == nullptr) return CannotBeShared(*blueprint.spec.sink);
+  Sink* const innermost = sink.get();  // The pipeline keeps it, within whatever wraps it.
   // Even with no group now, it may have had one.
   if (seating != nullptr && pipeline->source_scheme == "kafka")
     sink = group::MakeSoleSink(std::move(sink), *seating, pipeline->dead_letters);
   blueprint.Attach(std::move(sink), *pipeline);
 
-  Job job{.run = [pipeline](PipelineRunner& runner,
-                            const std::stop_token& stop) { return runner.Run(*pipeline, stop); },
+  const auto run_alone = [pipeline, innermost](PipelineRunner& runner, const std::stop_token& stop) {
+    innermost->Heed(stop);
+    return runner.Run(*pipeline, stop);
+  };
+  Job job{.run = run_alone,
           .writes_stdout = blueprint.writes_stdout(),
           .pipeline = pipeline,
           .parts = [pipeline]() -> Result<std::vector<std::shared_ptr<Pipeline>>> {
@@ -41,7 +45,8 @@ Result<Job> MakePipelineJob(const Blueprint& blueprint, Pipeline upstream, std::
                 "a policy in `schema_changes` must see all of a table's rows, and no member of a group does")
         .Hint("{}", kRunAlone);
   }
-  job.run = [pipeline, seating, blueprint](PipelineRunner& runner, const std::stop_token& stop) {
+  job.run = [pipeline, seating, innermost, blueprint](PipelineRunner& runner, const std::stop_token& stop) {
+    innermost->Heed(stop);
     const auto make = [&](std::unique_ptr<Sink> seat) { return blueprint.MakeInto(std::move(seat)); };
     return group::RunMember(*pipeline, *seating, make, runner, stop);
   };

@@ -12,7 +12,6 @@ namespace levada::kafka {
 namespace {
 
 constexpr int kFirstWaitMs = 250;
-constexpr int kLongestWaitMs = 4000;  // A stop is seen only between waits.
 
 /// librdkafka logs each step of its own retries. What matters comes back from a call as well.
 void Log(const rd_kafka_t* /*client*/, int /*level*/, const char* facility, const char* text) {
@@ -85,6 +84,14 @@ Result<void> Client::AwaitBroker() const {
     if (left_ms <= 0)
       return std::move(fault).Hint("check the address, and whether that port expects TLS or SASL");
   }
+}
+
+Result<bool> Client::WaitInSteps(int limit_ms, int step_ms, const std::function<bool(int ms)>& wait) const {
+  for (int left_ms = limit_ms; left_ms > 0; left_ms -= step_ms) {
+    if (cluster_.stop.stop_requested()) return Stopped();
+    if (wait(std::min(step_ms, left_ms))) return true;
+  }
+  return false;
 }
 
 void Client::TakeEvents(const std::stop_token& stop) {

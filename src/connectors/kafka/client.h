@@ -13,6 +13,11 @@
 
 namespace levada::kafka {
 
+/// A stop is seen only between waits. The first suits a call that goes on where it left off, and the second
+/// one that must ask anew.
+inline constexpr int kResumedWaitMs = 1000;
+inline constexpr int kLongestWaitMs = 4000;
+
 /// One instance of librdkafka, with a thread that takes its events. Safe to call from any thread. Whatever is
 /// made from handle() must be destroyed first.
 class Client {
@@ -37,6 +42,10 @@ class Client {
 
   /// Has `send` make an admin request with these options and this queue, and waits for the answer.
   Result<EventHandle> Ask(const std::function<void(rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)>& send) const;
+
+  /// For a wait of librdkafka's that no stop can cut short. Gives `wait` one `step_ms` after another, until
+  /// it says that it is done or they add up to `limit_ms`, and says whether it is. Fails only at the stop.
+  Result<bool> WaitInSteps(int limit_ms, int step_ms, const std::function<bool(int ms)>& wait) const;
 
   /// Returns once the report handler has been called for the last time.
   void StopListening() { listener_ = {}; }

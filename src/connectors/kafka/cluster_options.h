@@ -18,7 +18,7 @@ struct Cluster {
   std::string address;  ///< For messages.
   Properties properties;
   std::chrono::milliseconds timeout{};  ///< For the answer to one request.
-  std::stop_token stop;                 ///< Cuts short the wait for a connection or for an admin request.
+  std::stop_token stop;                 ///< Cuts short the waits for the brokers, within seconds.
 
   [[nodiscard]] int timeout_ms() const { return static_cast<int>(timeout.count()); }
 };

@@ -1,6 +1,8 @@
 #include "connectors/kafka/kafka_sink.h"
 
 #include <array>
+#include <stop_token>
+#include <thread>
 #include <utility>
 
 #include "connectors/kafka/checkpoint_log.h"
@@ -11,6 +13,7 @@
 #include "connectors/kafka/sink_inspector.h"
 #include "connectors/kafka/sticky_partitions.h"
 #include "connectors/kafka/table_topics.h"
+#include "connectors/kafka/vigil.h"
 #include "engine/position_eraser.h"
 
 namespace levada::kafka {
@@ -120,8 +123,12 @@ class Session {
 
 class KafkaSink final : public Sink, public group::Seating, public PositionEraser {
  public:
-  KafkaSink(SinkSettings settings, std::shared_ptr<const Encoder> encoder)
-      : settings_(std::move(settings)), encoder_(std::move(encoder)) {}
+  /// `give_up` is the source of the cluster's stop.
+  KafkaSink(SinkSettings settings, std::shared_ptr<const Encoder> encoder, std::stop_source give_up)
+      : settings_(std::move(settings)), encoder_(std::move(encoder)), give_up_(std::move(give_up)) {}
+
+  /// It holds for the sinks of its seats too, which share the cluster's stop.
+  void Heed(const std::stop_token& stop) override { vigil_ = KeepVigil(settings_.cluster, stop, give_up_); }
 
   Result<std::optional<Checkpoint>> Recover() override {
     session_.reset();
@@ -174,7 +181,7 @@ class KafkaSink final : public Sink, public group::Seating, public PositionErase
   [[nodiscard]] std::unique_ptr<Sink> SinkAt(const std::string& seat) const override {
     SinkSettings seated = settings_;
     seated.seat = seat;
-    return std::make_unique<KafkaSink>(std::move(seated), encoder_);
+    return std::make_unique<KafkaSink>(std::move(seated), encoder_, give_up_);
   }
 
   [[nodiscard]] Result<Checkpoints> PeekSeats(group::Look look) const override {
@@ -204,17 +211,21 @@ class KafkaSink final : public Sink, public group::Seating, public PositionErase
 
   const SinkSettings settings_;
   const std::shared_ptr<const Encoder> encoder_;
+  const std::stop_source give_up_;
   const std::string claim_ = CheckpointTopic::NewClaim();
   mutable BufferPool buffers_{settings_.buffer_bytes};
   mutable CommitPacer pacer_;
   bool has_recovered_ = false;
   std::unique_ptr<Session> session_;
+  std::jthread vigil_;
 };
 
 }  // namespace
 
 std::unique_ptr<Sink> MakeSink(SinkSettings settings, std::unique_ptr<Encoder> encoder) {
-  return std::make_unique<KafkaSink>(std::move(settings), std::move(encoder));
+  std::stop_source give_up;
+  settings.cluster.stop = give_up.get_token();
+  return std::make_unique<KafkaSink>(std::move(settings), std::move(encoder), std::move(give_up));
 }
 
 }  // namespace levada::kafka

@@ -34,8 +34,11 @@ PartitionReader::~PartitionReader() { rd_kafka_consume_stop(topic_.get(), partit
 Result<bool> PartitionReader::ReadTo(std::int64_t end, const Visitor& visit,
                                      std::chrono::milliseconds patience) {
   while (next_offset_ < end) {
-    const MessageHandle record(
-        rd_kafka_consume(topic_.get(), partition_, static_cast<int>(patience.count())));
+    MessageHandle record;
+    LEVADA_TRY(client_->WaitInSteps(static_cast<int>(patience.count()), kResumedWaitMs, [&](int ms) {
+      record.reset(rd_kafka_consume(topic_.get(), partition_, ms));
+      return record != nullptr;
+    }));
     if (!record) return false;
     if (record->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
       next_offset_ = record->offset;

@@ -65,6 +65,18 @@ Error Refusal(const rd_kafka_message_t& largest, const Topics& topics) {
                                 topic, cargo.SizeOf(*record), cargo.Describe(*record));
 }
 
+/// Makes a call of the transactional interface, which goes on in the background between the waits for it.
+Result<void> Transact(const Client& client, rd_kafka_error_t* (*call)(rd_kafka_t*, int), int limit_ms) {
+  Result<void> outcome = ErrorOf(RD_KAFKA_RESP_ERR__TIMED_OUT);
+  LEVADA_TRY(client.WaitInSteps(limit_ms, kResumedWaitMs, [&](int ms) {
+    rd_kafka_error_t* error = call(client.handle(), ms);
+    const bool is_over = error == nullptr || rd_kafka_error_is_retriable(error) == 0;
+    outcome = Outcome(error);
+    return is_over;
+  }));
+  return outcome;
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Producer>> Producer::Connect(const Cluster& cluster, const Options& options) {
@@ -87,9 +99,8 @@ Result<std::unique_ptr<Producer>> Producer::ConnectAs(const std::string& transac
   options.properties.Set("transactional.id", transactional_id);
   std::unique_ptr<Producer> producer = LEVADA_TRY(Connect(cluster, options));
   producer->transactional_ = true;
-  Result<void> started =
-      Outcome(rd_kafka_init_transactions(producer->client_->handle(), cluster.timeout_ms()))
-          .While("starting transactions as {}", transactional_id);
+  Result<void> started = Transact(*producer->client_, rd_kafka_init_transactions, cluster.timeout_ms())
+                             .While("starting transactions as {}", transactional_id);
   if (started) return producer;
   if (!started.error().hint().empty()) return std::move(started).error();
   return std::move(started).error().Hint(
@@ -99,7 +110,8 @@ Result<std::unique_ptr<Producer>> Producer::ConnectAs(const std::string& transac
 }
 
 Producer::~Producer() {
-  if (in_transaction_) std::ignore = Outcome(rd_kafka_abort_transaction(client_->handle(), kLastWordsMs));
+  if (in_transaction_ && !stopped())
+    std::ignore = Outcome(rd_kafka_abort_transaction(client_->handle(), kLastWordsMs));
   if (client_) client_->StopListening();  // Reports refer to the topics, which go before the client.
 }
 
@@ -151,7 +163,7 @@ Result<void> Producer::Commit() {
   // Committing would flush too, but would not heed a failure that only TakeReport sees.
   LEVADA_TRY(Flush());
   if (!in_transaction_) return {};
-  Result<void> committed = Outcome(rd_kafka_commit_transaction(client_->handle(), patience_ms_));
+  Result<void> committed = Transact(*client_, rd_kafka_commit_transaction, patience_ms_);
   if (!committed) return RootCause(std::move(committed).error());
   in_transaction_ = false;
   transaction_topics_.clear();
@@ -202,6 +214,7 @@ Result<void> Producer::AwaitRoom(std::size_t weight) {
 
 Result<void> Producer::CheckHope(Clock::time_point deadline) const {
   if (failure_) return *failure_;
+  if (stopped()) return Stopped();
   if (!rd_kafka_fatal_error(client_->handle(), nullptr, 0) && Clock::now() < deadline) return {};
   return ErrorOf(RD_KAFKA_RESP_ERR__TIMED_OUT).While("waiting for Kafka at {}", client_->cluster().address);
 }
@@ -297,7 +310,7 @@ void Producer::Unload() {
 /// One fault fails the records behind it, the transaction and every later call, each with an error of its
 /// own. Only the first may say that trying again is futile.
 Error Producer::RootCause(Error symptom) {
-  rd_kafka_flush(client_->handle(), kLastWordsMs);
+  if (!stopped()) rd_kafka_flush(client_->handle(), kLastWordsMs);
   const std::optional<Error> of_producer = ProducerFailure();
   const std::scoped_lock lock(mutex_);
   if (failure_ && failure_->kind() != ErrorKind::kTransient) return *failure_;

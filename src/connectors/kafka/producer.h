@@ -78,6 +78,8 @@ class Producer {
 
   explicit Producer(const Options& options) : room_(options.room), buffers_(options.buffers) {}
 
+  [[nodiscard]] bool stopped() const { return client_->cluster().stop.stop_requested(); }
+
   Result<void> Flush();
   Result<void> AwaitRoom(std::size_t weight);
   /// Fails if waiting for answers is of no more use. Needs the mutex.

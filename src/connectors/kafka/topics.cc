@@ -18,8 +18,11 @@ constexpr std::chrono::milliseconds kAskAgainAfter{10};
 /// 0 if the topic is not there, or not yet.
 Result<std::int32_t> CountPartitions(const Client& client, const Topic& topic) {
   const rd_kafka_metadata_t* answer = nullptr;
-  const auto code =
-      rd_kafka_metadata(client.handle(), 0, topic.handle.get(), &answer, client.cluster().timeout_ms());
+  rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR__TIMED_OUT;
+  LEVADA_TRY(client.WaitInSteps(client.cluster().timeout_ms(), kLongestWaitMs, [&](int ms) {
+    code = rd_kafka_metadata(client.handle(), 0, topic.handle.get(), &answer, ms);
+    return answer != nullptr;
+  }));
   const MetadataHandle metadata(answer);
   if (!metadata) return ErrorOf(code);
   if (metadata->topic_cnt == 0) return 0;
