@@ -240,6 +240,17 @@ def test_keys_and_deletes_come_back_through_kafka(levada, kafka, topic, mysql, d
     ]
 
 
+def test_old_values_in_another_order_are_found_soon_however_many(levada, tmp_path):
+    (tmp_path / "row.avsc").write_text(json.dumps(record("row", a="long", b="long", c="long")))
+    extra = [f"x{number}" for number in range(300_000)]
+    data = {"a": 1, "b": 2} | dict.fromkeys(extra, 0)
+    old = dict.fromkeys(reversed(extra), 1) | {"c": 30, "a": 10}
+    (tmp_path / "in.json").write_text(json.dumps({"table": "t", "type": "update", "data": data, "old": old}))
+    source = f"file:{tmp_path}/in.json?format=maxwell-json&schema={tmp_path}/row.avsc&extra_fields=drop"
+    (update,) = levada.once(source, timeout=30).records
+    assert (update["before"], update["after"]) == ({"a": 10, "b": 2, "c": 30}, {"a": 1, "b": 2})
+
+
 def test_what_postgresql_did_not_log_is_absent_and_not_null(levada, log):
     source = {"db": "shop", "schema": "public", "table": "t"}
     after = {"id": 1, "n": 2, "big": "__debezium_unavailable_value"}

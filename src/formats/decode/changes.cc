@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 #include <utility>
 
 #include "base/strings.h"
@@ -194,16 +195,22 @@ class ChangeDecoder final : public Decoder {
 }  // namespace
 
 JsonObject Overlaid(JsonObject after, const JsonObject& old) {
-  std::ptrdiff_t last = 0;  // Both are usually in the table's order.
-  for (const auto& member : old.members) {
-    const auto is_same = [&](const auto& other) { return other.first == member.first; };
-    auto same = std::find_if(after.members.begin() + last, after.members.end(), is_same);
-    if (same == after.members.end()) same = std::ranges::find_if(after.members, is_same);
-    last = same - after.members.begin();
-    if (same == after.members.end()) {
-      after.members.push_back(member);
+  // Both are usually in the table's order, and then one pass does it.
+  auto next = old.members.begin();
+  for (auto& [name, value] : after.members) {
+    if (next != old.members.end() && next->first == name) value = (next++)->second;
+  }
+  if (next == old.members.end()) return after;
+
+  after.members.reserve(after.members.size() + old.members.size());  // The names must not move.
+  std::unordered_map<std::string_view, std::size_t> places;
+  for (std::size_t i = 0; i < after.members.size(); ++i) places.emplace(after.members[i].first, i);
+  for (; next != old.members.end(); ++next) {
+    const auto [place, is_new] = places.emplace(next->first, after.members.size());
+    if (is_new) {
+      after.members.push_back(*next);
     } else {
-      same->second = member.second;
+      after.members[place->second].second = next->second;
     }
   }
   return after;
