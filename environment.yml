@@ -44,6 +44,7 @@ dependencies:
   - libthrift=0.22.0
   - cpp-httplib=0.43.2
   - prometheus-cpp=1.3.0
+  - libjemalloc=5.3.0
   - libboost-headers=1.91.0  # For Thrift's own headers.
   # Tests and lint
   - gtest=1.17.0

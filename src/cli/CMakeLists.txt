@@ -8,5 +8,11 @@ levada_import(sasl2 sasl/sasl.h)
 target_link_libraries(levada_cli PRIVATE $<LINK_ONLY:sasl2>)
 
 add_executable(levada main.cc)
+# The C library's malloc is slow where one thread takes what another frees, as with each message from Kafka.
+# A sanitizer brings its own.
+if(NOT LEVADA_SANITIZER)
+  levada_import(jemalloc jemalloc/jemalloc.h)
+  target_link_libraries(levada PRIVATE jemalloc)
+endif()
 target_link_libraries(levada PRIVATE levada_cli)
 set_target_properties(levada PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

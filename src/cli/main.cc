@@ -1,13 +1,14 @@
 #include <fcntl.h>
+#include <jemalloc/jemalloc.h>
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <variant>
 
 #include "base/guarded.h"
 #include "base/log.h"
 #include "base/log_output.h"
-#include "cli/allocator.h"
 #include "cli/arguments.h"
 #include "cli/assembly.h"
 #include "cli/documents.h"
@@ -89,8 +90,13 @@ Result<ExitStatus> Main(int count, const char* const* arguments) {
 }  // namespace
 }  // namespace levada::cli
 
+// For jemalloc. Memory that is free in one arena is no use to another, and each thread caches its small
+// buffers anyway. The background thread hands free pages back to the kernel even while nothing is allocated.
+const char* malloc_conf = "narenas:2,background_thread:true";
+
 int main(int count, char** arguments) {
-  levada::cli::TuneAllocator();
+  // Memory that is free in Arrow's own allocator would be no use to the rest.
+  ::setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 0);
   levada::cli::AdoptMachine();
   const auto status = levada::Guarded([&] { return levada::cli::Main(count, arguments); });
   if (!status) levada::log::Report(status.error());

@@ -13,7 +13,6 @@
 #include "base/log.h"
 #include "base/log_output.h"
 #include "base/poll.h"
-#include "cli/allocator.h"
 #include "cli/running/fleet.h"
 #include "cli/running/reload.h"
 #include "cli/running/signals.h"
@@ -49,7 +48,6 @@ class Supervisor {
       : command_(command), signals_(std::move(signals)), doorbell_(std::move(doorbell)) {}
 
   Result<ExitStatus> Run(std::vector<Plan> plans) {
-    const std::jthread trimmer = StartTrimming();
     Adopt(std::move(plans));
     if (command_.http)
       web_ = LEVADA_TRY(WebServer::Start({*command_.http, command_.http_token_file}, fleet_.board()));
