@@ -77,6 +77,8 @@ Result<Cluster> ClusterOptions::Make(const Url& url, const Properties& defaults)
       {"security.protocol", fmt::format("{}{}", user.empty() ? "" : "sasl_", tls ? "ssl" : "plaintext")},
       {"allow.auto.create.topics", "false"},
       {"enable.metrics.push", "false"},
+      // librdkafka also waits half of this between a bootstrap connection and the first to a broker.
+      {"reconnect.backoff.ms", "20"},
       {"reconnect.backoff.max.ms", "1000"},
       {"socket.keepalive.enable", "true"},
   };

@@ -6,7 +6,7 @@
 namespace levada::kafka {
 namespace {
 
-constexpr int kHoldPerCost = 8;
+constexpr int kHoldPerCost = 16;
 constexpr std::chrono::milliseconds kLongestHold{1000};
 constexpr std::chrono::milliseconds kPause{20};
 

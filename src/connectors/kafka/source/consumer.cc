@@ -14,8 +14,9 @@ constexpr std::size_t kBatchBytes = 512 << 10;
 constexpr std::size_t kBatchMessages = 4096;
 constexpr std::size_t kMessagesPerCall = 128;
 
-/// More would cost memory and gain nothing near the brokers. A larger message is fetched all the same.
-constexpr std::size_t kFetchBytes = 1 << 20;
+/// For each round trip, compressed. More would cost memory, and gain only on a slow link. A larger message is
+/// fetched all the same.
+constexpr std::size_t kFetchBytes = 2 << 20;
 constexpr std::size_t kMostAhead = 8 << 20;
 
 /// About what librdkafka allocates for each message that it holds.
