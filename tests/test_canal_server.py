@@ -73,7 +73,13 @@ def test_a_bad_sink_is_refused_before_anything_listens(levada, tmp_path, sink, m
 
 @pytest.mark.parametrize(
     "source",
-    ["sqlite:{}/db?capture=trigger", "sqlite:{}/db?capture=diff", "tail:{}/*?finished=true&after=delete", "-"],
+    [
+        "sqlite:{}/db?capture=trigger",
+        "sqlite:{}/db?capture=diff",
+        "tail:{}/*?finished=true&after=delete",
+        "-",
+        "exec:true?format=json",
+    ],
 )
 def test_a_source_that_lets_go_of_unacknowledged_changes_is_refused(levada, tmp_path, source):
     outcome = levada.run("run", "--from", source.format(tmp_path), "--to", "canal://127.0.0.1:11111/example")

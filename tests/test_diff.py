@@ -164,9 +164,13 @@ def test_standard_output_hears_of_a_change_that_is_undone_after_a_crash(levada, 
     rows = rows_after(records)
     crashes_after_output = 0
     for step in itertools.count(1):
-        db.execute("UPDATE items SET id = -id WHERE id = 3", "UPDATE items SET amount = amount + 1 WHERE id = 2")
+        db.execute(
+            "UPDATE items SET id = -id WHERE id = 3", "UPDATE items SET amount = amount + 1 WHERE id = 2"
+        )
         crashed = levada.run(*command, env=lake.crash_at(step, tmp_path / "state"))
-        db.execute("UPDATE items SET id = -id WHERE id = -3", "UPDATE items SET amount = amount - 1 WHERE id = 2")
+        db.execute(
+            "UPDATE items SET id = -id WHERE id = -3", "UPDATE items SET amount = amount - 1 WHERE id = 2"
+        )
         records += crashed.records + levada.run(*command).check().records
         assert rows_after(records) == rows, step
         if crashed.status == 0:
@@ -191,6 +195,23 @@ def test_kafka_without_transactions_hears_of_a_row_that_is_deleted_after_a_kill(
         live.kill()
     db.execute("DELETE FROM items WHERE id = -1")
     levada.run(*command, "--once", "--set", "commit_interval=10ms").check()
+    assert rows_after(kafka.records(topic)) == rows
+
+
+@on("sqlite")
+def test_a_reset_drops_a_waiting_round_that_the_sink_refuses(levada, db, kafka):
+    fill(db, 3)
+    topic = f"diff-{uuid.uuid4().hex}"
+    kafka.create_topic(topic)
+    pipeline = ["--from", db.url(capture="diff"), "--to", kafka.url(topic, delivery="at-least-once")]
+    levada.run("run", "--once", *pipeline).check()
+    rows = rows_after(kafka.records(topic))
+    db.insert("items", [(-1, "x" * 5_000_000, 0)])
+    assert levada.run("run", "--once", *pipeline).status == 1
+    db.execute("DELETE FROM items WHERE id = -1")
+
+    levada.run("reset", *pipeline, "--table", "items").check()
+    levada.run("run", "--once", *pipeline).check()
     assert rows_after(kafka.records(topic)) == rows
 
 

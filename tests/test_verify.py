@@ -280,6 +280,17 @@ def test_a_repair_that_has_no_effect_fails(levada, db, new_db):
     assert "the repair of 2 rows is committed, but left 1" in outcome.stderr
 
 
+@on("mysql")
+def test_a_running_pipeline_goes_on_in_a_table_that_a_repair_has_made(levada, db, new_db):
+    target = new_db("postgres")
+    fill(db, 3)
+    with levada.follow(db.url(start="latest"), "--to", target.url()) as live:
+        verify(levada, db.url(), target.url(), "--repair").check()
+        db.insert("items", [(-1, "late", 0)])
+        wait_until(lambda: len(target.rows("items")) == 4, "the new row")
+        live.terminate().check()
+
+
 @on("sqlite")
 def test_a_repair_refuses_mass_deletion(levada, db, new_db):
     target = new_db("sqlite")

@@ -93,7 +93,9 @@ std::optional<Job> MakeJob(const Setting& document, const RunCommand& command, b
       return Fail(ErrorKind::kConfig,
                   "each client of a {} sink reads from a position of its own, and this source keeps only one",
                   spec.sink->url.scheme)
-          .Hint("send its changes to Kafka, where the formats canal-json and canal-protobuf suit Canal's clients");
+          .Hint(
+              "send its changes to Kafka, where the formats canal-json and canal-protobuf suit Canal's "
+              "clients");
     }
     return MakeServiceJob(blueprint, made_service);
   }();

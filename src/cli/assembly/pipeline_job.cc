@@ -19,13 +19,16 @@ Result<Job> MakePipelineJob(const Blueprint& blueprint, Pipeline upstream, std::
   const auto* seating = dynamic_cast<const group::Seating*>(sink.get());
   if (joins && seating == nullptr) return CannotBeShared(*blueprint.spec.sink);
   Sink* const innermost = sink.get();  // The pipeline keeps it, within whatever wraps it.
+  // A sink that gave up at a stop would lose what such a source no longer has.
+  const bool may_give_up = !pipeline->source->lets_go();
   // Even with no group now, it may have had one.
   if (seating != nullptr && pipeline->source_scheme == "kafka")
     sink = group::MakeSoleSink(std::move(sink), *seating, pipeline->dead_letters);
   blueprint.Attach(std::move(sink), *pipeline);
 
-  const auto run_alone = [pipeline, innermost](PipelineRunner& runner, const std::stop_token& stop) {
-    innermost->Heed(stop);
+  const auto run_alone = [pipeline, innermost, may_give_up](PipelineRunner& runner,
+                                                            const std::stop_token& stop) {
+    if (may_give_up) innermost->Heed(stop);
     return runner.Run(*pipeline, stop);
   };
   Job job{.run = run_alone,

@@ -10,8 +10,9 @@
 namespace levada::reconcile {
 
 /// The changes of a round in a file, so that a sink may commit them bit by bit. Kafka must, since it aborts a
-/// transaction that lasts too long, and so must a sink that shows what it has not committed. Each of those checkpoints names the round's new snapshots, and says how
-/// much of the file the sink still lacks to equal them.
+/// transaction that lasts too long, and so must a sink that shows what it has not committed. Each of those
+/// checkpoints names the round's new snapshots, and says how much of the file the sink still lacks to equal
+/// them.
 class Backlog {
  public:
   /// Stores the changes, less their prefaces, and has `next` name them. There must be some.

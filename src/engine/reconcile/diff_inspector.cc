@@ -10,6 +10,11 @@
 namespace levada::reconcile {
 namespace {
 
+void DisownAll(Checkpoint& checkpoint) {
+  for (const auto& [place, rows] : Snapshots::ListIn(checkpoint)) Snapshots::Disown(place, checkpoint);
+  checkpoint.splits.erase(kBacklogSplit);
+}
+
 class DiffInspector final : public ForwardingInspector {
  public:
   DiffInspector(std::unique_ptr<SourceInspector> tables, bool has_snapshots)
@@ -30,7 +35,7 @@ class DiffInspector final : public ForwardingInspector {
       return Fail(ErrorKind::kConfig, "no snapshots are known, so nothing can be truncated")
           .Hint("{}", kStartAfresh);
     Checkpoint moved = LEVADA_TRY(ForwardingInspector::Move(saved, position));
-    for (const auto& [place, rows] : Snapshots::ListIn(moved)) Snapshots::Disown(place, moved);
+    DisownAll(moved);
     return moved;
   }
 
@@ -44,6 +49,8 @@ class DiffInspector final : public ForwardingInspector {
     }
     Checkpoint next = saved;
     Snapshots::Disown(format_as(LEVADA_TRY(ChooseTable(places, table))), next);
+    // The round may hold the very row that stops the pipeline, and without it no snapshot is right.
+    if (next.splits.contains(kBacklogSplit)) DisownAll(next);
     return next;
   }
 

@@ -95,10 +95,12 @@ Result<Checkpoint> DiffRound::EmitMendings(Receipt& receipt) {
   rounds = fmt::to_string(ParseNumber<std::uint64_t>(rounds).value_or(0) + 1);
   std::uint64_t bytes = 0;
   for (const Mending& mending : mendings_) bytes += mending.differences.bytes();
-  // The reader may hear of a truncation that is never committed.
-  for (const std::string& place : truncated_) LEVADA_TRY(sides_.snapshots->Lose(place));
-  if (sides_.may_split && bytes > (run_.sink.shows_uncommitted ? 0 : kLargestWholeRound))
-    return EmitByBacklog(receipt);
+  if (sides_.may_split && run_.sink.shows_uncommitted) {
+    // The reader may hear of a truncation that is never committed.
+    for (const std::string& place : truncated_) LEVADA_TRY(sides_.snapshots->Lose(place));
+    if (bytes > 0) return EmitByBacklog(receipt);
+  }
+  if (sides_.may_split && bytes > kLargestWholeRound) return EmitByBacklog(receipt);
   LEVADA_TRY(EmitChanges(mendings_, run_.sink, run_.emit));
   LEVADA_TRY(run_.emit({.checkpoint = [next = next_] { return next; }}));
   return next_;
@@ -110,7 +112,7 @@ Result<Checkpoint> DiffRound::EmitByBacklog(Receipt& receipt) {
   LEVADA_TRY(EmitPrefaces(mendings_, run_.emit));
   if (run_.sink.shows_uncommitted) {
     // Otherwise a row could be shown, and be changed back before a restart, which would find no difference.
-    LEVADA_TRY(run_.emit({.checkpoint = [next = next_] { return next; }, .is_awaited = true}));
+    LEVADA_TRY(run_.emit({.checkpoint = [next = next_] { return next; }, .is_urgent = true}));
     LEVADA_TRY(receipt.Await(next_, run_.stop));
   }
   return std::move(backlog).Emit(run_);

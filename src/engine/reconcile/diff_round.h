@@ -5,9 +5,9 @@
 
 #include "engine/reconcile/comparison.h"
 #include "engine/reconcile/mending.h"
+#include "engine/reconcile/receipt.h"
 #include "engine/reconcile/snapshots.h"
 #include "engine/source.h"
-#include "engine/reconcile/receipt.h"
 
 namespace levada::reconcile {
 
