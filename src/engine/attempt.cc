@@ -93,8 +93,8 @@ class Attempt {
         if (batch) account.tally.CountChanged(*batch);
       }
       return [this, prepared = Guarded([&] { return Prepare(std::move(batch), std::move(account)); }),
-              checkpoint = std::move(parcel.checkpoint), is_awaited = parcel.is_awaited]() mutable {
-        TakeTurn([&] { return Deliver(std::move(prepared), std::move(checkpoint), is_awaited); });
+              checkpoint = std::move(parcel.checkpoint), is_urgent = parcel.is_urgent]() mutable {
+        TakeTurn([&] { return Deliver(std::move(prepared), std::move(checkpoint), is_urgent); });
       };
     };
     if (!queue_.Push(weight, std::move(job), refusal)) return Stopped();
@@ -165,7 +165,8 @@ class Attempt {
   }
 
   /// Runs in the sink's turn, and returns the sink's errors.
-  Result<void> Deliver(Result<Prepared> prepared, std::move_only_function<Checkpoint()> checkpoint, bool is_awaited) {
+  Result<void> Deliver(Result<Prepared> prepared, std::move_only_function<Checkpoint()> checkpoint,
+                       bool is_urgent) {
     if (prepared && !prepared->account.letters.empty()) {
       // This is no fault of the sink's, so what came before is still committed.
       if (Result<void> kept = dead_letters_.Add(prepared->account.letters); !kept) prepared = kept.error();
@@ -184,7 +185,7 @@ class Attempt {
     rows_ += tally.rows;
     rejected_ += tally.rejected;
     progress_.Delivered(std::move(tally));
-    if (checkpoint) committer_.Reached(std::move(checkpoint), is_awaited);
+    if (checkpoint) committer_.Reached(std::move(checkpoint), is_urgent);
     return committer_.CommitIfDue();
   }
 

@@ -43,16 +43,16 @@ void Committer::Delivered(std::uint64_t rows, Clock::duration took) {
   past_position_ = true;
 }
 
-void Committer::Reached(std::move_only_function<Checkpoint()> checkpoint, bool is_awaited) {
+void Committer::Reached(std::move_only_function<Checkpoint()> checkpoint, bool is_urgent) {
   make_position_ = std::move(checkpoint);
-  is_awaited_ = is_awaited;
+  is_urgent_ = is_urgent;
   reached_new_ = true;
   past_position_ = false;
 }
 
 Committer::Clock::time_point Committer::DueAt() const {
   const std::chrono::milliseconds interval = pipeline_.commits.interval;
-  if (!last_start_ || is_awaited_ || HasEnoughRows()) return {};
+  if (!last_start_ || is_urgent_ || HasEnoughRows()) return {};
   if (delivered_new_) {
     // The wait is for the backlog's sake, and ends with it.
     const Clock::time_point rested =

@@ -36,8 +36,8 @@ class Committer {
   /// The sink took a batch, or the dead letters its rejects, in so much time.
   void Delivered(std::uint64_t rows, std::chrono::steady_clock::duration took);
 
-  /// The source can resume after all that has been delivered. `is_awaited` is as in a Parcel.
-  void Reached(std::move_only_function<Checkpoint()> checkpoint, bool is_awaited);
+  /// The source can resume after all that has been delivered. `is_urgent` is as in a Parcel.
+  void Reached(std::move_only_function<Checkpoint()> checkpoint, bool is_urgent);
 
   Result<void> CommitIfDue();
 
@@ -86,7 +86,7 @@ class Committer {
   std::optional<Checkpoint> position_;
   std::optional<Checkpoint> last_started_;
   bool reached_new_ = false;
-  bool is_awaited_ = false;
+  bool is_urgent_ = false;
   bool delivered_new_ = false;
   bool past_position_ = false;
   std::uint64_t new_rows_ = 0;

@@ -36,8 +36,8 @@ struct Parcel {
   /// failed.
   bool irreplaceable = false;
 
-  /// The source stands still until the checkpoint is acknowledged, so its commit waits for no interval.
-  bool is_awaited = false;
+  /// The source needs the checkpoint acknowledged, so its commit waits for no interval.
+  bool is_urgent = false;
 };
 
 /// Takes the next parcel, blocking while the pipeline is full. Fails with kStopped once nothing more is

@@ -11,6 +11,7 @@
 
 #include "base/buffer_pool.h"
 #include "base/file.h"
+#include "base/poll.h"
 #include "engine/inspector.h"
 #include "engine/position_eraser.h"
 #include "engine/sink.h"
@@ -21,10 +22,6 @@
 
 namespace levada::stdio {
 namespace {
-
-/// The most that Linux gives an ordinary user. It takes a batch whole, where the default of 64 kB would have
-/// the two processes wake each other many times for each.
-constexpr int kPipeBytes = 1 << 20;
 
 constexpr std::size_t kSpareBufferBytes = 16 << 20;
 
@@ -119,8 +116,7 @@ class StdoutSink final : public Sink, public PositionEraser {
     struct stat status{};
     if (::fstat(descriptor_, &status) != 0) return FailWithErrno("examining", "standard output");
     is_file_ = S_ISREG(status.st_mode);
-    // If the system refuses, the pipe is only slower.
-    if (S_ISFIFO(status.st_mode)) ::fcntl(descriptor_, F_SETPIPE_SZ, kPipeBytes);
+    WidenPipe(descriptor_);
 
     if (!context_.keeps_state) return std::nullopt;
     exact_ = LEVADA_TRY(LEVADA_TRY(Store())->Load());

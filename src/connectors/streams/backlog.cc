@@ -55,6 +55,8 @@ Result<void> Backlog::Send(const SourceRun& run) {
     std::unique_lock lock(mutex_);
     if (next_unsent_ == first_ + items_.size()) return {};
     const Item item = items_[next_unsent_ - first_];
+    // Where no reader can tell when commits are made, an early one is better than a spill.
+    const bool is_urgent = run.sink.shows_uncommitted && bytes_ > run.memory / 4;
     if (!item.spill && bytes_ > run.memory / 2) {
       lock.unlock();
       Item spilled = LEVADA_TRY(Spill(item, run.spill_directory));
@@ -73,8 +75,11 @@ Result<void> Backlog::Send(const SourceRun& run) {
     const auto checkpoint = [scheme = scheme_, id = run_id_, count = next_unsent_ + 1] {
       return Checkpoint{.source = scheme, .splits = {{id, std::to_string(count)}}};
     };
-    LEVADA_TRY(run.emit(
-        {.decode = decode, .checkpoint = checkpoint, .weight = 4 * item.size, .irreplaceable = true}));
+    LEVADA_TRY(run.emit({.decode = decode,
+                         .checkpoint = checkpoint,
+                         .weight = 4 * item.size,
+                         .irreplaceable = true,
+                         .is_urgent = is_urgent}));
   }
 }
 

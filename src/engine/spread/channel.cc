@@ -1,6 +1,5 @@
 #include "engine/spread/channel.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -8,11 +7,12 @@
 #include <span>
 #include <utility>
 
+#include "base/poll.h"
+
 namespace levada::spread::channel {
 namespace {
 
 constexpr std::int32_t kEnd = -2;
-constexpr int kPipeBytes = 1 << 20;
 /// Spark holds a frame in one array of the JVM's.
 constexpr std::size_t kMostBytes = (std::size_t{1} << 31) - (1 << 20);
 
@@ -50,7 +50,7 @@ Result<void> ReadAll(std::span<char> into) {
 
 void Open() {
   std::signal(SIGPIPE, SIG_IGN);
-  for (const int pipe : {STDIN_FILENO, STDOUT_FILENO}) ::fcntl(pipe, F_SETPIPE_SZ, kPipeBytes);
+  for (const int pipe : {STDIN_FILENO, STDOUT_FILENO}) WidenPipe(pipe);
 }
 
 Result<void> Send(std::int32_t tag, std::string_view bytes) {

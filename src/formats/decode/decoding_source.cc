@@ -84,6 +84,7 @@ class DecodingSource final : public Source, private SourceSplitter {
   }
 
   void Acknowledge(const Checkpoint& checkpoint) override { source_->Acknowledge(checkpoint); }
+  [[nodiscard]] bool lets_go() const override { return source_->lets_go(); }
 
   [[nodiscard]] SourceGroup* group() override { return source_->group(); }
   [[nodiscard]] SourceSplitter* splitter() override {

@@ -30,8 +30,10 @@ struct Encoding {
 
   /// `line` less its LF or CRLF.
   [[nodiscard]] std::string_view Chomp(std::string_view line) const {
-    if (line.ends_with(newline)) line.remove_suffix(unit());
-    if (line.ends_with(carriage_return)) line.remove_suffix(unit());
+    for (const std::string_view end : {newline, carriage_return}) {
+      // Comparing one byte first spares nearly every call of memcmp.
+      if (line.ends_with(end.back()) && (unit() == 1 || line.ends_with(end))) line.remove_suffix(unit());
+    }
     return line;
   }
 
