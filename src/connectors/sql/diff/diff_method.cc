@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "config/quantity.h"
@@ -14,17 +16,27 @@ constexpr std::string_view kTableDefinitionChanged = "1412";
 
 /// PostgreSQL shows an older snapshot no rows of a table that has been rewritten, as by TRUNCATE. LOCK takes
 /// no snapshot, so it can wait for that first. It refuses some relations, such as materialized views.
-Result<void> HoldOffRewrites(Session& session, std::span<const Relation> relations) {
+Result<void> HoldOffRewrites(Session& session, std::span<const std::string_view> tables) {
+  if (tables.empty()) return {};
+  Result<std::uint64_t> locked = session.Execute(
+      fmt::format("SAVEPOINT levada; LOCK TABLE {} IN ACCESS SHARE MODE; RELEASE SAVEPOINT levada",
+                  fmt::join(tables, ", ")));
+  if (locked) return {};
+  const ErrorKind kind = locked.error().kind();
+  if (kind == ErrorKind::kTransient || kind == ErrorKind::kStopped) return std::move(locked).error();
+  LEVADA_TRY(session.Execute("ROLLBACK TO SAVEPOINT levada; RELEASE SAVEPOINT levada"));
+  if (tables.size() == 1) return {};
+  LEVADA_TRY(HoldOffRewrites(session, tables.first(tables.size() / 2)));
+  return HoldOffRewrites(session, tables.subspan(tables.size() / 2));
+}
+
+/// Those that are not queries.
+std::vector<std::string_view> NamesOfTables(std::span<const Relation> relations) {
+  std::vector<std::string_view> names;
   for (const Relation& relation : relations) {
-    if (relation.from.starts_with('(')) continue;
-    Result<std::uint64_t> locked = session.Execute(fmt::format(
-        "SAVEPOINT levada; LOCK TABLE {} IN ACCESS SHARE MODE; RELEASE SAVEPOINT levada", relation.from));
-    if (locked) continue;
-    const ErrorKind kind = locked.error().kind();
-    if (kind == ErrorKind::kTransient || kind == ErrorKind::kStopped) return std::move(locked).error();
-    LEVADA_TRY(session.Execute("ROLLBACK TO SAVEPOINT levada; RELEASE SAVEPOINT levada"));
+    if (!relation.from.starts_with('(')) names.emplace_back(relation.from);
   }
-  return {};
+  return names;
 }
 
 /// Has all later reads of `relations` see one moment.
@@ -38,7 +50,7 @@ Result<void> BeginSnapshot(Session& session, std::span<const Relation> relations
       // Otherwise a scan of a large table may start in its middle, out of step with the other side.
       LEVADA_TRY(session.Execute("SET synchronize_seqscans = off"));
       LEVADA_TRY(session.Execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"));
-      return HoldOffRewrites(session, relations);
+      return HoldOffRewrites(session, NamesOfTables(relations));
     case Engine::kSqlite:
       LEVADA_TRY(session.Execute("BEGIN"));
       break;

@@ -8,7 +8,6 @@
 #include "base/pause.h"
 #include "engine/kept_tables.h"
 #include "engine/saved_position.h"
-#include "engine/shape_memory.h"
 #include "model/streamer_checkpoint.h"
 
 namespace levada::sql {
@@ -73,7 +72,8 @@ void Feed::Declare(OptionSet& options, bool* as_records) {
 Result<Feed> Feed::Open(const Subject& subject, const SourceRun& run, std::string_view method,
                         bool as_records) {
   Feed feed(run, as_records);
-  feed.position_ = {.source = subject.scheme, .splits = {{kMethodSplit, std::string(method)}}};
+  feed.position_.source = subject.scheme;
+  feed.position_.splits.Edit(kMethodSplit) = method;
   feed.log_ = std::make_shared<const std::string>(method);
   if (!run.resume_from) return feed;
 
@@ -91,14 +91,22 @@ Result<Feed> Feed::Open(const Subject& subject, const SourceRun& run, std::strin
   return feed;
 }
 
+Checkpoint Feed::Position::ToCheckpoint() const {
+  Checkpoint checkpoint{.source = source,
+                        .splits = {std::from_range, splits.entries()},
+                        .blobs = {std::from_range, blobs.entries()}};
+  if (shapes) checkpoint.blobs[kShapesBlob] = shapes->blob();
+  return checkpoint;
+}
+
 Result<void> Feed::Resume(const Checkpoint& saved) {
-  for (const auto& split : saved.splits) {
-    if (IsKeptText(split.first)) position_.splits.insert(split);
+  for (const auto& [name, text] : saved.splits) {
+    if (IsKeptText(name)) position_.splits.Edit(name) = text;
   }
-  for (const auto& blob : saved.blobs) {
-    if (IsKeptText(blob.first) || blob.first == kShapesBlob) position_.blobs.insert(blob);
-    if (blob.first != kShapesBlob) continue;
-    for (const Shapes& shapes : LEVADA_TRY(ShapeMemory::Read(*blob.second)))
+  for (const auto& [name, blob] : saved.blobs) {
+    if (IsKeptText(name) || name == kShapesBlob) position_.blobs.Edit(name) = blob;
+    if (name != kShapesBlob) continue;
+    for (const Shapes& shapes : LEVADA_TRY(ShapeMemory::Read(*blob)))
       shapes_[shapes.source->name] = shapes.source;
   }
   return {};
@@ -112,8 +120,8 @@ std::string_view Feed::Recall(const TableName& table) const { return TextCalled(
 void Feed::Keep(const TableName& table, std::string text) { KeepText(SplitOf(table), std::move(text)); }
 
 std::map<std::string, std::string> Feed::ListTexts() const {
-  std::vector<std::string> names(std::from_range, std::views::keys(position_.splits));
-  names.append_range(std::views::keys(position_.blobs));
+  std::vector<std::string> names(std::from_range, std::views::keys(position_.splits.entries()));
+  names.append_range(std::views::keys(position_.blobs.entries()));
   std::map<std::string, std::string> texts;
   for (const std::string& name : names) {
     if (!name.starts_with(kTablePrefix)) continue;
@@ -128,26 +136,26 @@ std::string_view Feed::RecallWriters() const { return TextCalled(kWriters); }
 void Feed::KeepWriters(std::string text) { KeepText(kWriters, std::move(text)); }
 
 std::string_view Feed::TextCalled(const std::string& name) const {
-  if (const auto split = position_.splits.find(name); split != position_.splits.end()) return split->second;
-  const auto blob = position_.blobs.find(name);
-  return blob == position_.blobs.end() ? std::string_view() : blob->second->bytes;
+  if (const std::string* split = position_.splits.Find(name)) return *split;
+  const auto* blob = position_.blobs.Find(name);
+  return blob == nullptr ? std::string_view() : (*blob)->bytes;
 }
 
 void Feed::KeepText(const std::string& name, std::string text) {
   constexpr std::size_t kLongestSplit = 1000;
   if (text == TextCalled(name)) return;
-  position_.splits.erase(name);
-  position_.blobs.erase(name);
+  position_.splits.Erase(name);
+  position_.blobs.Erase(name);
   if (text.size() > kLongestSplit) {
-    position_.blobs[name] = Blob::Make(std::move(text));
+    position_.blobs.Edit(name) = Blob::Make(std::move(text));
   } else if (!text.empty()) {
-    position_.splits[name] = std::move(text);
+    position_.splits.Edit(name) = std::move(text);
   }
 }
 
 void Feed::KeepForStreamer(std::optional<std::string> text) {
-  position_.splits.erase(kStreamerSplit);
-  if (text) position_.splits[kStreamerSplit] = *std::move(text);
+  position_.splits.Erase(kStreamerSplit);
+  if (text) position_.splits.Edit(kStreamerSplit) = *std::move(text);
 }
 
 Result<Feed::News> Feed::Announce(Session& session, const Relation& relation) {
@@ -223,7 +231,7 @@ Result<void> Feed::Mark() {
   if (std::exchange(has_new_shapes_, false)) KeepShapes();
   // Were it refused after a stop, the rows before it could not be committed.
   return run_->emit({.decode = []() -> Result<ChangeBatch> { return ChangeBatch{}; },
-                     .checkpoint = [position = position_] { return position; },
+                     .checkpoint = [position = position_] { return position.ToCheckpoint(); },
                      .irreplaceable = true});
 }
 
@@ -237,7 +245,7 @@ void Feed::KeepShapes() {
   std::vector<Shapes> all;
   all.reserve(shapes_.size());
   for (const auto& [name, schema] : shapes_) all.emplace_back(schema, schema);
-  position_.blobs[kShapesBlob] = ShapeMemory(std::move(all)).blob();
+  position_.shapes = std::make_shared<const ShapeMemory>(std::move(all));
 }
 
 Result<void> RunRounds(const Subject& subject, const SourceRun& run, std::chrono::milliseconds default_pause,

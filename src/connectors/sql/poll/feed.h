@@ -5,13 +5,16 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/shared_map.h"
 #include "connectors/sql/source/method.h"
+#include "engine/shape_memory.h"
 #include "engine/source.h"
 
 namespace levada::sql {
@@ -50,7 +53,7 @@ class Feed {
   [[nodiscard]] std::map<std::string, std::string> ListTexts() const;
 
   /// As the next Mark would give it.
-  [[nodiscard]] const Checkpoint& position() const { return position_; }
+  [[nodiscard]] Checkpoint position() const { return position_.ToCheckpoint(); }
 
   /// The one text about the server's writers.
   [[nodiscard]] std::string_view RecallWriters() const;
@@ -77,6 +80,16 @@ class Feed {
   Result<void> Mark();
 
  private:
+  /// Cheap to copy, since most marks are never committed.
+  struct Position {
+    [[nodiscard]] Checkpoint ToCheckpoint() const;
+
+    std::string source;
+    SharedMap<std::string> splits;
+    SharedMap<std::shared_ptr<const Blob>> blobs;
+    std::shared_ptr<const ShapeMemory> shapes;  ///< Null until some are kept.
+  };
+
   Feed(const SourceRun& run, bool as_records) : run_(&run), as_records_(as_records) {}
 
   Result<void> Resume(const Checkpoint& saved);
@@ -88,7 +101,7 @@ class Feed {
 
   const SourceRun* run_;
   bool as_records_;
-  Checkpoint position_;
+  Position position_;
   std::string inherited_;
   std::shared_ptr<const std::string> log_;
   std::map<TableName, SchemaPtr> shapes_;

@@ -2,7 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
+#include <ranges>
 #include <utility>
 
 #include "connectors/sql/trigger/phrases.h"
@@ -17,6 +19,15 @@ constexpr int kClaimed = -3;
 constexpr int kReleased = -4;
 
 constexpr std::string_view kIsUnclaimed = "levada_batch = 0 AND levada_id > 0";
+
+/// A range is quicker than a list, but must have no gap, where an entry may yet be committed. MySQL would
+/// wait even for one just past its end.
+std::string Naming(Engine engine, std::span<const LogEntry> entries) {
+  const auto is_gap = [](const LogEntry& a, const LogEntry& b) { return b.id > a.id + 1; };
+  if (engine != Engine::kMySql && std::ranges::adjacent_find(entries, is_gap) == entries.end())
+    return fmt::format("levada_id BETWEEN {} AND {}", entries.front().id, entries.back().id);
+  return fmt::format("levada_id IN ({})", fmt::join(entries | std::views::transform(&LogEntry::id), ","));
+}
 
 }  // namespace
 
@@ -115,12 +126,8 @@ Result<std::int64_t> LogTable::LastId() const {
 Result<void> LogTable::Claim(std::span<const LogEntry> entries, std::int64_t batch) const {
   std::vector<std::string> statements{Raise(kClaimed, batch)};
   if (!entries.empty()) {
-    // A range would wait for the entries within it that are not committed yet.
-    std::string ids;
-    for (const LogEntry& entry : entries) fmt::format_to(std::back_inserter(ids), "{},", entry.id);
-    ids.pop_back();
-    statements.push_back(fmt::format("UPDATE {} SET levada_batch = {} WHERE levada_id IN ({})",
-                                     Through("PRIMARY"), batch, ids));
+    statements.push_back(fmt::format("UPDATE {} SET levada_batch = {} WHERE {}", Through("PRIMARY"), batch,
+                                     Naming(session_.engine(), entries)));
   }
   return AsOwner(statements);
 }
