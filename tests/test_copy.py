@@ -150,6 +150,16 @@ def test_chunks_stay_small_whatever_the_key(mysql, database, levada, kind):
     assert examined < 3 * ROWS
 
 
+def test_a_table_that_is_wrongly_expected_to_be_small_is_copied_whole(mysql, database, levada):
+    sizes = [1] * 6 + [4096] + [2] * 6 + [4097] + [0] * 6 + [ROWS, 4095, 3]
+    for number, size in enumerate(sizes):
+        mysql.execute(
+            f"CREATE TABLE t{number:02} (k INT PRIMARY KEY) SELECT n AS k FROM {NUMBERS} WHERE n < {size}"
+        )
+    copied = [(each["tableName"], each["after"]["k"]) for each in levada.once(mysql.url(database)).records]
+    assert copied == [(f"t{number:02}", k) for number, size in enumerate(sizes) for k in range(size)]
+
+
 def test_mariadb_writers_with_differing_server_ids_are_ordered_by_position(private_server, levada, tmp_path):
     server = private_server("mariadb")
     database = server.create_database()

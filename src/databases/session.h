@@ -13,8 +13,8 @@
 #include "base/result.h"
 #include "databases/dialect.h"
 #include "databases/parameter.h"
-#include "model/table_rows.h"
 #include "databases/request.h"
+#include "model/table_rows.h"
 
 namespace levada::sql {
 

@@ -1,7 +1,9 @@
-"""A TCP proxy on the loopback interface, to play a network that fails."""
+"""A TCP proxy on the loopback interface, to play a network that fails or is slow."""
 
+import queue
 import socket
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
@@ -17,6 +19,7 @@ class _Link:
         self.flowing = threading.Event()
         self.flowing.set()
         self.is_holding = False
+        self.awaits_reply = False
 
     def await_flow(self) -> None:
         if not self.flowing.is_set():
@@ -154,3 +157,34 @@ class Proxy:
                 return None
             self._bytes_until_fault = None
             return left
+
+
+class SlowProxy(Proxy):
+    """Holds each piece for half of `round_trip` seconds, and meanwhile takes in more. It plays no fault."""
+
+    def __init__(self, target_port: int, round_trip: float) -> None:
+        self.round_trip = round_trip
+        self.round_trips = 0
+        super().__init__(target_port)
+
+    def _pump(self, link: _Link, from_server: bool) -> None:
+        source, target = reversed(link.sockets) if from_server else link.sockets
+        on_the_way: queue.Queue[tuple[float, bytes] | None] = queue.Queue(256)
+
+        def deliver() -> None:
+            for due, data in iter(on_the_way.get, None):
+                if (early := due - time.monotonic()) > 0:
+                    time.sleep(early)
+                with suppress(OSError):
+                    target.sendall(data)
+
+        courier = threading.Thread(target=deliver, daemon=True)
+        courier.start()
+        with suppress(OSError):
+            while data := source.recv(1 << 16):
+                self.round_trips += from_server and link.awaits_reply
+                link.awaits_reply = not from_server
+                on_the_way.put((time.monotonic() + self.round_trip / 2, data))
+        on_the_way.put(None)
+        courier.join()
+        link.cut()

@@ -67,7 +67,8 @@ Result<ColumnDef> ColumnOf(const ResultField& field, ServerVersion version) {
 }
 
 /// From a row of SHOW FULL COLUMNS.
-void NoteFacts(const TableDef& table, std::span<const std::string_view> row, std::span<sql::ColumnFacts> facts) {
+void NoteFacts(const TableDef& table, std::span<const std::string_view> row,
+               std::span<sql::ColumnFacts> facts) {
   enum Field : std::uint8_t { kName = 0, kCollation = 2, kDefault = 5, kExtra = 6 };
   const std::optional<std::size_t> column = table.ColumnIndex(row[kName]);
   if (!column) return;
@@ -140,7 +141,8 @@ Result<sql::Relation> Describer::DescribeAfresh(const TableName& table) {
     if (request == 0) NoteFacts(definition, row, relation.facts);
     if (request == 1) index_parts.emplace_back(row.begin(), row.end());
   };
-  LEVADA_TRY(connection_->ForEachRow({{{"SHOW FULL COLUMNS FROM " + name}, {"SHOW INDEX FROM " + name}}}, take));
+  LEVADA_TRY(
+      connection_->ForEachRow({{{"SHOW FULL COLUMNS FROM " + name}, {"SHOW INDEX FROM " + name}}}, take));
   relation.indexes = IndexesOf(definition, index_parts);
   relation.schema = MakeSchema(definition);
   if (!loaded) {

@@ -61,7 +61,7 @@ struct Columns {
 };
 
 Result<Columns> ColumnsIn(std::span<const sql::TextRow> rows, const TableName& table,
-                            const sql::TextColumns& as_text) {
+                          const sql::TextColumns& as_text) {
   enum Field : std::uint8_t {
     kName,
     kOid,
@@ -97,7 +97,7 @@ Result<Columns> ColumnsIn(std::span<const sql::TextRow> rows, const TableName& t
 }
 
 Result<std::vector<sql::Index>> IndexesIn(std::span<const sql::TextRow> rows,
-                                            const std::vector<Column>& columns) {
+                                          const std::vector<Column>& columns) {
   std::vector<sql::Index> indexes;
   for (const sql::TextRow& row : rows) {
     if (indexes.empty() || indexes.back().name != row[0])
@@ -142,16 +142,22 @@ Result<std::vector<std::optional<sql::Relation>>> Describe(Connection& connectio
   for (const TableName& table : tables)
     names.push_back(LEVADA_TRY(sql::QuoteText(kEngine, sql::QuoteName(kEngine, table))));
   const std::string wanted = fmt::format(kWanted, fmt::join(names, ", "));
+  const sql::Request roll_call{fmt::format("SELECT r.oid, nth FROM {} ORDER BY nth", wanted)};
   const auto requests =
-      std::to_array<sql::Request>({{fmt::format(kResolveTypes, fmt::format(kColumnsOfTables, wanted))},
+      std::to_array<sql::Request>({roll_call,
+                                   {fmt::format(kResolveTypes, fmt::format(kColumnsOfTables, wanted))},
                                    {fmt::format(kIndexesOfTables, wanted)},
-                                   {fmt::format("SELECT nth FROM {} ORDER BY nth", wanted)}});
-  const sql::Answers answers = LEVADA_TRY(connection.QueryAll(requests).While(
-      "describing {}{}", tables.front(), tables.size() > 1 ? " and the other tables" : ""));
+                                   roll_call});
+  // Each statement looks the names up anew, and tables may be made, dropped or swapped between them.
+  sql::Answers answers;
+  while (answers.empty() || answers.front() != answers.back()) {
+    answers = LEVADA_TRY(connection.QueryAll(requests).While(
+        "describing {}{}", tables.front(), tables.size() > 1 ? " and the other tables" : ""));
+  }
 
-  std::span<const sql::TextRow> columns = answers[0];
-  std::span<const sql::TextRow> indexes = answers[1];
-  std::span<const sql::TextRow> present = answers[2];
+  std::span<const sql::TextRow> present = answers[0];
+  std::span<const sql::TextRow> columns = answers[1];
+  std::span<const sql::TextRow> indexes = answers[2];
   for (std::size_t i = 0; i < tables.size(); ++i) {
     Result<sql::Relation> relation =
         RelationOf(tables[i], TakeRowsOf(i + 1, columns), TakeRowsOf(i + 1, indexes), as_text);
@@ -170,8 +176,8 @@ Result<sql::Relation> DescribeQuery(Connection& connection, std::string_view que
     if (std::ranges::count(fields, field.name, &ResultField::name) > 1)
       return Fail(ErrorKind::kConfig, "it has two columns called '{}'", field.name).Hint("name them with AS");
     const std::string name = LEVADA_TRY(sql::QuoteText(kEngine, field.name));
-    rows.push_back(fmt::format("(1, {}, {}, {}::oid, {}, false, false, false, false, 0::oid)", rows.size(), name,
-                               field.type, field.modifier));
+    rows.push_back(fmt::format("(1, {}, {}, {}::oid, {}, false, false, false, false, 0::oid)", rows.size(),
+                               name, field.type, field.modifier));
   }
   const std::string resolving = fmt::format(kResolveTypes, fmt::format("VALUES {}", fmt::join(rows, ", ")));
   Columns read = LEVADA_TRY(ColumnsIn(LEVADA_TRY(connection.Query(resolving)), as, as_text));

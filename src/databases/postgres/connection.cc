@@ -204,6 +204,7 @@ struct Connection::Link {
   std::unique_ptr<PGconn, Freeing<PQfinish>> handle;
   std::unique_ptr<char, Freeing<PQfreemem>> row;
   bool awaits_header = false;
+  std::string identity;  ///< What kIdentify gave.
   std::string error_code;
   std::stop_token stop;
   std::chrono::seconds timeout{};
@@ -219,12 +220,12 @@ struct Connection::Link {
 Result<Connection> Connection::Open(const Keywords& keywords, std::chrono::seconds timeout,
                                     const std::stop_token& stop) {
   Connection connection = LEVADA_TRY(OpenImpatient(keywords, timeout, stop));
-  const std::string identity = LEVADA_TRY(connection.Query(kIdentify)).at(0).at(0).value_or("");
   const std::string host = PQhost(connection.link_->handle.get());
   const std::string port = PQport(connection.link_->handle.get());
   Keywords same_server = keywords;
   same_server.insert(same_server.end(), {{"host", host}, {"port", port}});  // The last of a name counts.
-  const auto ask = [same_server, timeout, stop, identity]() -> Result<Patience::Verdict> {
+  const auto ask = [same_server, timeout, stop,
+                    identity = connection.link_->identity]() -> Result<Patience::Verdict> {
     Connection other = LEVADA_TRY(OpenImpatient(same_server, timeout, stop));
     return AskAfterSession(other, identity);
   };
@@ -260,7 +261,10 @@ Result<Connection> Connection::OpenImpatient(const Keywords& keywords, std::chro
   link->on_stop.emplace(stop, [socket] { Sever(socket); });
 
   Connection connection(std::move(link));
-  LEVADA_TRY(connection.Execute(kSessionSettings));
+  connection.link_->identity = LEVADA_TRY(connection.Query(fmt::format("{};{}", kSessionSettings, kIdentify)))
+                                   .at(0)
+                                   .at(0)
+                                   .value_or("");
   return connection;
 }
 

@@ -59,6 +59,7 @@ Result<std::unique_ptr<Connection>> Connection::Open(const std::string& path, bo
                                                      std::chrono::milliseconds patience,
                                                      const std::stop_token& stop) {
   constexpr int kStepsBetweenChecks = 10'000;
+  constexpr int kCacheKibibytes = 32 << 10;
   std::unique_ptr<Connection> connection(new Connection(patience, stop));
   // Only as a path, never as ":memory:" or a URI. A file that may not be written is opened for reading.
   const std::string file = path.starts_with('/') ? path : "./" + path;
@@ -77,6 +78,8 @@ Result<std::unique_ptr<Connection>> Connection::Open(const std::string& path, bo
       connection.get());
   // Otherwise the quoted name of a column that was dropped would be read as text.
   sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
+  // With the usual 2 MB, to go by an index of scattered keys is to read a page from the file for each row.
+  LEVADA_TRY(connection->Execute(fmt::format("PRAGMA cache_size = -{}", kCacheKibibytes)));
   // In a new file, readers and the writer need not wait for each other.
   const bool is_new = LEVADA_TRY(connection->Query("PRAGMA page_count")).at(0).at(0) == "0";
   if (creates && is_new) LEVADA_TRY(connection->Execute("PRAGMA journal_mode = WAL"));

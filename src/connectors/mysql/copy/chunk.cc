@@ -19,7 +19,8 @@ const KeyCodec& KeyOf(const ScanPlan& plan) {
 }
 
 std::string SqlExtent(const Chunk& chunk) {
-  if (chunk.expects_end) return fmt::format("{} LIMIT {}", SqlRange(*chunk.plan, chunk.after, {}), chunk.rows);
+  if (chunk.expects_end)
+    return fmt::format("{} LIMIT {}", SqlRange(*chunk.plan, chunk.after, {}), chunk.rows);
   if (chunk.extent == Chunk::Extent::kRange) return SqlRange(*chunk.plan, chunk.after, chunk.last);
   return chunk.last ? "WHERE " + KeyOf(*chunk.plan).SqlEquals(*chunk.last) : "";
 }

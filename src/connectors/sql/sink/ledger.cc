@@ -67,23 +67,23 @@ Result<std::vector<Holding>> ReadHoldings(Session& session, const SinkSettings& 
 Result<void> Ledger::SaveField(std::string_view field, const std::optional<std::string>& text) {
   const std::string value = text ? LEVADA_TRY(QuoteText(settings_.engine, *text)) : "NULL";
   return tenure_.Defer({fmt::format("UPDATE {} SET {} = {} WHERE {}", tenure_.Own("levada_checkpoints"),
-                                         field, value, tenure_.IsPipeline())});
+                                    field, value, tenure_.IsPipeline())});
 }
 
 /// The last part is never full.
 Result<void> Ledger::SaveBlob(const std::string& name, std::string_view bytes) {
   for (std::size_t part = 0; part * kPartBytes <= bytes.size(); ++part) {
-    LEVADA_TRY(tenure_.Defer({fmt::format("INSERT INTO {} VALUES ({}, '{}', {}, {}{}')",
-                                           tenure_.Own("levada_blobs"), tenure_.pipeline_hash(), name, part,
-                                           tenure_.server().is_postgres() ? "E'\\\\x" : "x'",
-                                           ToHex(bytes.substr(part * kPartBytes, kPartBytes)))}));
+    LEVADA_TRY(tenure_.Defer(
+        {fmt::format("INSERT INTO {} VALUES ({}, '{}', {}, {}{}')", tenure_.Own("levada_blobs"),
+                     tenure_.pipeline_hash(), name, part, tenure_.server().is_postgres() ? "E'\\\\x" : "x'",
+                     ToHex(bytes.substr(part * kPartBytes, kPartBytes)))}));
   }
   return {};
 }
 
 Result<void> Ledger::RemoveBlob(const std::string& name) {
-  return tenure_.Defer({fmt::format("DELETE FROM {} WHERE {} AND name = '{}'",
-                                         tenure_.Own("levada_blobs"), tenure_.IsPipeline(), name)});
+  return tenure_.Defer({fmt::format("DELETE FROM {} WHERE {} AND name = '{}'", tenure_.Own("levada_blobs"),
+                                    tenure_.IsPipeline(), name)});
 }
 
 Result<std::optional<Checkpoint>> Ledger::LoadCheckpoint() {
@@ -121,16 +121,14 @@ std::string Ledger::ShardHash() const {
   return HashLiteral(settings_.shard ? "=" + settings_.shard->value : "");
 }
 
-Result<void> Ledger::Save(const Holding& holding, bool is_new) {
+Result<void> Ledger::Save(const Holding& holding) {
   const auto quoted = [this](std::string_view text) { return QuoteText(settings_.engine, text); };
   const std::string table = tenure_.Own("levada_tables");
   const std::string text = LEVADA_TRY(quoted(EncodeHolding(holding)));
-  // Another seat may have saved one.
-  if (!is_new || settings_.shared) {
-    const std::string update = fmt::format("UPDATE {} SET holding = {} WHERE target_hash = {} AND {}", table,
-                                           text, TargetHash(holding.target), IsOwner(settings_));
-    if (LEVADA_TRY(tenure_.Execute(update)) > 0) return {};
-  }
+  // A repair or another seat may have saved one since the holdings were loaded.
+  const std::string update = fmt::format("UPDATE {} SET holding = {} WHERE target_hash = {} AND {}", table,
+                                         text, TargetHash(holding.target), IsOwner(settings_));
+  if (LEVADA_TRY(tenure_.Execute(update)) > 0) return {};
   const std::string shard = settings_.shard ? LEVADA_TRY(quoted(settings_.shard->value)) : "NULL";
   const std::string target = LEVADA_TRY(quoted(format_as(holding.target)));
   const std::string pipeline = LEVADA_TRY(quoted(settings_.owner()));

@@ -28,8 +28,7 @@ class Ledger {
   Result<void> EraseCheckpoint();
 
   Result<std::vector<Holding>> LoadHoldings() { return ReadHoldings(tenure_.reader(), settings_); }
-  /// It `is_new` if no other was loaded or saved for its table.
-  Result<void> Save(const Holding& holding, bool is_new);
+  Result<void> Save(const Holding& holding);
 
   /// Fails if another pipeline owns the table, or this one's shard of it.
   Result<void> CheckUnowned(const TableName& target);

@@ -112,7 +112,9 @@ Result<void> RowStore::Write(std::span<const Change> changes) {
   return WriteWhole(fresh, /*are_new=*/true);
 }
 
-std::size_t RowStore::FewestTried() const { return tenure_.server().is_far ? kFewestTriedIfFar : kFewestTried; }
+std::size_t RowStore::FewestTried() const {
+  return tenure_.server().is_far ? kFewestTriedIfFar : kFewestTried;
+}
 
 /// MySQL reads a row and updates a few of its columns in less time than it takes to upsert it. But by any key
 /// other than an integer, a statement updates so few rows that this pays only for wide ones.

@@ -78,14 +78,20 @@ bool Statements::IsAwaited() const {
   return server_.is_sqlite() || binding_.may_meet_duplicates || binding_.target.has_foreign_keys;
 }
 
-std::string Statements::Doing() const { return fmt::format("writing {}", binding_.target.relation.schema->name); }
+std::string Statements::Doing() const {
+  return fmt::format("writing {}", binding_.target.relation.schema->name);
+}
 
 Result<void> Statements::Send(std::string sql) {
-  if (IsAwaited()) return tenure_.Execute(sql).transform([](std::uint64_t /*matched*/) {});
+  if (IsAwaited()) {
+    LEVADA_TRY(tenure_.Execute(sql));
+    return {};
+  }
   const std::size_t bytes = sql.size();
-  return tenure_.courier().Post(bytes, [&tenure = tenure_, request = Request{std::move(sql), Doing()}]() mutable {
-    return tenure.Defer(std::move(request));
-  });
+  return tenure_.courier().Post(bytes,
+                                [&tenure = tenure_, request = Request{std::move(sql), Doing()}]() mutable {
+                                  return tenure.Defer(std::move(request));
+                                });
 }
 
 Result<void> Statements::SendBound(const std::string& sql, Rows rows) {

@@ -99,7 +99,7 @@ Result<void> Tables::Unbind(Table& table) {
 
 Result<void> Tables::Remember(Table& table, Holding holding) {
   if (!table.holding || EncodeHolding(*table.holding) != EncodeHolding(holding))
-    LEVADA_TRY(ledger_.Save(holding, /*is_new=*/!table.holding));
+    LEVADA_TRY(ledger_.Save(holding));
   table.holding = std::move(holding);
   return {};
 }

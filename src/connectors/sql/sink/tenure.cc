@@ -86,8 +86,9 @@ Result<std::unique_ptr<Session>> ConnectToWrite(const Database& database) {
   std::unique_ptr<Session> session = LEVADA_TRY(database.Connect({}));
   if (database.engine() == Engine::kMySql) {
     // The source has checked its foreign keys, and the sink follows their cascades itself.
-    LEVADA_TRY(session->QueryAll({{{"SET foreign_key_checks = 0, sql_safe_updates = 0, sql_quote_show_create = 1"},
-                                   {"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"}}}));
+    LEVADA_TRY(
+        session->QueryAll({{{"SET foreign_key_checks = 0, sql_safe_updates = 0, sql_quote_show_create = 1"},
+                            {"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"}}}));
   } else if (database.engine() == Engine::kSqlite) {
     LEVADA_TRY(session->Execute("PRAGMA foreign_keys = OFF"));
   }

@@ -4,9 +4,9 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <ranges>
 #include <set>
 #include <utility>
-#include <ranges>
 
 #include "connectors/sql/source/method.h"
 #include "connectors/sql/source/server_zone.h"

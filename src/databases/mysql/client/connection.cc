@@ -172,7 +172,8 @@ struct Connection::Session {
     ConfigureTls(handle.get(), options, tls);
     const char* host = options.socket.empty() ? options.host.c_str() : nullptr;
     if (mysql_real_connect(handle.get(), host, options.user.c_str(), options.password.c_str(), nullptr,
-                           options.port, OrNull(options.socket), CLIENT_FOUND_ROWS | CLIENT_MULTI_STATEMENTS) == nullptr) {
+                           options.port, OrNull(options.socket),
+                           CLIENT_FOUND_ROWS | CLIENT_MULTI_STATEMENTS) == nullptr) {
       return LastError();
     }
     return {};
@@ -184,6 +185,7 @@ struct Connection::Session {
   std::vector<ResultField> fields;
   sql::StatementCache<Prepared> prepared;
   ServerVersion version;
+  std::string identity;  ///< What kIdentifySession gave.
   unsigned error_code = 0;
   std::stop_token stop;
   std::chrono::seconds timeout{};
@@ -201,8 +203,7 @@ std::string ConnectOptions::Address() const {
 
 Result<Connection> Connection::Open(const ConnectOptions& options, const std::stop_token& stop) {
   Connection connection = LEVADA_TRY(OpenImpatient(options, stop));
-  const std::string identity = LEVADA_TRY(IdentifySession(connection));
-  const auto ask = [options, stop, identity]() -> Result<Patience::Verdict> {
+  const auto ask = [options, stop, identity = connection.session_->identity]() -> Result<Patience::Verdict> {
     Connection other = LEVADA_TRY(OpenImpatient(options, stop));
     return AskAfterSession(other, identity);
   };
@@ -245,10 +246,14 @@ Result<Connection> Connection::OpenImpatient(const ConnectOptions& options, cons
   KeepAlive(socket, options.timeout);
 
   Connection connection(std::move(session));
-  const std::string_view time_limit = connection.version().mariadb ? "max_statement_time" : "max_execution_time";
+  const std::string_view time_limit =
+      connection.version().mariadb ? "max_statement_time" : "max_execution_time";
   // The server's default may be to read what is not committed.
-  LEVADA_TRY(connection.QueryAll({{{fmt::format("{}, {} = 0", kSessionSettings, time_limit)},
-                                   {"SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"}}}));
+  const auto answers =
+      LEVADA_TRY(connection.QueryAll({{{fmt::format("{}, {} = 0", kSessionSettings, time_limit)},
+                                       {"SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"},
+                                       {kIdentifySession}}}));
+  connection.session_->identity = answers.back().at(0).at(0);
   return connection;
 }
 
@@ -294,14 +299,16 @@ Result<void> Connection::ForEachRow(
   MYSQL* handle = session_->handle.get();
   const std::string script = sql::Joined(requests);
   for (std::size_t i = 0; i < requests.size(); ++i) {
-    const int failure = i == 0 ? mysql_real_query(handle, script.data(), script.size()) : mysql_next_result(handle);
+    const int failure =
+        i == 0 ? mysql_real_query(handle, script.data(), script.size()) : mysql_next_result(handle);
     Result<void> read = failure != 0 ? session_->LastError() : session_->ReadRows(std::bind_front(visit, i));
     if (!read) return requests[i].Blame(std::move(read).error());
   }
   return {};
 }
 
-Result<std::vector<std::vector<Connection::Row>>> Connection::QueryAll(std::span<const sql::Request> requests) {
+Result<std::vector<std::vector<Connection::Row>>> Connection::QueryAll(
+    std::span<const sql::Request> requests) {
   std::vector<std::vector<Row>> answers(requests.size());
   LEVADA_TRY(ForEachRow(requests, [&](std::size_t request, std::span<const std::string_view> row) {
     answers[request].emplace_back(row.begin(), row.end());

@@ -8,8 +8,6 @@
 #include <tuple>
 #include <utility>
 
-#include "base/strings.h"
-
 namespace levada::mysql {
 namespace {
 
@@ -55,12 +53,6 @@ int Vigil::Wait(int socket, char is_read, int milliseconds) {
   }
   errno = ETIMEDOUT;
   return 0;
-}
-
-Result<std::string> IdentifySession(Connection& connection) {
-  const Connection::Row row = LEVADA_TRY(
-      connection.QueryRow("SELECT ID, HOST FROM information_schema.PROCESSLIST WHERE ID = CONNECTION_ID()"));
-  return fmt::format("ID = {} AND HOST = x'{}'", row.at(0), ToHex(row.at(1)));
 }
 
 Result<Patience::Verdict> AskAfterSession(Connection& other, const std::string& identity) {

@@ -26,8 +26,11 @@ class Vigil {
   bool gave_up_ = false;
 };
 
-/// A condition that picks this session from the process list. Its id alone may be another's after a restart.
-Result<std::string> IdentifySession(Connection& connection);
+/// Gives a condition that picks its own session from the process list. The id alone may be another's after a
+/// restart.
+inline constexpr const char* kIdentifySession =
+    "SELECT CONCAT('ID = ', ID, ' AND HOST = x''', HEX(HOST), '''') FROM information_schema.PROCESSLIST"
+    " WHERE ID = CONNECTION_ID()";
 
 /// Asks through `other` after the session of that `identity`.
 Result<Patience::Verdict> AskAfterSession(Connection& other, const std::string& identity);

@@ -3,10 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <map>
 #include <utility>
-#include <array>
 
 #include "base/strings.h"
 #include "databases/mysql/client/sql_text.h"
@@ -110,16 +110,18 @@ class Survey {
                "ordinal_position, column_name, column_type, character_set_name, is_nullable, column_key"),
         Select("statistics", "table_schema",
                "index_name, non_unique, seq_in_index, column_name, sub_part, index_type"),
-        Select("key_column_usage", "table_schema",
-               "constraint_name, ordinal_position, column_name, referenced_table_schema, referenced_table_name,"
-               " referenced_column_name")};
+        Select(
+            "key_column_usage", "table_schema",
+            "constraint_name, ordinal_position, column_name, referenced_table_schema, referenced_table_name,"
+            " referenced_column_name")};
     static constexpr std::array kTakers{&Survey::TakeColumn, &Survey::TakeKeyPart, &Survey::TakeKeyUsage};
     LEVADA_TRY(connection_.ForEachRow(requests, [this](std::size_t request, Row row) {
       request == 0 ? TakeTable(row) : Pass(row, kTakers.at(request - 1));
     }));
     if (has_foreign_keys_) {
       LEVADA_TRY(connection_.ForEachRow(
-          Select("referential_constraints", "constraint_schema", "constraint_name, delete_rule, update_rule").sql,
+          Select("referential_constraints", "constraint_schema", "constraint_name, delete_rule, update_rule")
+              .sql,
           [this](Row row) { Pass(row, &Survey::TakeRules); }));
     }
     while (!drafts_.empty()) LEVADA_TRY(Finish(std::move(drafts_.extract(drafts_.begin()).mapped())));
