@@ -13,7 +13,7 @@ from pathlib import Path
 from bench import orders, peers, sync
 from bench.measure import Launcher, best_of, launcher
 from bench.report import Report, Target
-from bench.scaling import MOST_GROWTH, MOST_TIMES_LIMIT
+from bench.scaling import LEAST_TIMES_PEER, MOST_GROWTH, MOST_TIMES_LIMIT
 from bench.session import Session
 from bench.throughput import limit_program
 from bench.workloads import shapes
@@ -26,7 +26,6 @@ from harness.processes import Child, Exit
 
 DATABASE = "shape"
 SMALL, USUAL = 0.1, 1.0
-LEAST_TIMES_PEER = 10
 DIGEST = hashlib.sha256(Path(shapes.__file__).read_bytes()).hexdigest()[:8]
 
 

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from bench import arrow_tools, scaling
+from bench import arrow_tools, peers, scaling
 from bench.measure import Launcher
 from bench.report import Report
 from bench.scaled_shapes import loaded
-from bench.scaling import LINES, Limit, Trial, after, run
+from bench.scaling import LINES, Limit, Trial, after, run, shell
 from bench.session import Session
+from bench.shapes import DATABASE
 from bench.workloads import folders
 
 IMAGES = "grep -a -o -P '{}' | wc --lines"
@@ -43,12 +44,19 @@ TRANSFORMS: dict[str, object] = {
     "spark_sql": {"spark_sql": "SELECT *, upper(TEXT) AS loud FROM <SRC>"},
 }
 LOG_LINES = 500_000
+
+# The transforms whose work is to find the groups of a regular expression.
+MATCHED = {
+    "time": r"^(\S+ \S+)",
+    "extract": r"INFO (?<client>\S+) (?<method>[A-Z]+) (?<path>\S+)",
+    "replace": r"\b(\d+\.\d+)\.\d+\.\d+\b",
+}
 LINE_TRANSFORMS: dict[str, object] = {
     "validate": {"validate": {"shapes": {"request": "{text} INFO {text} ms"}}},
     "grep": {"grep": r"took \d+ ms"},
-    "extract": {"extract": r"INFO (?<client>\S+) (?<method>[A-Z]+) (?<path>\S+)"},
-    "replace": {"replace": {"pattern": r"\b(\d+\.\d+)\.\d+\.\d+\b", "with": "$1.x.x"}},
-    "time": {"time": {"pattern": r"^(\S+ \S+)", "time_format": "%F %T"}},
+    "extract": {"extract": MATCHED["extract"]},
+    "replace": {"replace": {"pattern": MATCHED["replace"], "with": "$1.x.x"}},
+    "time": {"time": {"pattern": MATCHED["time"], "time_format": "%F %T"}},
     "stamp": {"stamp": {"columns": {"id": "{uuid()}", "origin": "{file}:{offset}"}}},
     "lookup": {"lookup": {"column": "file", "values": {"a": "b"}, "default": "logs", "into": "topic"}},
 }
@@ -73,20 +81,36 @@ def outputs(session: Session) -> Report:
                 launch = run(session, source, f"-?format={name}")
                 yield Trial(f"{shape}: {name}", launch, plain, images if both else data.changes, count)
             yield Trial(f"{shape}: template", pipeline(source, sink=TEMPLATE), plain, data.changes)
-            for name, step in TRANSFORMS.items():
-                steps = json.loads(json.dumps([step]).replace("NUMBER", number).replace("TEXT", text))
-                yield Trial(f"{shape}: {name}", pipeline(source, transforms=steps), plain, data.changes)
+            with data.server() as server:
+                # It only captures the changes, and transforms none.
+                peer = scaling.peer(
+                    "Flink CDC", partial(peers.flink_cdc, server, "stream", DATABASE, data.changes)
+                )
+                for name, step in TRANSFORMS.items():
+                    steps = json.loads(json.dumps([step]).replace("NUMBER", number).replace("TEXT", text))
+                    yield Trial(
+                        f"{shape}: {name}", pipeline(source, transforms=steps), plain, data.changes, peer=peer
+                    )
             files = Limit("json files", to_files(source, "json"))
             for name, rows in {"parquet": arrow_tools.parquet_rows, "avro": _avro_rows}.items():
                 stored = partial(rows, scratch / "out")
                 yield Trial(f"{shape}: {name}", to_files(source, name), files, images, stored)
 
         lines = int(LOG_LINES * size)
-        source = f"tail:{folders.made(folders.lines, lines)}/app.log"
-        plain = Limit("json", run(session, source, "-?format=json"))
+        log = folders.made(folders.lines, lines) / "app.log"
+        plain = Limit("json", run(session, f"tail:{log}", "-?format=json"))
         for name, step in LINE_TRANSFORMS.items():
+            # grep stops at the first match if it writes to /dev/null.
+            limit = (
+                shell("grep", f"LC_ALL=C grep -o -P '{MATCHED[name]}' {log} | cat")
+                if name in MATCHED
+                else plain
+            )
             yield Trial(
-                f"lines: {name}", pipeline(source, transforms=[step], sink="-?format=json"), plain, lines
+                f"lines: {name}",
+                pipeline(f"tail:{log}", transforms=[step], sink="-?format=json"),
+                limit,
+                lines,
             )
 
     return scaling.compare(session, "Formats and transforms of untuned shapes", trials)

@@ -3,10 +3,11 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bench import scaling
+from bench import peers, scaling
 from bench.measure import launcher, measure
 from bench.report import Report
 from bench.scaling import Limit, Trial, after, run
@@ -32,7 +33,10 @@ def sources(session: Session) -> Report:
             yield from _queries(session, size, "sqlite3", sqlite, f"sqlite:{file}", state)
             url = f"postgres://{SUPERUSER}@{HOST}:{postgres.port}/postgres"
             psql = [*postgres.install.command("psql"), "-XqAt", "-vON_ERROR_STOP=1", url, "-c"]
-            yield from _queries(session, size, "psql", psql, url, state)
+            for trial in _queries(session, size, "psql", psql, url, state):
+                has_peer = trial.name.endswith(f"{TABLES} tables")
+                copying = partial(peers.debezium_copying, postgres, "t[0-9]+", trial.rows)
+                yield replace(trial, peer=scaling.peer("Debezium", copying)) if has_peer else trial
         yield from _lakes(session, size)
 
     return scaling.compare(session, "Untuned tables by queries, and from Hudi", trials)
@@ -73,8 +77,11 @@ def _queries(
     execute(f"{_table('wide', wide, plain | columns)}; {_table('followed', followed, plain)}")
     execute(f"BEGIN; {';'.join(_table(name, each, plain) for name in small)}; COMMIT; ANALYZE")
 
-    one, many = printing("SELECT * FROM keyed"), printing(*(f"SELECT * FROM {name}" for name in small))
-    for way, options in {"copy": {}, "diff": {}, "poll": {"cursor": "hits"}}.items():
+    # To be resumed, a copy must go by the key. A first poll would only wait for as long as its overlap.
+    whole, in_order = printing("SELECT * FROM keyed"), printing("SELECT * FROM keyed ORDER BY id")
+    many = printing(*(f"SELECT * FROM {name}" for name in small))
+    for way, options in {"copy": {}, "diff": {}, "poll": {"cursor": "hits", "overlap": "0s"}}.items():
+        one = whole if way == "diff" else in_order
         yield trial(f"{way}, text keys", one, rows, capture=way, tables="keyed", **options)
         yield trial(f"{way}, {TABLES} tables", many, each * TABLES, capture=way, tables="t*", **options)
     yield trial("copy, 500 columns", printing("SELECT * FROM wide"), wide, capture="copy", tables="wide")
@@ -90,9 +97,10 @@ def _queries(
 
     shutil.rmtree(state, ignore_errors=True)
     launch = after(update_all, run(session, source, "-", "--state", state))
-    log = (
-        "DROP TABLE IF EXISTS log; CREATE TABLE log AS SELECT *, id AS a, owner AS b, hits AS c FROM followed"
-    )
+    # The two images of each update, under the index that keeps them in order.
+    log = "DROP TABLE IF EXISTS log;"
+    log += "CREATE TABLE log (id INT, owner TEXT, hits INT, op TEXT, PRIMARY KEY (id, op));"
+    log += "INSERT INTO log SELECT * FROM followed, (SELECT 'B' UNION SELECT 'U') ops ORDER BY 1, 4"
     draining = after(partial(execute, log), printing("DELETE FROM log RETURNING *").launch)
     yield Trial(f"{engine}: trigger, updates", launch, Limit(f"{tool}, deleting", draining), followed)
 

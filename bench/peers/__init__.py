@@ -12,6 +12,7 @@ from typing import Literal
 
 from harness import installs
 from harness.mysql_server import MySqlServer
+from harness.postgres_server import SUPERUSER, PostgresServer
 from harness.processes import check_output
 
 # From the start of the binlog, or the rows that the tables hold now.
@@ -50,6 +51,19 @@ def debezium(
     """Debezium's envelopes, without schemas. With `keys`, a line is topic, key, headers and value."""
     java = _java("debezium", {"rows": rows, "keys": keys})
     return [*java, "DebeziumPeer", mode, str(server.port), database, *_assignments(settings)]
+
+
+def debezium_copying(server: PostgresServer, tables: str, rows: int) -> list[str]:
+    """Debezium's snapshot of those tables of PostgreSQL's first database that match a regular expression."""
+    settings = {
+        "connector.class": "io.debezium.connector.postgresql.PostgresConnector",
+        "database.user": SUPERUSER,
+        "database.dbname": "postgres",
+        "plugin.name": "pgoutput",
+        "table.include.list": f"public[.]{tables}",
+    }
+    java = _java("debezium", {"rows": rows})
+    return [*java, "DebeziumPeer", "snapshot", str(server.port), "", *_assignments(settings)]
 
 
 def canal(

@@ -6,7 +6,7 @@ import java.util.*;
 
 /**
  * Debezium's embedded engine writing JSON lines, with offsets and schema history in memory.
- * Arguments: stream|snapshot MYSQL_PORT DATABASE [PROPERTY=VALUE...]
+ * Arguments: stream|snapshot PORT MYSQL_DATABASE [PROPERTY=VALUE...]
  * With -Dkeys=true a line is topic, key, headers and value, split by tabs.
  */
 public class DebeziumPeer {
@@ -37,7 +37,7 @@ public class DebeziumPeer {
         record.processing.threads=%3$d
         snapshot.max.threads=%3$d
         """.formatted(args[1], 1000 + ProcessHandle.current().pid(), Runtime.getRuntime().availableProcessors())));
-    p.put("database.include.list", args[2]);
+    if (!args[2].isEmpty()) p.put("database.include.list", args[2]);
     p.load(new StringReader(args[0].equals("snapshot") ? "snapshot.mode=initial_only" : """
         snapshot.mode=configuration_based
         snapshot.mode.configuration.based.start.stream=true
