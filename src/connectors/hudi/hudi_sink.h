@@ -3,9 +3,9 @@
 #include <memory>
 
 #include "connectors/hudi/catalog/catalog_options.h"
-#include "connectors/hudi/format/storage.h"
 #include "connectors/hudi/location.h"
 #include "connectors/hudi/settings.h"
+#include "connectors/hudi/store/storage.h"
 #include "engine/sink.h"
 
 namespace levada::hudi {

@@ -1,7 +1,7 @@
 #include "connectors/hudi/location.h"
 
-#include "connectors/hudi/format/storage.h"
 #include "connectors/hudi/format/timeline.h"
+#include "connectors/hudi/store/storage.h"
 #include "connectors/hudi/store/volume.h"
 #include "engine/identity.h"
 

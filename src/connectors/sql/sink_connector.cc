@@ -1,7 +1,7 @@
 #include "connectors/sql/sink_connector.h"
 
 #include "base/strings.h"
-#include "connectors/sql/sink/sql_sink.h"
+#include "connectors/sql/sql_sink.h"
 
 namespace levada::sql {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "base/result.h"
-#include "connectors/hudi/format/arrow_calls.h"
+#include "connectors/hudi/store/arrow_calls.h"
 #include "formats/avro/schema.h"
 
 /// A table's Avro schema, which each commit and each block of a log holds.

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "base/result.h"
-#include "connectors/hudi/format/arrow_calls.h"
+#include "connectors/hudi/store/arrow_calls.h"
 
 /// The types that a table's columns may have: those that every reader of Hudi takes. All allow null.
 namespace levada::hudi {

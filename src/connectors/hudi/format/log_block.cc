@@ -7,7 +7,7 @@
 #include <bit>
 #include <utility>
 
-#include "connectors/hudi/format/arrow_calls.h"
+#include "connectors/hudi/store/arrow_calls.h"
 
 namespace levada::hudi {
 namespace {

@@ -11,6 +11,7 @@
 
 #include "base/strings.h"
 #include "connectors/hudi/format/fields.h"
+#include "connectors/hudi/format/fixed_value.h"
 
 namespace levada::hudi {
 namespace {
@@ -85,28 +86,23 @@ class RankWriter {
   std::size_t size_ = 0;
 };
 
-template <typename T>
-T At(const arrow::Array& values, std::size_t row) {
-  return values.data()->GetValues<T>(1)[row];
-}
-
 void PutRank(const arrow::Array& values, std::size_t row, RankWriter& out) {
   if (values.IsNull(row)) return out.Null(*values.type());
   switch (values.type_id()) {
     case Id::INT64:
     case Id::TIMESTAMP:
-      return out.Integer(At<std::int64_t>(values, row));
+      return out.Integer(FixedValueAt<std::int64_t>(values, row));
     case Id::INT32:
     case Id::DATE32:
-      return out.Integer(At<std::int32_t>(values, row));
+      return out.Integer(FixedValueAt<std::int32_t>(values, row));
     case Id::STRING:
       return out.String(static_cast<const arrow::StringArray&>(values).GetView(row));
     case Id::FLOAT:
-      return out.Real(At<float>(values, row));
+      return out.Real(FixedValueAt<float>(values, row));
     case Id::DOUBLE:
-      return out.Real(At<double>(values, row));
+      return out.Real(FixedValueAt<double>(values, row));
     case Id::DECIMAL128:
-      return out.Decimal(arrow::Decimal128(At<std::array<std::uint64_t, 2>>(values, row)));
+      return out.Decimal(arrow::Decimal128(FixedValueAt<std::array<std::uint64_t, 2>>(values, row)));
     default:
       return;
   }

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "base/byte_reader.h"
-#include "connectors/hudi/format/arrow_calls.h"
 #include "connectors/hudi/format/layout.h"
+#include "connectors/hudi/store/arrow_calls.h"
 #include "formats/avro/binary.h"
 
 namespace levada::hudi {

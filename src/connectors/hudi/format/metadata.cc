@@ -34,8 +34,6 @@ T Member(const Json& object, const char* name, const T& otherwise = {}) {
   return found == object.end() || found->is_null() ? otherwise : found->get<T>();
 }
 
-std::string NameOf(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
 std::size_t CountFiles(const NamesByPartition& files) {
   std::size_t count = 0;
   for (const auto& [partition, names] : files) count += names.size();
@@ -109,7 +107,7 @@ Result<CommitMetadata> DecodeCommit(std::string_view text) {
         const auto count = [&](const char* name) { return Member<std::uint64_t>(stat, name); };
         commit.files.push_back({.partition = partition,
                                 .file_id = Member<std::string>(stat, "fileId"),
-                                .file = NameOf(Member<std::string>(stat, "path")),
+                                .file = std::string(NameOf(Member<std::string>(stat, "path"))),
                                 .previous_time = Member<std::string>(stat, "prevCommit"),
                                 .rows = count("numWrites"),
                                 .inserts = count("numInserts"),
@@ -188,7 +186,7 @@ Result<Cleaning> DecodeCleanPlan(std::string_view plan) {
     const Json partitions = Member(json, "filePathsToBeDeletedPerPartition", Json::object());
     for (const auto& [partition, files] : partitions.items()) {
       for (const Json& file : files) {
-        cleaning.files[partition].push_back(NameOf(Member<std::string>(file, "filePath")));
+        cleaning.files[partition].emplace_back(NameOf(Member<std::string>(file, "filePath")));
       }
     }
     return cleaning;

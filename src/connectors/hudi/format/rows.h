@@ -9,7 +9,7 @@
 
 #include "base/byte_buffer.h"
 #include "base/result.h"
-#include "connectors/hudi/format/arrow_calls.h"
+#include "connectors/hudi/store/arrow_calls.h"
 
 namespace levada::hudi {
 

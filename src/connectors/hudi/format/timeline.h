@@ -11,7 +11,7 @@
 
 #include "base/result.h"
 #include "connectors/hudi/format/layout.h"
-#include "connectors/hudi/format/storage.h"
+#include "connectors/hudi/store/storage.h"
 
 namespace levada::hudi {
 
@@ -133,9 +133,5 @@ class Timeline {
   std::vector<Event> events_;
   std::set<std::string, std::less<>> file_names_;
 };
-
-/// Within `.hoodie`: what levada keeps for itself, and the part of it that a restart throws away.
-inline constexpr std::string_view kOwnDirectory = ".levada";
-inline constexpr std::string_view kScratchDirectory = ".levada/scratch";
 
 }  // namespace levada::hudi

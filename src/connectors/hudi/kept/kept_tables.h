@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "connectors/hudi/format/storage.h"
 #include "connectors/hudi/location.h"
 #include "connectors/hudi/settings.h"
+#include "connectors/hudi/store/storage.h"
 #include "engine/kept_tables.h"
 
 namespace levada::hudi {

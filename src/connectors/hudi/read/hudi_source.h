@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "connectors/hudi/format/storage.h"
+#include "connectors/hudi/store/storage.h"
 #include "engine/round_pacer.h"
 #include "engine/source.h"
 

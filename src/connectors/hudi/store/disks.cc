@@ -7,7 +7,7 @@
 
 #include <cerrno>
 
-#include "connectors/hudi/format/arrow_calls.h"
+#include "connectors/hudi/store/arrow_calls.h"
 #include "connectors/hudi/store/volume.h"
 
 namespace levada::hudi {

@@ -9,7 +9,7 @@
 
 #include "base/log.h"
 #include "base/pause.h"
-#include "connectors/hudi/table/parallel.h"
+#include "connectors/hudi/store/parallel.h"
 
 namespace levada::hudi {
 namespace {

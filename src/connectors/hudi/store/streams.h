@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "base/result.h"
-#include "connectors/hudi/format/storage.h"
+#include "connectors/hudi/store/storage.h"
 
 /// Arrow's streams over a store. Their errors keep their kinds on the way through Arrow and Parquet.
 namespace levada::hudi {

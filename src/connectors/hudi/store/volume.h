@@ -11,7 +11,7 @@
 
 #include "base/file.h"
 #include "base/result.h"
-#include "connectors/hudi/format/storage.h"
+#include "connectors/hudi/store/storage.h"
 
 namespace levada::hudi {
 
@@ -75,8 +75,5 @@ Result<std::optional<File>> TryLockFile(const std::string& path);
 
 /// `s3://bucket` and `/t` for `s3://bucket/t`. The first is empty for a local path.
 std::pair<std::string_view, std::string_view> SplitPath(std::string_view path);
-
-std::string ParentOf(std::string_view path);
-std::string_view NameOf(std::string_view path);
 
 }  // namespace levada::hudi

@@ -6,9 +6,9 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "connectors/hudi/format/arrow_calls.h"
 #include "connectors/hudi/format/history.h"
 #include "connectors/hudi/format/log_block.h"
+#include "connectors/hudi/store/arrow_calls.h"
 
 namespace levada::hudi {
 namespace {

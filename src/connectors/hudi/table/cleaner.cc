@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "connectors/hudi/table/parallel.h"
+#include "connectors/hudi/store/parallel.h"
 
 namespace levada::hudi {
 namespace {

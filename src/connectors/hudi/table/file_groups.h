@@ -9,7 +9,7 @@
 
 #include "base/result.h"
 #include "connectors/hudi/format/file_names.h"
-#include "connectors/hudi/format/storage.h"
+#include "connectors/hudi/store/storage.h"
 
 namespace levada::hudi {
 

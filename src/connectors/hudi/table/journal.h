@@ -8,7 +8,7 @@
 
 #include "base/random_token.h"
 #include "base/result.h"
-#include "connectors/hudi/format/storage.h"
+#include "connectors/hudi/store/storage.h"
 #include "connectors/hudi/store/volume.h"
 #include "model/checkpoint.h"
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/log.h"
-#include "connectors/hudi/table/parallel.h"
+#include "connectors/hudi/store/parallel.h"
 #include "connectors/hudi/table/revoke.h"
 #include "connectors/hudi/table/undo.h"
 

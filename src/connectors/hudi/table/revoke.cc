@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "connectors/hudi/table/parallel.h"
+#include "connectors/hudi/store/parallel.h"
 
 namespace levada::hudi {
 

@@ -6,11 +6,11 @@
 #include <string>
 
 #include "base/result.h"
-#include "connectors/hudi/format/arrow_calls.h"
 #include "connectors/hudi/format/layout.h"
 #include "connectors/hudi/format/metadata.h"
 #include "connectors/hudi/format/streamer_mark.h"
 #include "connectors/hudi/format/timeline.h"
+#include "connectors/hudi/store/arrow_calls.h"
 #include "connectors/hudi/table/file_groups.h"
 #include "formats/avro/schema.h"
 

@@ -7,8 +7,8 @@
 
 #include "base/random_token.h"
 #include "connectors/hudi/format/log_file.h"
+#include "connectors/hudi/store/parallel.h"
 #include "connectors/hudi/store/volume.h"
-#include "connectors/hudi/table/parallel.h"
 #include "connectors/hudi/table/revoke.h"
 
 namespace levada::hudi {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/result.h"
-#include "connectors/hudi/format/arrow_calls.h"
+#include "connectors/hudi/store/arrow_calls.h"
 #include "formats/plan_cache.h"
 #include "model/table_rows.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "connectors/hudi/table/parallel.h"
+#include "connectors/hudi/store/parallel.h"
 
 namespace levada::hudi {
 namespace {

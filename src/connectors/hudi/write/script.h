@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "base/result.h"
-#include "connectors/hudi/format/arrow_calls.h"
 #include "connectors/hudi/settings.h"
+#include "connectors/hudi/store/arrow_calls.h"
 #include "connectors/hudi/write/columns.h"
 #include "model/change_batch.h"
 

@@ -1,9 +1,9 @@
 #include "connectors/hudi/write/table_writer.h"
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 #include <fmt/ranges.h>
 
-#include <arrow/type.h>
 #include <algorithm>
 #include <ranges>
 
@@ -182,8 +182,7 @@ Result<void> TableWriter::ApplyKeyless(Op op, Row& row) {
       // That is as it should be if the stream began after the row did.
       log::Warn(
           "{} has no key, and no row equal to one that its source changed or deleted; unless that row is "
-          "older "
-          "than the pipeline, set `key`, since the source does not send whole rows",
+          "older than the pipeline, set `key`, since the source does not send whole rows",
           table_.path());
     }
     if (op == Op::kDelete) return {};

@@ -11,6 +11,7 @@
 #include "base/calendar_text.h"
 #include "base/strings.h"
 #include "connectors/hudi/format/fields.h"
+#include "connectors/hudi/format/fixed_value.h"
 #include "connectors/hudi/write/columns.h"
 #include "formats/peer_text.h"
 
@@ -23,15 +24,10 @@ using Id = arrow::Type;
 constexpr std::int64_t kFirstMicros = -719'162 * kMicrosPerDay;
 constexpr std::int64_t kEndMicros = 2'932'897 * kMicrosPerDay;
 
-template <typename T>
-T At(const arrow::Array& values, std::size_t row) {
-  return values.data()->GetValues<T>(1)[row];
-}
-
 /// For an integer, a date or a time.
 std::int64_t IntegerAt(const arrow::Array& values, std::size_t row) {
   const bool is_narrow = values.type_id() == Id::INT32 || values.type_id() == Id::DATE32;
-  return is_narrow ? At<std::int32_t>(values, row) : At<std::int64_t>(values, row);
+  return is_narrow ? FixedValueAt<std::int32_t>(values, row) : FixedValueAt<std::int64_t>(values, row);
 }
 
 /// For a date or a timestamp.
@@ -84,13 +80,13 @@ void ValueText::Append(std::size_t row, std::string& out) const {
       out.append(at, WriteSigned(at, IntegerAt(*values_, row)));
       break;
     case Id::DATE32:
-      out.append(at, WriteDate(at, At<std::int32_t>(*values_, row)));
+      out.append(at, WriteDate(at, FixedValueAt<std::int32_t>(*values_, row)));
       break;
     case Id::FLOAT:
-      out.append(at, WriteJavaNumber(at, At<float>(*values_, row)));
+      out.append(at, WriteJavaNumber(at, FixedValueAt<float>(*values_, row)));
       break;
     case Id::DOUBLE:
-      out.append(at, WriteJavaNumber(at, At<double>(*values_, row)));
+      out.append(at, WriteJavaNumber(at, FixedValueAt<double>(*values_, row)));
       break;
     case Id::DECIMAL128:
       out += static_cast<const arrow::Decimal128Array&>(*values_).FormatValue(row);

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "connectors/hudi/format/arrow_calls.h"
 #include "connectors/hudi/format/layout.h"
+#include "connectors/hudi/store/arrow_calls.h"
 #include "connectors/hudi/write/time_pattern.h"
 
 namespace levada::hudi {

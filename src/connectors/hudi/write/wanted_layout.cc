@@ -4,7 +4,6 @@
 #include <arrow/type_traits.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/log.h"
 #include "base/strings.h"
@@ -138,9 +137,7 @@ Result<void> FollowSource(Layout& layout, const Settings& settings, const TableS
 
 }  // namespace
 
-std::string NameOfTableAt(const std::string& path) {
-  return StoredName(std::filesystem::path(path).filename().string());
-}
+std::string NameOfTableAt(const std::string& path) { return StoredName(NameOf(path)); }
 
 Layout AskedLayout(const Settings& settings) {
   Layout layout{

@@ -21,6 +21,10 @@ namespace levada::hudi {
 
 class Volume;
 
+/// Within `.hoodie`: what levada keeps for itself, and the part of it that a restart throws away.
+inline constexpr std::string_view kOwnDirectory = ".levada";
+inline constexpr std::string_view kScratchDirectory = ".levada/scratch";
+
 /// Where tables lie, and the promises about crashes and owners that they need. A path is whole: `/lake/t` on
 /// this machine, or `s3://bucket/t` or `hdfs://host/t` in the store that this was made for. A passing fault
 /// of a store is kTransient. Copies share their connections and locks. Safe to call from many threads.
@@ -142,6 +146,9 @@ inline bool IsLocal(std::string_view path) { return path.starts_with('/'); }
 
 /// As Hadoop spells a whole path.
 inline std::string UriOf(const std::string& path) { return IsLocal(path) ? "file:" + path : path; }
+
+std::string ParentOf(std::string_view path);
+std::string_view NameOf(std::string_view path);
 
 /// `directory/name`, or whichever of them is not empty.
 std::string Join(std::string_view directory, std::string_view name);

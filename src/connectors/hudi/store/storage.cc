@@ -1,11 +1,10 @@
-#include "connectors/hudi/format/storage.h"
+#include "connectors/hudi/store/storage.h"
 
 #include <map>
 #include <mutex>
 #include <tuple>
 
 #include "base/random_token.h"
-#include "connectors/hudi/format/timeline.h"
 #include "connectors/hudi/store/leases.h"
 #include "connectors/hudi/store/volume.h"
 #include "model/checkpoint.h"

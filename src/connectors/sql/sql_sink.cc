@@ -1,4 +1,4 @@
-#include "connectors/sql/sink/sql_sink.h"
+#include "connectors/sql/sql_sink.h"
 
 #include <mutex>
 
@@ -89,7 +89,8 @@ class SqlSink final : public Sink, public PositionEraser, public group::Seating 
       if (Result<void> earlier = writer_->Settle(); !earlier) outcome = std::move(earlier).error();
       if (writer_->MetForeignKey()) {
         outcome = std::move(outcome).error().Hint(
-            "make that constraint DEFERRABLE, so that it is checked only at a commit, or drop it");
+            "drop that constraint; or, if the rows that it lacks come in the same commit, make it "
+            "DEFERRABLE");
       }
       failure_ = outcome.error();
       writer_.reset();

@@ -1,4 +1,4 @@
-#include "connectors/hudi/table/parallel.h"
+#include "connectors/hudi/store/parallel.h"
 
 #include <algorithm>
 #include <atomic>
