@@ -3,12 +3,15 @@
 import datetime
 import io
 import json
+import ssl
 from decimal import Decimal
 from itertools import count
 
 import pytest
 
 from harness.avro_peers import confluent, fastavro
+from harness.certificates import issue_certificates
+from harness.mysql_server import HOST
 from harness.published import files_in
 from harness.random_avro import RandomAvro, decimal, record
 from harness.schema_registry import SchemaRegistry
@@ -181,6 +184,19 @@ def test_confluents_deserializer_reads_our_messages(levada, kafka, topic, regist
     context = confluent("serialization").SerializationContext(topic, "value")
     assert [deserialize(message.value, context) for message in kafka.messages(topic)] == rows
     assert list(registry.subjects) == [f"{topic}-value"]
+
+
+def test_a_registry_is_trusted_by_the_authority_that_is_named(levada, tmp_path):
+    issue_certificates(tmp_path, HOST)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "server.pem", tmp_path / "server.key")
+    (tmp_path / "in.json").write_text('{"id":1,"total":2}')
+    with SchemaRegistry(tls=context) as registry:
+        registry.register("orders", json.dumps(ORDER))
+        source = f"file:{tmp_path}/in.json?schema={registry.url}/subjects/orders/versions/latest&registry_ca="
+        assert levada.once(f"{source}{tmp_path}/ca.pem").lines == ['{"id":1,"total":2.00}']
+        refused = levada.run("run", "--from", f"{source}{tmp_path}/stranger.pem", "--once")
+        assert (refused.status, "certificate" in refused.stderr) == (78, True)
 
 
 def test_a_registrys_password_is_used_and_never_shown(levada, tmp_path):

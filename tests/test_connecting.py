@@ -1,12 +1,8 @@
 """Logging in, TLS, and what is checked before any data flows."""
 
-from datetime import UTC, datetime, timedelta
-
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import rsa
 
+from harness.certificates import issue_certificates
 from harness.changes import brief
 from harness.churn import NUMBERS
 from harness.mysql_server import free_port, mysql_url
@@ -136,36 +132,8 @@ def test_mistakes_in_the_url_are_named(mysql, levada):
     assert "no account" in refused(levada, f"mysql://127.0.0.1:{mysql.port}")
 
 
-def issue(directory, name, issuer=None, hosts=()):
-    """Writes NAME.pem and NAME.key. With no issuer the certificate is an authority."""
-    key = rsa.generate_private_key(65537, 2048)
-    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
-    signer_name, signer_key = issuer or (subject, key)
-    now = datetime.now(UTC)
-    builder = x509.CertificateBuilder(
-        signer_name,
-        subject,
-        key.public_key(),
-        x509.random_serial_number(),
-        now - timedelta(1),
-        now + timedelta(1),
-    )
-    builder = builder.add_extension(x509.BasicConstraints(issuer is None, None), critical=True)
-    if hosts:
-        builder = builder.add_extension(x509.SubjectAlternativeName(hosts), critical=False)
-    pem = serialization.Encoding.PEM
-    (directory / f"{name}.pem").write_bytes(builder.sign(signer_key, hashes.SHA256()).public_bytes(pem))
-    (directory / f"{name}.key").write_bytes(
-        key.private_bytes(pem, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption())
-    )
-    return subject, key
-
-
 def start_with_tls(private_server, flavour, directory):
-    authority = issue(directory, "ca")
-    issue(directory, "stranger")
-    issue(directory, "server", authority, [x509.DNSName("db.example")])
-    issue(directory, "client", authority)
+    issue_certificates(directory, "db.example")
     server = private_server(
         flavour,
         f"--ssl-ca={directory}/ca.pem",

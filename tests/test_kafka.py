@@ -6,9 +6,19 @@ from collections import defaultdict
 
 import pytest
 
+from harness.certificates import issue_certificates
 from harness.kafka_server import ADMIN, GUEST, PASSWORD
 from harness.mysql_server import HOST, free_port
 from harness.replay import Replay
+from harness.token_server import token_server
+
+OAUTH = {
+    "security.protocol": "sasl_plaintext",
+    "sasl.mechanism": "OAUTHBEARER",
+    "sasl.oauthbearer.method": "oidc",
+    "sasl.oauthbearer.client.id": "levada",
+    "sasl.oauthbearer.client.secret": "correct-horse",
+}
 
 
 def java_partition(key, partitions):
@@ -339,3 +349,29 @@ def test_each_missing_permission_is_explained_in_turn(run, kafka, database, item
     kafka.allow("TOPIC", items, "WRITE")
     run_as_guest(transactional_id_prefix=database).check()
     assert len(kafka.records(items)) == 3
+
+
+@pytest.mark.parametrize("authority", ["the machine's", "https.ca.location", "https.ca.pem"])
+def test_an_oauth_token_is_fetched_from_a_server_that_is_trusted(levada, tmp_path, authority):
+    issue_certificates(tmp_path, HOST)
+    named = {"https.ca.location": tmp_path / "ca.pem", "https.ca.pem": (tmp_path / "ca.pem").read_text()}
+    variables = {"SSL_CERT_FILE": str(tmp_path / ("stranger.pem" if authority in named else "ca.pem"))}
+    with token_server({}, tmp_path / "server.pem", tmp_path / "server.key") as tokens:
+        properties = (
+            OAUTH
+            | {
+                "sasl.oauthbearer.token.endpoint.url": tokens.url,
+            }
+            | {name: value for name, value in named.items() if name == authority}
+        )
+        settings = [f"--set=source.{name}={value}" for name, value in properties.items()]
+        source = f"kafka://{HOST}:{free_port()}/t?timeout=1s"
+        outcome = levada.run("run", "--once", "--from", source, *settings, env=variables)
+        assert tokens.requests > 0, outcome.stderr
+        assert "correct-horse" not in outcome.stderr
+
+
+def test_an_outage_of_the_token_server_is_no_fault_of_the_configuration(levada, kafka):
+    properties = OAUTH | {"sasl.oauthbearer.token.endpoint.url": f"http://{HOST}:{free_port()}/token"}
+    outcome = levada.run("run", "--once", "--from", kafka.url("t", timeout="1s", **properties))
+    assert (outcome.status, "the server of the tokens" in outcome.stderr) == (1, True), outcome.stderr

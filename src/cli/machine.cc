@@ -10,6 +10,8 @@
 #include <filesystem>
 #include <string>
 
+#include "base/authorities.h"
+
 namespace levada::cli {
 namespace {
 
@@ -17,11 +19,10 @@ namespace {
 constexpr std::array kAuthorityFiles{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
                                      "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
 
-/// OpenSSL reads this variable, and the code that uses libcurl passes it on.
 void FindAuthorities() {
   const auto* const found =
       std::ranges::find_if(kAuthorityFiles, [](const char* path) { return ::access(path, R_OK) == 0; });
-  if (found != kAuthorityFiles.end()) ::setenv("SSL_CERT_FILE", *found, 0);
+  if (found != kAuthorityFiles.end()) ::setenv(kAuthoritiesVariable, *found, 0);
 }
 
 /// Kafka's Kerberos login is one of them.
@@ -40,12 +41,20 @@ void AddJvmFlags() {
   ::setenv("LIBHDFS_OPTS", (flags + (given == nullptr ? "" : given)).c_str(), 1);
 }
 
+/// For S3. TLS, or without it the signature, covers the bytes already, and not every store knows the newer
+/// checksums. Arrow has no option for this.
+void SpareChecksums() {
+  ::setenv("AWS_REQUEST_CHECKSUM_CALCULATION", "when_required", 0);
+  ::setenv("AWS_RESPONSE_CHECKSUM_VALIDATION", "when_required", 0);
+}
+
 }  // namespace
 
 void AdoptMachine() {
   FindAuthorities();
   FindSaslPlugins();
   AddJvmFlags();
+  SpareChecksums();
 }
 
 }  // namespace levada::cli

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "base/full_disk.h"
+#include "storage/s3_errors.h"
 
 namespace levada::storage {
 namespace {
@@ -16,9 +17,9 @@ constexpr std::array kLastingErrnos{EACCES, EPERM, EROFS, ENOTDIR,     EISDIR,
                                     EEXIST, EXDEV, ELOOP, ENAMETOOLONG};
 
 /// Arrow gives the kind of an S3 error only in its message.
-constexpr auto kLastingS3Errors =
-    std::to_array<std::string_view>({"AWS Error ACCESS_DENIED", "AWS Error INVALID_ACCESS_KEY_ID",
-                                     "AWS Error SIGNATURE_DOES_NOT_MATCH", "AWS Error NO_SUCH_BUCKET"});
+constexpr auto kLastingS3Errors = std::to_array<std::string_view>(
+    {"AWS Error ACCESS_DENIED", "AWS Error INVALID_ACCESS_KEY_ID", "AWS Error SIGNATURE_DOES_NOT_MATCH",
+     "AWS Error NO_SUCH_BUCKET", "ExceptionName: InvalidToken"});
 
 class ErrorDetail final : public arrow::StatusDetail {
  public:
@@ -56,7 +57,7 @@ Error ErrorOf(const arrow::Status& status, std::string_view action, std::string_
   if (std::ranges::contains(kLastingErrnos, number) || std::ranges::any_of(kLastingS3Errors, is_named)) {
     kind = ErrorKind::kConfig;
   }
-  if (number == 0) return Fail(kind, "{} {}: {}", action, subject, status.message());
+  if (number == 0) return AdviseOnS3(Fail(kind, "{} {}: {}", action, subject, status.message()));
   return AdviseOnErrno(Fail(kind, "{} {}: {}", action, subject, std::generic_category().message(number)),
                        number);
 }

@@ -22,6 +22,7 @@
 #include <ranges>
 
 #include "base/strings.h"
+#include "storage/s3_errors.h"
 
 namespace levada::storage {
 namespace {
@@ -80,8 +81,8 @@ template <typename Outcome>
 Error Bucket::FailureOf(const Outcome& outcome, std::string_view action, std::string_view key) const {
   const Aws::S3::S3Error& error = outcome.GetError();
   const std::string& name = error.GetExceptionName();
-  return Fail(KindOf(error), "{} s3://{}/{}: {}{}{}", action, name_, key, name, name.empty() ? "" : ": ",
-              error.GetMessage());
+  return AdviseOnS3(Fail(KindOf(error), "{} s3://{}/{}: {}{}{}", action, name_, key, name,
+                         name.empty() ? "" : ": ", error.GetMessage()));
 }
 
 Result<Bucket> Bucket::Connect(const Location& location) {
@@ -96,10 +97,6 @@ Result<Bucket> Bucket::Connect(const Location& location) {
   config.retryStrategy = std::make_shared<Aws::Client::StandardRetryStrategy>(kS3Attempts);
   config.maxConnections = kMostConnections;
   config.disableExpectHeader = true;
-  // TLS, or without it the signature, covers the bytes already; and not every store knows the newer
-  // checksums.
-  config.checksumConfig.requestChecksumCalculation = Aws::Client::RequestChecksumCalculation::WHEN_REQUIRED;
-  config.checksumConfig.responseChecksumValidation = Aws::Client::ResponseChecksumValidation::WHEN_REQUIRED;
   return Bucket(std::make_shared<Aws::S3::S3Client>(options.credentials_provider, nullptr, config),
                 location.bucket());
 }

@@ -4,6 +4,7 @@
 #include <arrow/filesystem/localfs.h>
 #include <arrow/filesystem/s3fs.h>
 #include <arrow/io/hdfs.h>
+#include <aws/core/auth/AWSCredentialsProvider.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -12,7 +13,9 @@
 #include <optional>
 #include <tuple>
 
+#include "base/log.h"
 #include "storage/arrow_errors.h"
+#include "storage/aws_https.h"
 
 namespace levada::storage {
 namespace {
@@ -28,6 +31,18 @@ std::string OrFromEnvironment(const std::string& given, std::initializer_list<co
     if (const char* value = std::getenv(name); value != nullptr && *value != '\0') return value;
   }
   return "";
+}
+
+/// With no credentials the SDK sends its requests unsigned, and the store's refusal would hide the cause.
+Result<void> CheckCredentials(Aws::Auth::AWSCredentialsProvider& provider) {
+  if (!provider.GetAWSCredentials().IsEmpty()) return {};
+  for (const char* variable : {"AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
+                               "AWS_WEB_IDENTITY_TOKEN_FILE"}) {
+    if (!OrFromEnvironment("", {variable}).empty())
+      return Fail(ErrorKind::kTransient, "no AWS credentials could be had by way of {}", variable);
+  }
+  log::Warn("no AWS credentials were found, so only a public bucket can be reached");
+  return {};
 }
 
 }  // namespace
@@ -51,8 +66,8 @@ class Location::AwsSdk {
 
   Result<void> Start() {
     std::call_once(once_, [this] {
-      started_ = arrow::fs::Initialize({.tls_ca_file_path = OrFromEnvironment("", {"SSL_CERT_FILE"})});
-      if (started_->ok()) started_ = arrow::fs::InitializeS3({.log_level = arrow::fs::S3LogLevel::Off});
+      PassAuthoritiesToAws();
+      started_ = arrow::fs::InitializeS3({.log_level = arrow::fs::S3LogLevel::Off});
     });
     return Checked(*started_, "starting", "the AWS SDK");
   }
@@ -127,6 +142,7 @@ Result<arrow::fs::S3Options> Location::StartS3() const {
   S3Options options = access_key_.empty()
                           ? S3Options::Defaults()
                           : S3Options::FromAccessKey(access_key_, secret_key_.text, session_token_.text);
+  LEVADA_TRY(CheckCredentials(*options.credentials_provider));
   options.endpoint_override = OrFromEnvironment(endpoint_, {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
   options.region = OrFromEnvironment(region_, {"AWS_REGION", "AWS_DEFAULT_REGION"});
   if (options.region.empty() && options.endpoint_override.empty()) {

@@ -59,7 +59,8 @@ class HttpGate(Server):
                     self.close_connection = True
                     return
                 self.send_response_only(answer.status)
-                for name, value in (answer.headers | {"Content-Length": str(len(answer.body))}).items():
+                length = {} if self.command == "HEAD" else {"Content-Length": str(len(answer.body))}
+                for name, value in (answer.headers | length).items():
                     if name != "Transfer-Encoding":
                         self.send_header(name, value)
                 self.end_headers()
@@ -69,7 +70,7 @@ class HttpGate(Server):
                 with suppress(ConnectionError):
                     super().handle()
 
-            do_GET = do_PUT = do_POST = do_DELETE = relay
+            do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay
 
         class Listener(ThreadingHTTPServer):
             request_queue_size = 64

@@ -38,7 +38,8 @@ class Inspector final : public SinkInspector {
   [[nodiscard]] Result<std::string> CheckListable() const {
     const std::unique_ptr<Store> store = LEVADA_TRY(Open());
     const storage::Location& location = settings_.location;
-    if (location.storage() == Storage::kS3 && !LEVADA_TRY(store->Exists(location.bucket())))
+    // An account may lack the right to ask this. Any other fault shows in the listing too.
+    if (location.storage() == Storage::kS3 && !store->Exists(location.bucket()).value_or(true))
       return Fail(ErrorKind::kConfig, "there is no bucket {}", location.bucket()).Hint("create it");
     LEVADA_TRY(store->List(JournalFolder(settings_, group::kOwnSeat)));
     return fmt::format("{} can be listed; only a run tries to write there", settings_.paths.root);

@@ -235,7 +235,9 @@ Result<void> Journal::RollForward(std::span<const Draft> drafts) const {
   }
   LEVADA_TRY(Publish(unpublished));
   for (const std::string& folder : folders) {
-    if (LEVADA_TRY(store_.Exists(folder))) LEVADA_TRY(store_.SyncFolder(folder));
+    // Its reader may have taken that away too. In S3 the account need have no right to ask.
+    Result<void> synced = store_.SyncFolder(folder);
+    if (!synced && LEVADA_TRY(store_.Exists(folder))) return synced;
   }
   return Remove(drafts_folder_, std::vector(left.begin(), left.end()));
 }

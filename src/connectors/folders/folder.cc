@@ -18,6 +18,7 @@
 #include "base/file.h"
 #include "base/strings.h"
 #include "storage/listing.h"
+#include "storage/s3_errors.h"
 
 namespace levada::folders {
 namespace {
@@ -77,9 +78,10 @@ Result<Folder> Folder::Reach(const storage::Location& location) {
   folder.storage_ = location.storage();
   std::string& root = folder.root_ = location.path();
   if (folder.storage_ == Storage::kLocal) root = std::filesystem::absolute(root).lexically_normal();
+  folder.is_known_folder_ = root.ends_with('/');
   while (root.size() > 1 && root.ends_with('/')) root.pop_back();
 
-  const FileType type = LEVADA_TRY(Checked(folder.system_->GetFileInfo(root), "finding", root)).type();
+  const FileType type = LEVADA_TRY(folder.ExamineRoot()).type();
   folder.is_one_file_ = type == FileType::File;
   const std::size_t wildcard = root.find_first_of("*?[");
   const std::size_t slash = root.rfind('/', wildcard);
@@ -87,7 +89,16 @@ Result<Folder> Folder::Reach(const storage::Location& location) {
     folder.pattern_ = root.substr(slash + 1);
     root.resize(std::max<std::size_t>(slash, 1));
   }
+  folder.is_known_folder_ |= type == FileType::Directory || !folder.pattern_.empty();
   return folder;
+}
+
+/// In S3, the right to all that is below a folder is none to ask after the folder itself.
+Result<FileInfo> Folder::ExamineRoot() const {
+  Result<FileInfo> root = storage::Examine(*system_, root_);
+  if (root || !storage::IsS3Denial(root.error())) return root;
+  if (!is_known_folder_ && LEVADA_TRY(storage::ListFolder(*system_, root_)).empty()) return root;
+  return FileInfo(root_, FileType::Directory);
 }
 
 std::string Folder::name() const {
@@ -129,7 +140,7 @@ Result<void> Folder::Gather(const std::string& folder, std::vector<FoundFile>& f
 }
 
 Result<std::vector<FoundFile>> Folder::List(bool must_exist) const {
-  const FileInfo root = LEVADA_TRY(storage::Examine(*system_, root_));
+  const FileInfo root = LEVADA_TRY(ExamineRoot());
   std::vector<FoundFile> files;
   if (root.IsDirectory()) {
     LEVADA_TRY(Gather(root_, files));

@@ -42,6 +42,7 @@ class Folder {
   [[nodiscard]] Result<std::shared_ptr<WatchedFile>> Open(const FoundFile& file) const;
 
  private:
+  [[nodiscard]] Result<arrow::fs::FileInfo> ExamineRoot() const;
   Result<void> Gather(const std::string& folder, std::vector<FoundFile>& files) const;
   [[nodiscard]] FoundFile Describe(const arrow::fs::FileInfo& info) const;
 
@@ -50,6 +51,7 @@ class Folder {
   std::string root_;     ///< It ends in a slash only if that is all.
   std::string pattern_;  ///< For paths below the root. Empty if all are wanted.
   bool is_one_file_ = false;
+  bool is_known_folder_ = false;
 };
 
 }  // namespace levada::folders

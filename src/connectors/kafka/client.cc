@@ -81,8 +81,9 @@ Result<void> Client::AwaitBroker() const {
     const std::scoped_lock lock(mutex_);
     Error fault = connection_fault_.value_or(ErrorOf(code));
     if (fault.kind() != ErrorKind::kTransient) return fault;
-    if (left_ms <= 0)
-      return std::move(fault).Hint("check the address, and whether that port expects TLS or SASL");
+    if (left_ms > 0) continue;
+    if (!fault.hint().empty()) return fault;
+    return std::move(fault).Hint("check the address, and whether that port expects TLS or SASL");
   }
 }
 

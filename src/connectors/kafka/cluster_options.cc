@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "base/authorities.h"
 #include "base/file.h"
 
 namespace levada::kafka {
@@ -87,6 +88,10 @@ Result<Cluster> ClusterOptions::Make(const Url& url, const Properties& defaults)
     properties.Set("sasl.username", user);
     properties.Set("sasl.password", password);
   }
+  // librdkafka asks for OAuth's tokens with libcurl, and takes no file beside a `pem`.
+  if (properties_.Has("sasl.oauthbearer.token.endpoint.url") && !properties_.Has("https.ca.pem") &&
+      !AuthoritiesFile().empty())
+    properties.Set("https.ca.location", AuthoritiesFile());
   return Cluster{.address = brokers,
                  .properties = properties.With(LEVADA_TRY(TlsFiles())).With(defaults).With(properties_),
                  .timeout = std::clamp<std::chrono::milliseconds>(timeout_, std::chrono::seconds(1),

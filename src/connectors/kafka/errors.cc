@@ -47,6 +47,11 @@ ErrorKind KindOf(rd_kafka_resp_err_t code) {
 Error ErrorOf(rd_kafka_resp_err_t code, std::string_view detail) {
   // This is the answer to writing the offsets of a group that others have joined.
   if (code == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID) return Fail(ErrorKind::kFailed, "the group has members");
+  // librdkafka gives these the code of a login that a broker has refused.
+  if (detail.contains("Failed to acquire SASL OAUTHBEARER token") || detail.contains("GSSAPI Error")) {
+    return Fail(ErrorKind::kTransient, "{}", detail)
+        .Hint("check that the server of the tokens or tickets is running, and takes the credentials");
+  }
   Error error = Fail(KindOf(code), "{}", detail.empty() ? rd_kafka_err2str(code) : detail);
   switch (code) {
     case RD_KAFKA_RESP_ERR__AUTHENTICATION:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -24,6 +25,11 @@ class Properties {
 
   /// Overrides any earlier value, under this name or an alias.
   void Set(std::string_view name, std::string_view value) { properties_.emplace_back(name, value); }
+
+  /// Whether one was set under this very name.
+  [[nodiscard]] bool Has(std::string_view name) const {
+    return std::ranges::contains(properties_, name, &Property::first);
+  }
 
   /// These, overridden by `others`.
   [[nodiscard]] Properties With(const Properties& others) const;

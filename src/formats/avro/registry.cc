@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <utility>
 
+#include "base/authorities.h"
 #include "base/file.h"
 #include "base/json_reader.h"
 
@@ -59,9 +59,8 @@ Result<std::string> Ask(const RegistryOptions& options, const std::string& url,
   curl_easy_setopt(curl, CURLOPT_TIMEOUT, kRequestSeconds);
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, Gather);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &reply);
-  const char* authorities =
-      options.authorities.empty() ? std::getenv("SSL_CERT_FILE") : options.authorities.c_str();
-  if (authorities != nullptr) curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
+  const std::string authorities = options.authorities.empty() ? AuthoritiesFile() : options.authorities;
+  if (!authorities.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, authorities.c_str());
   if (!options.user.empty()) {
     curl_easy_setopt(curl, CURLOPT_USERNAME, options.user.c_str());
     curl_easy_setopt(curl, CURLOPT_PASSWORD, options.password.text.c_str());
