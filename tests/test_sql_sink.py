@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from harness.databases import Database, on
+from harness.databases import Database, MySqlDatabase, on
 from harness.levada import Levada
+from harness.mysql_server import MySqlServer
 from sql_targets import assert_mirrors, attempt, columns_of, sync, user_tables, write_pipeline
 
 NewDb = Callable[[str], Database]
@@ -490,3 +491,22 @@ def test_rows_that_do_not_fit_go_to_the_dead_letters(
     (letters,) = (tmp_path / "dead").glob("*.jsonl")
     lines = letters.read_text().splitlines()
     assert len(lines) == 3 and "007" in lines[0] and "it is NULL" in lines[1]
+
+
+def test_a_mysql_target_may_require_primary_keys_but_not_log_statements(
+    levada: Levada, source: Database, private_server: Callable[..., MySqlServer]
+) -> None:
+    server = private_server("8.4", "--sql-require-primary-key=ON", "--binlog-format=STATEMENT")
+    with MySqlDatabase.create(server) as target:
+        for db in (source, target):
+            db.execute("CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, place int UNIQUE)")
+        source.insert("t", [(1, 1), (2, 2)])
+        refused = attempt(levada, source, target)
+        assert (refused.status, "MIXED or ROW" in refused.stderr, target.tables()) == (78, True, ["t"])
+
+        server.execute("SET GLOBAL binlog_format = MIXED")
+        sync(levada, source, target)
+        swap = [f"UPDATE t SET place = {place} WHERE id = {row}" for row, place in [(1, 9), (2, 1), (1, 2)]]
+        source.execute("BEGIN", *swap, "COMMIT")
+        sync(levada, source, target)
+        assert_mirrors(source, target)

@@ -95,7 +95,7 @@ class PostgresServer(Server):
             lines = (self.data / "postmaster.pid").read_text().split("\n")
         except FileNotFoundError:
             return False
-        return lines[0] == str(process.pid) and "ready" in map(str.strip, lines)
+        return lines[0] == str(process.pid) and not {"ready", "standby"}.isdisjoint(map(str.strip, lines))
 
     def _end(self, how: signal.Signals) -> None:
         if self._process is not None:

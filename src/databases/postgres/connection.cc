@@ -6,6 +6,7 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <optional>
 #include <tuple>
@@ -91,20 +92,29 @@ Result<void> CheckNotRolledBack(std::string_view sql, const Reply& reply) {
   return {};
 }
 
+/// Whether libpq's `line` says that no secure link can be agreed on, and not merely that one was cut.
+bool IsTlsRefusal(std::string_view line) {
+  constexpr auto kSigns =
+      std::to_array<std::string_view>({"certificate", "private key file", "does not support SSL",
+                                       " alert unknown ca", " alert protocol version"});
+  return std::ranges::any_of(kSigns, [line](std::string_view sign) { return line.contains(sign); });
+}
+
 /// libpq gives no code for a failure to connect. A server that answers, and is not full, refuses the login.
 Error Refusal(PGconn* handle, const char* const* names, const char* const* values) {
   // There is a line for each address that was tried, and a server's answer says more than a silence.
   const std::vector<std::string_view> lines = SplitList(PQerrorMessage(handle), '\n');
-  const auto answer = std::ranges::find_if(
-      lines, [](std::string_view line) { return line.contains("FATAL") || line.contains("fe_sendauth"); });
+  const auto answer = std::ranges::find_if(lines, [](std::string_view line) {
+    return line.contains("FATAL") || line.contains("fe_sendauth") || IsTlsRefusal(line);
+  });
   const std::string_view message = answer != lines.end() ? *answer : FirstLine(PQerrorMessage(handle));
   // One that was starting or stopping may be ready again by the time of the ping.
   const bool is_passing = message.contains("too many") || message.contains("connection slots") ||
                           message.contains("the database system is") ||
                           message.contains("terminating connection");
-  const bool is_refused = message.contains("FATAL") || message.contains("certificate") ||
-                          message.contains("does not support SSL") || PQconnectionNeedsPassword(handle) != 0;
-  if (is_refused && !is_passing && PQpingParams(names, values, 0) == PQPING_OK) {
+  const bool is_refused = message.contains("FATAL") || PQconnectionNeedsPassword(handle) != 0;
+  // A ping needs TLS too, and without it reports that nothing answers.
+  if (IsTlsRefusal(message) || (is_refused && !is_passing && PQpingParams(names, values, 0) == PQPING_OK)) {
     return Fail(ErrorKind::kConfig, "{}", message)
         .Hint("check the database, the user, the password and the tls options");
   }
@@ -141,6 +151,11 @@ struct Connection::Link {
       message += fmt::format(", at {}", place.substr(0, place.find(':')));
     Error error =
         Fail(is_lost ? ErrorKind::kTransient : KindOfError(error_code), "{} (error {})", message, error_code);
+    if (message.contains("would be affected by row-level security")) {
+      return std::move(error).Hint(
+          "give the account BYPASSRLS; or set row_security=true, and the rows that a policy hides count as "
+          "absent");
+    }
     return error_code == kDiskFull ? OfFullDisk(std::move(error)) : error;
   }
 

@@ -80,6 +80,7 @@ struct Settings {
   std::chrono::seconds timeout{};
   std::string address;
   std::string schema = "public";
+  bool row_security = false;
   sql::TextColumns as_text;
 };
 
@@ -94,12 +95,13 @@ class PostgresDatabase final : public sql::Database {
   [[nodiscard]] Result<std::unique_ptr<sql::Session>> Connect(const std::stop_token& stop) const override {
     Connection connection = LEVADA_TRY(
         Connection::Open(settings_.keywords, settings_.timeout, stop).While("connecting to {}", address()));
-    // So that a name in a user's query means what it does in `tables`.
+    // So that a name in a user's query means what it does in `tables`. With row_security off, a statement
+    // fails where a policy would have hidden rows from it.
     const std::string first = LEVADA_TRY(sql::QuoteText(kEngine, sql::QuoteName(kEngine, home())));
-    LEVADA_TRY(
-        connection.Execute(fmt::format("SELECT set_config('search_path', concat_ws(',', {}, "
-                                       "nullif(current_setting('search_path'), '')), false)",
-                                       first)));
+    LEVADA_TRY(connection.Execute(
+        fmt::format("SELECT set_config('search_path', concat_ws(',', {}, "
+                    "nullif(current_setting('search_path'), '')), false); SET row_security = {}",
+                    first, settings_.row_security)));
     return std::make_unique<PostgresSession>(std::move(connection), settings_.as_text);
   }
 
@@ -113,6 +115,12 @@ std::string SslMode(const sql::Login& login) {
   if (login.tls == kVerifyCa) return "verify-ca";
   if (!login.tls_ca.empty()) return "verify-full";
   return login.tls == kOn || !login.tls_cert.empty() ? "require" : "prefer";
+}
+
+/// A source that went from one standby to another could go back in time.
+const char* WantedHost(sql::Role role, std::size_t hosts) {
+  if (role == sql::Role::kSink) return "read-write";
+  return hosts > 1 ? "primary" : "any";
 }
 
 /// libpq takes a socket as its directory, and the port that its name ends with.
@@ -131,6 +139,8 @@ class PostgresOptions final : public sql::DatabaseOptions {
   void Declare(OptionSet& options) override {
     login_.Declare(options);
     options.Add("schema", &settings_.schema, "The schema of a table that is named without one.");
+    options.Add("row_security", &settings_.row_security,
+                "Let row-level security hide rows from levada. By default such a table is refused.");
     settings_.as_text.Declare(options);
   }
 
@@ -158,7 +168,7 @@ class PostgresOptions final : public sql::DatabaseOptions {
                          {"sslrootcert", login.tls_ca},
                          {"sslcert", login.tls_cert},
                          {"sslkey", login.tls_key},
-                         {"target_session_attrs", role == sql::Role::kSink ? "read-write" : "any"},
+                         {"target_session_attrs", WantedHost(role, names.size())},
                          {"connect_timeout", std::to_string(seconds)},
                          {"keepalives_idle", probe_interval},
                          {"keepalives_interval", probe_interval},

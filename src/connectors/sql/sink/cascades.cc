@@ -106,7 +106,7 @@ Result<void> Cascades::Run(Cascade cascade) {
   const Fields fields = FieldsOf(binding, cascade.key.columns);
   if (fields.empty()) return LeftOut(cascade.key);
   if (cascade.op == Op::kCascadeSetNull) cascade.after.assign(fields.size(), std::nullopt);
-  LEVADA_TRY(tables_.Turn(*child));
+  LEVADA_TRY(tables_.busy().Turn(*child));
   LEVADA_TRY(child->Flush());
 
   const auto is_text = [&](const Field* field) {

@@ -214,8 +214,10 @@ Result<void> RowStore::Lift(std::span<const Change> changes) {
     rows.push_back(change.row);
   }
 
+  // For sql_require_primary_key.
+  const std::string_view key = server.is_mysql() ? "(levada_place BIGINT AUTO_INCREMENT PRIMARY KEY)" : "";
   LEVADA_TRY(tenure_.Execute(
-      fmt::format("CREATE TEMPORARY TABLE {} AS SELECT {} FROM {} LIMIT 0", aside, columns, table)));
+      fmt::format("CREATE TEMPORARY TABLE {} {} AS SELECT {} FROM {} LIMIT 0", aside, key, columns, table)));
   Statements lifted(tenure_, binding_, aside);
   LEVADA_TRY(statements_.CopyTo(aside, columns, rows));
   LEVADA_TRY(statements_.Delete(rows));

@@ -76,6 +76,14 @@ Result<TableWriter*> Tables::WriterOf(const TableName& source) {
 }
 
 Result<void> Tables::Bind(Table& table, const SchemaPtr& source, Target target) {
+  for (const TableName& kin : target.kin) {
+    if (const auto other = tables_.find(kin); other == tables_.end() || !other->second.holding) continue;
+    return Fail(ErrorKind::kConfig,
+                "the pipeline writes {} too, and one shows the other's rows, which would be doubled", kin)
+        .Hint(
+            "`exclude` the child, since a parent is read with its children's rows, or end the inheritance in "
+            "the target");
+  }
   Binding binding = LEVADA_TRY(Binding::Of(server_, settings_, source, std::move(target)));
   if (!binding.key.empty() && !binding.is_key_indexed && !table.bound) {
     const TableName& name = binding.target.relation.schema->name;
@@ -90,9 +98,7 @@ Result<void> Tables::Bind(Table& table, const SchemaPtr& source, Target target) 
 
 Result<void> Tables::Unbind(Table& table) {
   if (!table.writer) return {};
-  LEVADA_TRY(table.writer->Flush());
-  std::erase(busy_, table.writer.get());
-  if (ordered_ == table.writer.get()) ordered_ = nullptr;
+  LEVADA_TRY(busy_.Dismiss(*table.writer));
   table.writer.reset();
   return {};
 }
@@ -123,7 +129,7 @@ Result<void> Tables::ReleaseStrays() {
 
 Result<bool> Tables::MayDefine() {
   if (server_.is_mysql() && !may_commit_) return false;
-  LEVADA_TRY(Flush());
+  LEVADA_TRY(busy_.Flush());
   LEVADA_TRY(tenure_.Writer());
   if (server_.is_mysql()) LEVADA_TRY(tenure_.Commit());
   // PostgreSQL alters no table that has checks put off.
@@ -298,13 +304,10 @@ Result<bool> Tables::Take(const EmptyTable& empty) {
   return true;
 }
 
-/// MySQL's TRUNCATE would commit, and PostgreSQL's would show older readers an empty table.
 Result<void> Tables::Clear(const Target& target) {
-  if (ordered_ != nullptr) LEVADA_TRY(ordered_->Flush());
+  LEVADA_TRY(busy_.FlushOrdered());
   const std::string scope = LEVADA_TRY(ScopeOf(settings_, target.relation));
-  LEVADA_TRY(tenure_.Execute(fmt::format("DELETE FROM {}{}{}", server_.Name(target.relation.schema->name),
-                                         scope.empty() ? "" : " WHERE ", scope)));
-  return {};
+  return emptier_.Empty(target, scope);
 }
 
 Result<void> Tables::FollowParent(const TableName& old_name, const TableName& name, const Renames& renamed) {
@@ -372,29 +375,6 @@ Result<Judge> Tables::JudgeOf(const Edits& edits) {
     }
     return std::string();
   });
-}
-
-Result<void> Tables::Turn(TableWriter& writer) {
-  if (!std::ranges::contains(busy_, &writer)) busy_.push_back(&writer);
-  if (!writer.binding().target.has_foreign_keys) return {};
-  TableWriter* last = std::exchange(ordered_, &writer);
-  return last == nullptr || last == &writer ? Result<void>() : last->Flush();
-}
-
-Result<void> Tables::Flush() {
-  for (TableWriter* writer : busy_) LEVADA_TRY(writer->Flush());
-  busy_.clear();
-  return {};
-}
-
-Result<void> Tables::KeepWithin(std::size_t bytes) {
-  const auto held = [this] {
-    return std::ranges::fold_left(busy_ | std::views::transform(&TableWriter::bytes), std::size_t{0},
-                                  std::plus());
-  };
-  if (held() <= bytes) return {};
-  for (TableWriter* writer : busy_) LEVADA_TRY(writer->Ease());
-  return held() > bytes / 2 ? Flush() : Result<void>();
 }
 
 }  // namespace levada::sql

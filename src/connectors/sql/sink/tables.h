@@ -5,6 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "connectors/sql/sink/busy_writers.h"
+#include "connectors/sql/sink/emptier.h"
 #include "connectors/sql/sink/evolution.h"
 #include "connectors/sql/sink/ledger.h"
 #include "connectors/sql/sink/table_writer.h"
@@ -50,12 +52,8 @@ class Tables {
   /// The foreign keys to `parent`, each with the source that has it.
   [[nodiscard]] std::vector<std::pair<TableName, ForeignKey>> KeysTo(const TableName& parent) const;
 
-  /// Says that `writer` is about to be given changes. Where the target checks foreign keys, this first writes
-  /// those of another table.
-  Result<void> Turn(TableWriter& writer);
-
-  Result<void> Flush();
-  Result<void> KeepWithin(std::size_t bytes);
+  [[nodiscard]] BusyWriters& busy() { return busy_; }
+  [[nodiscard]] const Emptier& emptier() const { return emptier_; }
 
  private:
   struct Table {
@@ -88,9 +86,9 @@ class Tables {
   Ledger& ledger_;
   const SinkSettings& settings_;
   std::map<TableName, Table> tables_;  ///< By their folded names in the target.
-  std::vector<TableWriter*> busy_;     ///< Those that may hold changes.
-  TableWriter* ordered_ = nullptr;     ///< The last that was given any, of those with foreign keys.
-  std::unique_ptr<Session> beside_;    ///< Makes MySQL's tables.
+  BusyWriters busy_;
+  Emptier emptier_{tenure_};
+  std::unique_ptr<Session> beside_;  ///< Makes MySQL's tables.
   bool may_commit_ = false;
 };
 

@@ -3,14 +3,16 @@
 #include <algorithm>
 
 #include "connectors/sql/sink/mapping.h"
+#include "databases/postgres/conditions.h"
 
 namespace levada::sql {
 namespace {
 
 /// Queries of one table's catalog, in which {0} is its database and {1} its name.
+/// In PostgreSQL {2} says that the table `t` is unlogged.
 struct Catalog {
-  /// No row if it is not there. Else whether it has transactions, foreign keys and loose collations; its
-  /// comment.
+  /// No row if it is not there. Else whether it keeps what is committed and no more, has foreign keys, and
+  /// has loose collations; its comment.
   fmt::string_view facts;
   /// For each column of each index: the index, whether that is unique, whole and primary, and the column.
   fmt::string_view indexes;
@@ -25,8 +27,8 @@ constexpr Catalog kMySql{
     "ORDER BY INDEX_NAME, SEQ_IN_INDEX"};
 
 constexpr Catalog kPostgres{
-    "SELECT 1, EXISTS (SELECT FROM pg_constraint WHERE contype = 'f' AND t.oid IN (conrelid, "
-    "confrelid))::int, "
+    "SELECT (NOT {2})::int, "
+    "EXISTS (SELECT FROM pg_constraint WHERE contype = 'f' AND t.oid IN (conrelid, confrelid))::int, "
     "EXISTS (SELECT FROM pg_attribute a JOIN pg_collation c ON c.oid = a.attcollation "
     "WHERE a.attrelid = t.oid AND NOT c.collisdeterministic)::int, '' "
     "FROM pg_class t JOIN pg_namespace n ON n.oid = t.relnamespace WHERE n.nspname = {0} AND t.relname = {1}",
@@ -36,6 +38,14 @@ constexpr Catalog kPostgres{
     "CROSS JOIN unnest(i.indkey::int2[]) WITH ORDINALITY k(number, place) "
     "LEFT JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum = k.number "
     "WHERE n.nspname = {0} AND t.relname = {1} AND k.place <= i.indnkeyatts ORDER BY 1, k.place"};
+
+/// The tables that it inherits from or is a partition of, and those that are so to it, at any remove.
+constexpr fmt::string_view kKinInPostgres = R"(
+WITH RECURSIVE own AS (SELECT to_regclass(format('%I.%I', {0}, {1}))::oid AS id),
+  above AS (SELECT id FROM own UNION SELECT inhparent FROM pg_inherits JOIN above ON inhrelid = id),
+  below AS (SELECT id FROM own UNION SELECT inhrelid FROM pg_inherits JOIN below ON inhparent = id)
+SELECT nspname, relname FROM (TABLE above UNION TABLE below EXCEPT TABLE own) kin
+  JOIN pg_class c ON c.oid = id JOIN pg_namespace n ON n.oid = relnamespace)";
 
 constexpr Catalog kSqlite{
     "SELECT 1, 0, max(sql LIKE '%collate%'), '' FROM sqlite_master WHERE tbl_name = {1} COLLATE NOCASE "
@@ -47,7 +57,8 @@ constexpr Catalog kSqlite{
 Result<Request> About(const Session& session, const TableName& name, fmt::string_view query) {
   const std::string database = LEVADA_TRY(QuoteText(session.engine(), name.database));
   const std::string table = LEVADA_TRY(QuoteText(session.engine(), name.table));
-  return Request{fmt::vformat(query, fmt::make_format_args(database, table))};
+  const std::string is_unlogged = postgres::IsUnlogged("t.oid");
+  return Request{fmt::vformat(query, fmt::make_format_args(database, table, is_unlogged))};
 }
 
 std::vector<TargetIndex> IndexesFrom(const std::vector<TextRow>& parts, const TableSchema& table) {
@@ -71,12 +82,17 @@ Result<std::optional<Target>> Target::Inspect(Session& session, const Server& se
   requests.push_back(LEVADA_TRY(About(session, name, catalog.indexes)));
   if (server.is_sqlite())
     requests.push_back(LEVADA_TRY(About(session, name, "SELECT name, type FROM pragma_table_info({1})")));
+  if (server.is_postgres()) requests.push_back(LEVADA_TRY(About(session, name, kKinInPostgres)));
   const Answers answers = LEVADA_TRY(session.QueryAll(requests));
   const std::vector<TextRow>& found = answers[0];
   if (found.empty()) return std::nullopt;
   std::optional<Relation> relation = LEVADA_TRY(session.Describe(name));
   if (!relation) return std::nullopt;
   const TextRow& facts = found.front();
+  if (facts[0] != "1" && server.is_postgres()) {
+    return Fail(ErrorKind::kConfig, "{} is UNLOGGED, wholly or in part, so a crash would lose its rows", name)
+        .Hint("ALTER TABLE {} SET LOGGED", server.Name(name));
+  }
   if (facts[0] != "1") {
     return Fail(ErrorKind::kConfig, "the storage engine of {} has no transactions", name)
         .Hint("ALTER TABLE {} ENGINE = InnoDB", server.Name(name));
@@ -102,6 +118,9 @@ Result<std::optional<Target>> Target::Inspect(Session& session, const Server& se
   const bool may_be_lax = target.is_marked && std::ranges::none_of(target.relation.facts, is_narrow);
   for (Type& type : target.types) {
     if (type.kind == Type::Kind::kEnum && may_be_lax) type.labels.emplace_back();
+  }
+  if (server.is_postgres()) {
+    for (const TextRow& row : answers[2]) target.kin.emplace_back(*row[0], *row[1]);
   }
   if (server.is_sqlite()) {
     for (const TextRow& row : answers[2]) {

@@ -19,7 +19,7 @@ struct TargetIndex {
 
 /// A table of the target, as it is.
 struct Target {
-  /// Nothing if there is no such table. Fails if it cannot be written in transactions.
+  /// Nothing if there is no such table. Fails if it would not keep just what is committed.
   static Result<std::optional<Target>> Inspect(Session& session, const Server& server, const TableName& name);
 
   [[nodiscard]] const std::vector<Column>& columns() const { return relation.schema->columns; }
@@ -31,6 +31,7 @@ struct Target {
   std::vector<Type> types;
   std::vector<TargetIndex> indexes;
   std::vector<bool> has_loose_collation;
+  std::vector<TableName> kin;     ///< The tables that show its rows too, or whose rows it shows.
   bool has_foreign_keys = false;  ///< To it or from it, which the sink's session must obey.
   bool is_marked = false;         ///< It has kMySqlMark.
 };

@@ -86,9 +86,16 @@ Result<std::unique_ptr<Session>> ConnectToWrite(const Database& database) {
   std::unique_ptr<Session> session = LEVADA_TRY(database.Connect({}));
   if (database.engine() == Engine::kMySql) {
     // The source has checked its foreign keys, and the sink follows their cascades itself.
-    LEVADA_TRY(
+    const Answers answers = LEVADA_TRY(
         session->QueryAll({{{"SET foreign_key_checks = 0, sql_safe_updates = 0, sql_quote_show_create = 1"},
-                            {"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"}}}));
+                            {"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"},
+                            {"SELECT 1 FROM DUAL WHERE @@log_bin AND @@binlog_format = 'STATEMENT'"}}}));
+    // At any other level, a transaction would not see the tables that are made beside it.
+    if (!answers.back().empty()) {
+      return Fail(ErrorKind::kConfig,
+                  "the target's binlog_format is STATEMENT, which allows no write at READ COMMITTED")
+          .Hint("set its binlog_format to MIXED or ROW");
+    }
   } else if (database.engine() == Engine::kSqlite) {
     LEVADA_TRY(session->Execute("PRAGMA foreign_keys = OFF"));
   }
@@ -121,7 +128,7 @@ Result<std::unique_ptr<Tenure>> Tenure::Take(const Database& database, const Sin
   Server server = LEVADA_TRY(Server::Of(*session));
   // DDL that waited for a paused member would keep this one from fencing it, and hold up the table's readers.
   if (settings.shared && server.is_mysql()) LEVADA_TRY(session->Execute("SET SESSION lock_wait_timeout = 5"));
-  // With its usual 2 MB, scattered keys make SQLite write a page for each row. A negative size is in KiB.
+  // With a small cache, scattered keys make SQLite write a page for each row. A negative size is in KiB.
   if (server.is_sqlite())
     LEVADA_TRY(session->Execute(
         fmt::format("PRAGMA cache_size = -{}", settings.memory / kMemoryPerByteCached >> 10)));

@@ -30,7 +30,7 @@ Result<void> Writer::Play(std::span<const Step> steps) {
     is_putting_off_ = is_putting_off_ || !LEVADA_TRY(Take(step));
     if (is_putting_off_) LEVADA_TRY(PutOff(step));
   }
-  return tables_.KeepWithin(BudgetOf(settings_));
+  return tables_.busy().KeepWithin(BudgetOf(settings_));
 }
 
 /// A row that does not fit stops the run before the checkpoint passes it, while it can still be turned away.
@@ -71,18 +71,19 @@ Result<bool> Writer::Take(const Edits& edits) {
   if (!deletes_by_key || ready->binding().target.has_foreign_keys) LEVADA_TRY(cascades_.Settle());
   TableWriter* writer = LEVADA_TRY(tables_.WriterFor(edits).While("writing {}", edits.target));
   if (writer == nullptr) return false;
-  LEVADA_TRY(tables_.Turn(*writer));
+  LEVADA_TRY(tables_.busy().Turn(*writer));
   LEVADA_TRY(writer->Add(edits).While("writing {}", edits.target));
   return true;
 }
 
 Result<void> Writer::Flush() {
   LEVADA_TRY(cascades_.Settle());
-  return tables_.Flush();
+  return tables_.busy().Flush();
 }
 
 Result<std::future<Result<void>>> Writer::Commit(Checkpoint checkpoint) {
   LEVADA_TRY(Flush());
+  LEVADA_TRY(tables_.emptier().CheckNoneHarmed());
   if (!settings_.is_guest && SaysNothing(checkpoint)) LEVADA_TRY(tables_.ReleaseStrays());
   LEVADA_TRY(tenure_->courier().Post(0, [this, checkpoint = std::move(checkpoint)]() -> Result<void> {
     if (!settings_.is_guest) LEVADA_TRY(ledger_.Save(checkpoint));
@@ -102,7 +103,7 @@ Result<void> Writer::CatchUp() {
   while (const std::optional<Step> step = LEVADA_TRY(ledger_.FirstPutOff())) {
     LEVADA_TRY(Take(*step));
     LEVADA_TRY(ledger_.RemoveFirstPutOff());
-    LEVADA_TRY(tables_.KeepWithin(BudgetOf(settings_)));
+    LEVADA_TRY(tables_.busy().KeepWithin(BudgetOf(settings_)));
   }
   tables_.AllowCommits(false);
   LEVADA_TRY(Flush());

@@ -2,6 +2,7 @@
 
 #include "connectors/sql/trigger/design.h"
 #include "connectors/sql/trigger/phrases.h"
+#include "databases/postgres/conditions.h"
 
 namespace levada::sql::trigger {
 namespace {
@@ -12,10 +13,11 @@ constexpr std::string_view kPostgresNow = "(extract(epoch FROM statement_timesta
 /// An image is the text of the whole row, so the function names no column and no change of the table can
 /// break it. Its settings make that text the same whoever writes.
 constexpr std::string_view kFunction =
-    R"(CREATE FUNCTION {log}() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
+    R"(CREATE FUNCTION {}() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp SET DateStyle = 'ISO, YMD' SET IntervalStyle = postgres
-SET extra_float_digits = 3 SET lc_monetary FROM CURRENT AS {quote}
-DECLARE
+SET extra_float_digits = 3 SET lc_monetary FROM CURRENT AS {})";
+
+constexpr std::string_view kFunctionBody = R"(DECLARE
   id bigint;
   moment bigint := {now};
 BEGIN
@@ -26,7 +28,7 @@ BEGIN
     RETURN NULL;
   END IF;
 {body}  RETURN NULL;
-END {quote})";
+END)";
 
 constexpr std::string_view kLogChange = R"(  IF TG_OP = 'INSERT' THEN
     {insert} VALUES ('I', moment, NEW::text);
@@ -50,6 +52,29 @@ constexpr std::string_view kNoteDepth = R"(  IF pg_trigger_depth() > greatest(1,
     PERFORM set_config('{setting}', pg_trigger_depth()::text, true);
   END IF;
 )";
+
+/// The log has every row, whatever the table's grants and policies allow, and its function writes any entry.
+/// So neither may keep what ALTER DEFAULT PRIVILEGES gave it.
+constexpr std::string_view kRevokeDefaults = R"(DECLARE
+  account text;
+BEGIN
+  FOR account IN
+    SELECT grantee::regrole::text FROM pg_class, aclexplode(relacl)
+    WHERE oid = {log}::regclass AND grantee NOT IN (0, relowner)
+    UNION SELECT grantee::regrole::text FROM pg_proc, aclexplode(proacl)
+    WHERE oid = ({log} || '()')::regprocedure AND grantee NOT IN (0, proowner)
+    UNION SELECT 'PUBLIC'
+  LOOP
+    EXECUTE format('REVOKE ALL ON %1$s FROM %2$s; REVOKE ALL ON FUNCTION %1$s() FROM %2$s', {log}, account);
+  END LOOP;
+END)";
+
+/// As a literal in which nothing need be escaped.
+std::string InDollars(std::string_view body) {
+  std::string quote = "$levada$";
+  while (body.contains(quote)) quote.insert(1, "_");
+  return fmt::format("{0}\n{1} {0}", quote, body);
+}
 
 std::string Oid(const TableName& table) {
   return fmt::format("to_regclass({})", NameLiteral(kPostgres, QuoteName(kPostgres, table)));
@@ -81,11 +106,10 @@ std::string CreateFunction(const Capture& capture, bool has_deferred_key) {
   }
   if (!condition.empty())
     body += fmt::format(kLookUpBoth, arg("condition", condition), arg("insert", insert));
-  std::string quote = "$levada$";
-  while (body.contains(quote)) quote.insert(1, "_");
-  return fmt::format(kFunction, arg("log", log), arg("quote", quote), arg("now", kPostgresNow),
-                     arg("insert", insert), arg("log_literal", NameLiteral(kPostgres, log)),
-                     arg("body", body));
+  return fmt::format(
+      kFunction, log,
+      InDollars(fmt::format(kFunctionBody, arg("now", kPostgresNow), arg("insert", insert),
+                            arg("log_literal", NameLiteral(kPostgres, log)), arg("body", body))));
 }
 
 std::vector<std::string> Installation(const Capture& capture, bool has_deferred_key) {
@@ -100,7 +124,8 @@ std::vector<std::string> Installation(const Capture& capture, bool has_deferred_
           "levada_op)\n)",
           log),
       fmt::format("CREATE INDEX ON {} (levada_batch, levada_id, levada_op)", log),
-      CreateFunction(capture, has_deferred_key), fmt::format("REVOKE ALL ON FUNCTION {}() FROM PUBLIC", log),
+      CreateFunction(capture, has_deferred_key),
+      "DO " + InDollars(fmt::format(kRevokeDefaults, fmt::arg("log", NameLiteral(kPostgres, log)))),
       fmt::format("CREATE TRIGGER {} AFTER {} ON {} FOR EACH ROW EXECUTE FUNCTION {}()", on_rows,
                   capture.only_blind_spots ? "UPDATE" : "INSERT OR UPDATE OR DELETE", table, log),
       fmt::format("CREATE TRIGGER {} AFTER TRUNCATE ON {} FOR EACH STATEMENT EXECUTE FUNCTION {}()",
@@ -155,9 +180,14 @@ class Postgres final : public Design {
         LEVADA_TRY(session.Query(fmt::format("SELECT ({0} IS NOT NULL)::int, (SELECT count(*) FROM pg_index "
                                              "WHERE indrelid = {1} AND NOT indimmediate),"
                                              " (SELECT string_agg(xmin::text, ' ' ORDER BY attnum) FROM "
-                                             "pg_attribute WHERE attrelid = {1} AND attnum > 0)",
-                                             Oid(capture.log), Oid(table))))
+                                             "pg_attribute WHERE attrelid = {1} AND attnum > 0), ({2})::int",
+                                             Oid(capture.log), Oid(table), postgres::IsUnlogged(Oid(table)))))
             .at(0);
+    if (NumberIn(facts, 3) != 0) {
+      return Fail(ErrorKind::kConfig,
+                  "it is UNLOGGED, wholly or in part, so a crash empties it and fires no trigger")
+          .Hint("ALTER TABLE ... SET LOGGED, or use capture=diff");
+    }
     // A catalog's row gets a new xmin when it is altered, even if it is altered back.
     Survey survey{.installation = Installation(capture, NumberIn(facts, 1) > 0),
                   .marks = {{"columns " + facts[2].value_or("")}}};
