@@ -1,9 +1,11 @@
 """Through any rotation, seen or slept through, `tail:` gives every line once."""
 
+import lzma
 import os
 import random
 import shutil
 import signal
+import subprocess
 import threading
 import time
 import uuid
@@ -13,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from harness import installs
+from harness.levada import levada_binary
 from harness.logs import READY, Logs, age, append, compress, numbered, wait_for_lines
 from harness.processes import check_output, wait_until
 
@@ -430,3 +433,50 @@ def test_one_log_of_many_leads_to_the_unseen_generations_in_an_olddir(logs):
         append(logs / f"old/app-2027{day:04}.log", [f"unseen {day}"])
     assert sorted(logs.once()) == sorted(f"unseen {day}" for day in range(200))
     assert logs.once() == []
+
+
+@pytest.mark.parametrize("is_made_anew", [True, False])
+def test_a_file_behind_a_link_is_followed_through_a_rename(logs, tmp_path, is_made_anew):
+    (tmp_path / "pod").mkdir()
+    target = tmp_path / "pod/0.log"
+    append(target, ["one"])
+    (logs / "app.log").symlink_to(target)
+    assert logs.once() == ["one"]
+    append(target, ["two"])
+    target.rename(tmp_path / "pod/0.log.20270101-120000")
+    if is_made_anew:
+        append(target, ["three"])
+    assert logs.once() == ["two", "three"][: 1 + is_made_anew]
+    append(target, ["four"])
+    assert logs.once() == ["four"]
+
+
+def test_a_single_run_warns_of_a_rotated_file_that_it_cannot_find(levada, logs):
+    append(logs / "app.log", ["one"])
+    assert logs.once() == ["one"]
+    append(logs / "app.log", ["two"])
+    (logs / "app.log.1.xz").write_bytes(lzma.compress((logs / "app.log").read_bytes()))
+    (logs / "app.log").write_text("three\n")
+    outcome = levada.run(*logs.arguments("--once"))
+    assert (outcome.lines, "no file was found with what it held" in outcome.stderr) == (["three"], True)
+
+
+@pytest.mark.slow
+def test_a_copy_that_cannot_be_read_for_a_while_is_not_read_from_its_start(logs):
+    as_anyone = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.getuid() == 0 else []
+    command = [*as_anyone, levada_binary(), *logs.arguments("--once")]
+
+    def printed():
+        return subprocess.run(command, capture_output=True, text=True, check=False).stdout.split()
+
+    append(logs / "app.log", ["one"])
+    assert printed() == ["one"]
+    append(logs / "app.log", ["two"])
+    copy_truncate(logs / "app.log", logs / "app.log.1")
+    (logs / "app.log.1").chmod(0)
+    append(logs / "app.log", ["three"])
+    assert printed() == ["three"]
+    time.sleep(11)
+    assert printed() == []
+    (logs / "app.log.1").chmod(0o600)
+    assert printed() == ["two"]

@@ -110,8 +110,11 @@ Search HeirSearch::Find(LogFile& lost) {
   Search search = TryEach(lost, nearest, Likeness::kSame);
   if (search == Search::kNotFound) search = TryEach(lost, nearest, Likeness::kShorter);
   // A few equal bytes in an unrelated file may well be new lines.
-  if (search != Search::kNotFound || position.mark.offset < Mark::kSpan) return search;
-  return TryEach(lost, InListedOrder(named_.StartingWith(position.mark.first_line)), Likeness::kSame);
+  if (search == Search::kNotFound && position.mark.offset >= Mark::kSpan)
+    search = TryEach(lost, InListedOrder(named_.StartingWith(position.mark.first_line)), Likeness::kSame);
+  const auto is_unread = [](const Stranger* stranger) { return !stranger->taken && !stranger->first_line; };
+  return search == Search::kNotFound && std::ranges::any_of(nearest, is_unread) ? Search::kUnreadable
+                                                                                : search;
 }
 
 std::vector<Stranger*> HeirSearch::RelativesOf(const LogFile& lost) {

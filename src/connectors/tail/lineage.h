@@ -35,7 +35,8 @@ std::string TwinOf(const Stranger& stranger);
 enum class Search : std::uint8_t {
   kNotFound,
   kFound,
-  kUnsettled,  ///< Files are being moved or written, so ask again.
+  kUnreadable,  ///< A file that may hold it cannot be read.
+  kUnsettled,   ///< Files are being moved or written, so ask again.
 };
 
 /// Finds the copies of lost logs among the strangers of one scan.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <optional>
 #include <ranges>
 #include <string_view>
 #include <vector>
@@ -34,6 +35,15 @@ std::vector<std::string> DirectoriesIn(std::string_view directory, bool only_old
   return found;
 }
 
+/// Of the file that `path` leads to, or will once that is made anew. Nothing unless it is a link.
+std::optional<std::string> DirectoryBehind(const fs::path& path) {
+  std::error_code error;
+  fs::path target = fs::read_symlink(path, error);
+  if (!error) target = fs::weakly_canonical(path.parent_path() / target, error);
+  if (error) return std::nullopt;
+  return std::string(DirectoryOf(target.native()));
+}
+
 }  // namespace
 
 std::map<std::string, std::string> FindOldDirectories(Roster& roster,
@@ -48,6 +58,7 @@ std::map<std::string, std::string> FindOldDirectories(Roster& roster,
     const std::string_view home = DirectoryOf(log.position().first_path);
     add(DirectoryOf(log.path()), home);
     if (!log.lost() && !log.changed_since_blank()) continue;
+    if (const auto behind = log.lost() ? DirectoryBehind(log.path()) : std::nullopt) add(*behind, home);
     if (!listed.contains(home) || !homes.insert(home).second) continue;
     for (const std::string& child : DirectoriesIn(home, false)) add(child, home);
     const std::string_view parent = DirectoryOf(home.substr(0, home.size() - 1));

@@ -252,6 +252,7 @@ class Scanner {
       if (!log->lost()) continue;
       const Search search = heirs.Find(*log);
       if (search == Search::kUnsettled) Unsettle(log->position().first_path);
+      if (search == Search::kUnreadable) awaited_.insert(log);
       if (search != Search::kFound) continue;
       roster_.Invalidate();
       Open(*log);
@@ -314,16 +315,7 @@ class Scanner {
       if (log->lost() && IsGone(*log)) gone.insert(log);
     }
     std::erase_if(woken_, [&](const LogFile* log) { return gone.contains(log); });
-    for (const LogFile* log : gone) {
-      if (log->unread() > 0) {
-        log::Warn("{} is gone or was truncated, with {} bytes unread", log->path(), log->unread());
-      } else if (log->content() == nullptr && !request_.settings.finished &&
-                 log->path() == log->position().first_path && log->position().mark.offset > 0 &&
-                 roster_.At(log->path()) != nullptr) {
-        log::Warn("{} began anew, and no file was found with what it held past offset {}", log->path(),
-                  log->position().mark.offset);
-      }
-    }
+    for (const LogFile* log : gone) WarnOfLoss(roster_, *log, request_.settings);
     for (const LogFile* log : gone) roster_.Forget(*log);
   }
 
@@ -335,7 +327,7 @@ class Scanner {
       return false;
     const auto absence = now_ - *log.position().lost_at;
     if (absence > kRememberUnmounted) return true;
-    return absence > kRememberLost &&
+    return absence > kRememberLost && !awaited_.contains(&log) &&
            (log.content() != nullptr || listing_.occupied.contains(DirectoryOf(log.path())));
   }
 
@@ -352,8 +344,9 @@ class Scanner {
   const ScanRequest& request_;
   const FileTime now_ = std::chrono::system_clock::now();
   Listing listing_;
-  std::vector<FileId> held_;    ///< The files that logs were found in.
-  std::vector<LogFile*> lost_;  ///< Those that were not where they had been. Some are found later.
+  std::vector<FileId> held_;          ///< The files that logs were found in.
+  std::vector<LogFile*> lost_;        ///< Those that were not where they had been. Some are found later.
+  std::set<const LogFile*> awaited_;  ///< Were one forgotten, its copy would later be read from the start.
   std::vector<LogFile*> woken_;
   std::set<std::uint64_t> lost_inodes_;
   std::vector<Stranger> noticed_;
@@ -364,6 +357,17 @@ class Scanner {
 };
 
 }  // namespace
+
+void WarnOfLoss(Roster& roster, const LogFile& lost, const Settings& settings) {
+  const Position& position = lost.position();
+  if (lost.unread() > 0) {
+    log::Warn("{} is gone or was truncated, with {} bytes unread", lost.path(), lost.unread());
+  } else if (lost.content() == nullptr && !settings.finished && lost.path() == position.first_path &&
+             position.mark.offset > 0 && roster.At(lost.path()) != nullptr) {
+    log::Warn("{} began anew, and no file was found with what it held past offset {}", lost.path(),
+              position.mark.offset);
+  }
+}
 
 ScanResult Scan(Roster& roster, const ScanRequest& request) { return Scanner(roster, request).Run(); }
 

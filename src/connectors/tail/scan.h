@@ -28,4 +28,7 @@ struct ScanResult {
 /// ones, and forgets those that are gone. Others may rotate files all the while.
 ScanResult Scan(Roster& roster, const ScanRequest& request);
 
+/// Warns if lines of a log that was not found again may be missing.
+void WarnOfLoss(Roster& roster, const LogFile& lost, const Settings& settings);
+
 }  // namespace levada::tail

@@ -180,6 +180,10 @@ class Tailer {
   }
 
   Result<void> Outcome() {
+    // A scan would say so only once it forgets them.
+    for (const auto& [number, log] : roster_.logs()) {
+      if (log.lost()) WarnOfLoss(roster_, log, setup_.settings);
+    }
     if (!roster_.first_complaint()) return {};
     return Error(*roster_.first_complaint()).While("not all files were read").As(ErrorKind::kFailed);
   }
