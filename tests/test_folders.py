@@ -410,3 +410,26 @@ def test_hdfs_is_read_once(levada, folder, tmp_path):
         run(f"file:{folder}", "--to", hdfs.url("/data?format=parquet"))
         assert run(hdfs.url("/data"), "--state", tmp_path / "state").records == ROWS
         assert run(hdfs.url("/data"), "--state", tmp_path / "state").records == []
+
+
+def test_a_compressed_tsv_is_split_at_its_tabs(levada, tmp_path):
+    (tmp_path / "a.tsv.gz").write_bytes(gzip.compress(b"last, first, title\tn\nSa, Z, Dr\t1\n"))
+    assert levada.once(f"file:{tmp_path}/a.tsv.gz").records == [{"last, first, title": "Sa, Z, Dr", "n": 1}]
+
+
+def test_a_link_to_a_file_of_the_folder_is_not_read_as_another(levada, tmp_path):
+    folder = tmp_path / "in"
+    folder.mkdir()
+    for number, path in enumerate([folder / "monday.csv", folder / "twin.csv", tmp_path / "outside.csv"]):
+        path.write_text(f"id\n{number}\n")
+        os.utime(path, (1e9, 1e9))
+    for link, target in {"latest": "monday.csv", "one": "../outside.csv", "two": "../outside.csv"}.items():
+        (folder / f"{link}.csv").symlink_to(target)
+    assert sorted(record["id"] for record in levada.once(f"file:{folder}").records) == [0, 1, 2]
+
+
+def test_a_chosen_host_name_says_whose_files_they_are(levada, tmp_path):
+    (tmp_path / "a.csv").write_text("id\n1\n")
+    command = ["run", "--once", "--from", f"file:{tmp_path}/a.csv", "--state", tmp_path / "state"]
+    counts = [len(levada.run(*command, env={"LEVADA_HOST_NAME": host}).check().lines) for host in "aab"]
+    assert counts == [1, 0, 1]

@@ -80,8 +80,8 @@ def test_an_outage_of_the_credentials_server_is_named_and_may_pass(levada, minio
     anonymous = place(access_key="", secret_key="")
     variables = trusting | {"AWS_CONTAINER_CREDENTIALS_FULL_URI": f"http://{HOST}:{free_port()}/"}
     outcome = levada.run("run", "--once", "--from", source, "--to", anonymous, env=variables)
-    assert (outcome.status, "no AWS credentials could be had" in outcome.stderr) == (1, True), outcome.stderr
-    assert "no AWS credentials were found" in refusal(levada, source, anonymous, **trusting)
+    assert (outcome.status, "no AWS credentials" in outcome.stderr) == (1, True), outcome.stderr
+    assert "denied" in refusal(levada, source, anonymous + "&anonymous=true", **variables).lower()
 
 
 def test_rights_below_the_path_are_enough(levada, minio, source, place):
@@ -101,6 +101,10 @@ def test_rights_below_the_path_are_enough(levada, minio, source, place):
     endings = [""] if url.startswith("hudi:") else ["", "/", "/*.json*"]
     for ending in endings:
         assert stored(levada, url.replace("/out?", f"/out{ending}?"), **trusting) == ROWS
+    if not url.startswith("hudi:"):
+        assert "there is no file or folder" in refusal(
+            levada, url.replace("/out?", "/out/typo/?"), "-", **trusting
+        )
 
 
 @pytest.mark.parametrize("scheme", ["", "hudi:"])

@@ -19,15 +19,16 @@ constexpr std::size_t kShortHashDigits = 16;
 
 bool IsLocalPath(const Url& url) { return !url.has_authority && !url.path.empty(); }
 
-std::string HostName() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  ::gethostname(name.data(), HOST_NAME_MAX);
-  return name.data();
-}
-
 std::string Variable(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
+}
+
+std::string HostName() {
+  if (std::string chosen = Variable("LEVADA_HOST_NAME"); !chosen.empty()) return chosen;
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  ::gethostname(name.data(), HOST_NAME_MAX);
+  return name.data();
 }
 
 /// The hash of the definition, and the name of the file.

@@ -13,7 +13,6 @@
 #include <optional>
 #include <tuple>
 
-#include "base/log.h"
 #include "storage/arrow_errors.h"
 #include "storage/aws_https.h"
 
@@ -31,18 +30,6 @@ std::string OrFromEnvironment(const std::string& given, std::initializer_list<co
     if (const char* value = std::getenv(name); value != nullptr && *value != '\0') return value;
   }
   return "";
-}
-
-/// With no credentials the SDK sends its requests unsigned, and the store's refusal would hide the cause.
-Result<void> CheckCredentials(Aws::Auth::AWSCredentialsProvider& provider) {
-  if (!provider.GetAWSCredentials().IsEmpty()) return {};
-  for (const char* variable : {"AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
-                               "AWS_WEB_IDENTITY_TOKEN_FILE"}) {
-    if (!OrFromEnvironment("", {variable}).empty())
-      return Fail(ErrorKind::kTransient, "no AWS credentials could be had by way of {}", variable);
-  }
-  log::Warn("no AWS credentials were found, so only a public bucket can be reached");
-  return {};
 }
 
 }  // namespace
@@ -87,6 +74,7 @@ void Location::Declare(OptionSet& options) {
               "The access key's ID. Without it, credentials are found where all AWS tools look for them.");
   options.Add("secret_key", &secret_key_, "The secret of `access_key`.");
   options.Add("session_token", &session_token_, "For temporary credentials.");
+  options.Add("anonymous", &anonymous_, "Use no credentials, for a public bucket.");
   options.Add("timeout", &timeout_, "How long the store may be silent before a request is sent again.");
 }
 
@@ -139,10 +127,17 @@ Result<std::shared_ptr<arrow::io::HadoopFileSystem>> Location::ConnectToHdfsClie
 Result<arrow::fs::S3Options> Location::StartS3() const {
   using arrow::fs::S3Options;
   LEVADA_TRY(aws_sdk_->Start());
-  S3Options options = access_key_.empty()
-                          ? S3Options::Defaults()
-                          : S3Options::FromAccessKey(access_key_, secret_key_.text, session_token_.text);
-  LEVADA_TRY(CheckCredentials(*options.credentials_provider));
+  S3Options options = S3Options::Anonymous();
+  if (!anonymous_) {
+    options = access_key_.empty()
+                  ? S3Options::Defaults()
+                  : S3Options::FromAccessKey(access_key_, secret_key_.text, session_token_.text);
+    // The SDK would send its requests unsigned, and the store's refusal would hide the cause.
+    if (options.credentials_provider->GetAWSCredentials().IsEmpty()) {
+      return Fail(ErrorKind::kTransient, "no AWS credentials were found, or their server did not answer")
+          .Hint("give access_key and secret_key, or set anonymous=true for a public bucket");
+    }
+  }
   options.endpoint_override = OrFromEnvironment(endpoint_, {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
   options.region = OrFromEnvironment(region_, {"AWS_REGION", "AWS_DEFAULT_REGION"});
   if (options.region.empty() && options.endpoint_override.empty()) {

@@ -52,7 +52,8 @@ class Location {
 
   /// Whether an option that only S3 has is set.
   [[nodiscard]] bool has_s3_options() const {
-    return !(endpoint_ + region_ + access_key_ + secret_key_.text + session_token_.text).empty();
+    return anonymous_ ||
+           !(endpoint_ + region_ + access_key_ + secret_key_.text + session_token_.text).empty();
   }
 
  private:
@@ -71,6 +72,7 @@ class Location {
   std::string access_key_;
   Secret secret_key_;
   Secret session_token_;
+  bool anonymous_ = false;
   std::chrono::milliseconds timeout_ = std::chrono::minutes(1);
 };
 

@@ -87,11 +87,16 @@ Result<void> DecodeBlock(const AvroPlan& plan, const avro::Type& writer,
 
 }  // namespace
 
-FileKind KindByName(std::string_view path) {
+std::string UnpackedName(std::string_view path) {
   std::string name = AsciiLower(path);
   for (const Packing& packing : kPackings) {
     if (name.ends_with(packing.extension)) name.resize(name.size() - packing.extension.size());
   }
+  return name;
+}
+
+FileKind KindByName(std::string_view path) {
+  const std::string name = UnpackedName(path);
   for (const Extension& extension : kExtensions) {
     if (name.ends_with(extension.text)) return extension.kind;
   }

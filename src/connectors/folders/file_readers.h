@@ -24,6 +24,9 @@ namespace levada::folders {
 /// The first five are in the order of the option `format`.
 enum class FileKind : std::uint8_t { kUnknown, kCsv, kAvro, kParquet, kOrc, kJson };
 
+/// In lower case, less the extension of a compression.
+std::string UnpackedName(std::string_view path);
+
 /// By its extension, which may stand before that of a compression.
 FileKind KindByName(std::string_view path);
 

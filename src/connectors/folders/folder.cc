@@ -1,18 +1,20 @@
 #include "connectors/folders/folder.h"
 
 #include <arrow/filesystem/filesystem.h>
+#include <arrow/io/memory.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
 #include <xxhash.h>
 
-#include <arrow/io/memory.h>
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <filesystem>
+#include <map>
+#include <set>
 #include <tuple>
 
 #include "base/file.h"
@@ -70,6 +72,28 @@ std::optional<bool> IsOpenForWriting(const std::string& path) {
   return errno == EAGAIN ? std::optional(true) : std::nullopt;
 }
 
+/// Leaves out the links, such as `latest.csv`, to a file that is listed too, or that an earlier link leads
+/// to.
+void DropAliases(std::vector<FoundFile>& files) {
+  // Only those that look like another are asked about.
+  std::map<std::pair<Instant, std::int64_t>, std::vector<const FoundFile*>> alike;
+  for (const FoundFile& file : files) alike[{file.time, file.size}].push_back(&file);
+  std::set<std::string> aliases;
+  for (auto& [stamp, group] : alike) {
+    if (group.size() == 1) continue;
+    std::error_code gone;
+    const auto links = std::ranges::stable_partition(
+        group, [&](const FoundFile* file) { return !std::filesystem::is_symlink(file->path, gone); });
+    if (links.empty()) continue;
+    std::set<std::filesystem::path> targets;
+    for (const FoundFile* file : group) {
+      const std::filesystem::path target = std::filesystem::canonical(file->path, gone);
+      if (!gone && !targets.insert(target).second) aliases.insert(file->path);
+    }
+  }
+  std::erase_if(files, [&](const FoundFile& file) { return aliases.contains(file.path); });
+}
+
 }  // namespace
 
 Result<Folder> Folder::Reach(const storage::Location& location) {
@@ -97,8 +121,9 @@ Result<Folder> Folder::Reach(const storage::Location& location) {
 Result<FileInfo> Folder::ExamineRoot() const {
   Result<FileInfo> root = storage::Examine(*system_, root_);
   if (root || !storage::IsS3Denial(root.error())) return root;
-  if (!is_known_folder_ && LEVADA_TRY(storage::ListFolder(*system_, root_)).empty()) return root;
-  return FileInfo(root_, FileType::Directory);
+  if (!LEVADA_TRY(storage::ListFolder(*system_, root_)).empty()) return FileInfo(root_, FileType::Directory);
+  if (is_known_folder_) return FileInfo(root_, FileType::NotFound);
+  return std::move(root).error().Hint("if it is a folder with no file yet, end its path with a slash");
 }
 
 std::string Folder::name() const {
@@ -150,6 +175,7 @@ Result<std::vector<FoundFile>> Folder::List(bool must_exist) const {
     return Fail(ErrorKind::kConfig, "there is no file or folder {}", root_);
   }
   std::ranges::sort(files, {}, [](const FoundFile& file) { return std::tie(file.time, file.path); });
+  if (storage_ == Storage::kLocal) DropAliases(files);
   return files;
 }
 

@@ -33,8 +33,9 @@ class Folder {
   /// The folder's last name, or that of the one file less its extensions.
   [[nodiscard]] std::string name() const;
 
-  /// The oldest first. Leaves out those that are empty, and those whose names say that they are hidden or
-  /// unfinished. A folder in S3 exists only once it has files, so it need not unless `must_exist`.
+  /// The oldest first. Leaves out those that are empty or only links to another, and those whose names say
+  /// that they are hidden or unfinished. A folder in S3 exists only once it has files, so it need not unless
+  /// `must_exist`.
   [[nodiscard]] Result<std::vector<FoundFile>> List(bool must_exist) const;
 
   [[nodiscard]] Result<State> StateOf(const FoundFile& file, std::chrono::milliseconds settle) const;

@@ -132,7 +132,7 @@ Result<void> TextSplitter::RecognizeCsv(const FileJob& job) {
     if (delimiter_ == '\0') delimiter_ = hint.back();  // Excel's way to say it.
     Pass(static_cast<std::size_t>(hint.end() - rest().begin()));
   }
-  const bool is_tsv = AsciiLower(*job.origin.origin.log).ends_with(".tsv");
+  const bool is_tsv = UnpackedName(*job.origin.origin.log).ends_with(".tsv");
   if (delimiter_ == '\0' && is_tsv && rest().contains('\t')) delimiter_ = '\t';
   if (options.has_header && !options.skipped_lines) {
     const std::size_t above = LEVADA_TRY(decode::FindCsvHeader(rest(), delimiter_, newline_));
