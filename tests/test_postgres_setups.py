@@ -5,12 +5,6 @@ import pytest
 from harness.mysql_server import HOST
 from harness.postgres_server import PostgresServer
 
-FAMILY = [
-    "CREATE TABLE a_top (id int PRIMARY KEY)",
-    "CREATE TABLE b_middle (id int PRIMARY KEY, top int REFERENCES a_top ON DELETE {} DEFERRABLE)",
-    "CREATE TABLE c_low (id int PRIMARY KEY, middle int REFERENCES b_middle ON DELETE CASCADE DEFERRABLE)",
-]
-
 
 @pytest.fixture
 def source(new_db):
@@ -34,16 +28,6 @@ def sync(levada, source, sink, status=0):
     outcome = levada.run("run", "--once", "--name", "p", "--from", source, "--to", sink)
     assert outcome.status == status, outcome.stderr
     return outcome.stderr
-
-
-def make_family(source, target, action):
-    for db in (source, target):
-        db.execute(*(statement.format(action) for statement in FAMILY))
-    source.execute(
-        "INSERT INTO a_top VALUES (1)",
-        "INSERT INTO b_middle VALUES (2, 1)",
-        "INSERT INTO c_low VALUES (3, 2)",
-    )
 
 
 def test_rows_that_a_policy_hides_are_not_taken_for_deleted(levada, source, target, account):
@@ -99,36 +83,69 @@ def test_a_trigger_log_gets_no_default_privileges(levada, source, target, accoun
     assert target.rows("t") == [(1,)]
 
 
-@pytest.mark.parametrize("action", ["CASCADE", "SET NULL"])
-def test_a_new_copy_of_a_parent_never_reaches_its_children(levada, source, target, action):
-    make_family(source, target, action)
+@pytest.mark.parametrize(
+    "key",
+    [
+        "ALTER TABLE orders ADD CONSTRAINT k FOREIGN KEY (buyer) REFERENCES customers ON DELETE CASCADE",
+        "ALTER TABLE orders ADD CONSTRAINT k FOREIGN KEY (buyer) REFERENCES customers_all ON DELETE SET NULL",
+        "ALTER TABLE orders_all ADD CONSTRAINT k FOREIGN KEY (buyer) REFERENCES customers ON DELETE CASCADE",
+    ],
+    ids=["whole", "to a partition", "from a partition"],
+)
+def test_a_new_copy_of_a_parent_never_reaches_its_children(levada, source, target, key):
+    for table, columns in {
+        "customers": "id int PRIMARY KEY",
+        "orders": "id int PRIMARY KEY, buyer int",
+    }.items():
+        source.execute(f"CREATE TABLE {table} ({columns})")
+        target.execute(
+            f"CREATE TABLE {table} ({columns}) PARTITION BY RANGE (id)",
+            f"CREATE TABLE {table}_all PARTITION OF {table} DEFAULT",
+        )
+    source.execute("INSERT INTO customers VALUES (1)")
+    source.execute("INSERT INTO orders VALUES (2, 1)")
     ends = source.url(capture="trigger"), target.url()
     sync(levada, *ends)
-    source.execute("ALTER TABLE a_top ADD note text")
-    assert "would then delete or change rows of public.b_middle" in sync(levada, *ends, status=78)
-    assert (target.rows("b_middle"), target.rows("c_low")) == ([(2, 1)], [(3, 2)])
-    target.execute("ALTER TABLE b_middle DROP CONSTRAINT b_middle_top_fkey")
+    target.execute(key)
+    source.execute("ALTER TABLE customers ADD note text")
+    assert "a foreign key" in sync(levada, *ends, status=78)
+    assert target.rows("orders") == [(2, 1)]
+    target.execute(key.split(" ADD ")[0] + " DROP CONSTRAINT k")
     sync(levada, *ends)
-    assert [target.rows(table) for table in source.tables()[:3]] == [[(1, None)], [(2, 1)], [(3, 2)]]
+    assert (target.rows("customers"), target.rows("orders")) == ([(1, None)], [(2, 1)])
 
 
-def test_a_family_may_be_truncated_together_but_not_without_its_grandchildren(levada, source, target):
-    make_family(source, target, "CASCADE")
+def test_a_rule_that_keeps_rows_does_not_have_them_doubled(levada, source, target):
+    for db in (source, target):
+        db.execute("CREATE TABLE t (v text)")
+    target.execute("CREATE RULE keep AS ON DELETE TO t DO INSTEAD NOTHING")
+    source.execute("INSERT INTO t VALUES ('x')")
     ends = source.url(capture="trigger"), target.url()
     sync(levada, *ends)
-    source.execute("TRUNCATE a_top CASCADE")
-    sync(levada, *ends)
-    assert [target.rows(table) for table in source.tables()[:3]] == [[], [], []]
+    source.execute("ALTER TABLE t ALTER v TYPE varchar(9)")
+    assert "rows are left" in sync(levada, *ends, status=78)
+    assert target.rows("t") == [("x",)]
 
+
+def test_what_is_committed_outlasts_a_crash_of_a_target_that_commits_in_memory(levada, tmp_path):
+    (tmp_path / "rows.csv").write_text("id\n1\n")
+    with PostgresServer("synchronous_commit=off", "wal_writer_delay=10000") as server:
+        sync(
+            levada, f"file:{tmp_path}/rows.csv", f"postgres://postgres@{HOST}:{server.port}/postgres?table=t"
+        )
+        server.kill()
+        with server.start().connect() as connection:
+            assert connection.run("SELECT id FROM t") == [[1]]
+
+
+def test_a_trigger_does_not_log_for_an_account_what_a_policy_hides_from_it(levada, source, account):
     source.execute(
-        "INSERT INTO a_top VALUES (1)",
-        "INSERT INTO b_middle VALUES (2, 1)",
-        "INSERT INTO c_low VALUES (3, 2)",
+        "CREATE TABLE t (id int PRIMARY KEY)",
+        f"GRANT CREATE ON SCHEMA public TO {account}",
+        f"ALTER TABLE t OWNER TO {account}, ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY",
     )
-    sync(levada, *ends)
-    source.execute("ALTER TABLE c_low DROP CONSTRAINT c_low_middle_fkey", "TRUNCATE a_top CASCADE")
-    assert "rows of public.c_low" in sync(levada, *ends, status=78)
-    assert target.rows("c_low") == [(3, 2)]
+    url = source.url(user=account, capture="trigger", row_security="true")
+    assert "a trigger logs every row" in sync(levada, url, "-", status=78)
 
 
 def test_a_round_of_diff_satisfies_a_deferrable_foreign_key(levada, source, target):
@@ -149,6 +166,15 @@ def test_a_table_and_its_heir_are_not_both_written(levada, source, target):
     assert "would be doubled" in sync(levada, source.url(capture="diff"), target.url(), status=78)
     sync(levada, source.url(capture="diff", exclude="m1"), target.url())
     assert target.rows("m") == [(1,), (2,)]
+
+
+def test_a_row_that_lies_in_an_heir_of_the_target_is_updated_there(levada, source, target):
+    for db in (source, target):
+        db.execute("CREATE TABLE m (id int PRIMARY KEY, v text)")
+    target.execute("CREATE TABLE m1 () INHERITS (m)", "INSERT INTO m1 VALUES (1, 'old')")
+    source.execute("INSERT INTO m VALUES (1, 'new')")
+    sync(levada, source.url(capture="copy"), target.url())
+    assert target.rows("m") == target.rows("m1") == [(1, "new")]
 
 
 @pytest.mark.parametrize(

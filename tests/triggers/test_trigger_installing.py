@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -104,3 +105,26 @@ def test_options_that_make_no_sense_are_refused(levada: Levada, options: str, me
     refused = levada.run("run", "--from", f"sqlite:none.db?capture=trigger&{options}")
     assert refused.status == 78
     assert message in refused.stderr
+
+
+@on("mariadb")
+def test_a_table_with_columns_for_its_period_is_refused(levada: Levada, db: Database) -> None:
+    db.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, since timestamp(6) AS ROW START, till timestamp(6) AS ROW END,"
+        " PERIOD FOR SYSTEM_TIME (since, till)) WITH SYSTEM VERSIONING"
+    )
+    outcome = levada.run("run", "--once", "--from", db.url(capture="trigger"))
+    assert (outcome.status, "system-versioned" in outcome.stderr) == (78, True), outcome.stderr
+
+
+@on("mysql")
+def test_a_server_that_chains_its_transactions_is_read(levada: Levada, db: Database, tmp_path: Path) -> None:
+    db.execute(
+        "CREATE TABLE t (id int PRIMARY KEY)", "CREATE TABLE u LIKE t", "SET GLOBAL completion_type = CHAIN"
+    )
+    try:
+        levada.once(db.url(capture="trigger"), "--state", tmp_path, timeout=20)
+        db.execute("INSERT INTO t VALUES (1)")
+        assert len(levada.once(db.url(capture="trigger"), "--state", tmp_path, timeout=20).records) == 1
+    finally:
+        db.execute("SET GLOBAL completion_type = DEFAULT")

@@ -168,7 +168,7 @@ void Binding::JudgeIndexes(const Server& server, std::optional<std::size_t> shar
   for (std::size_t column = 0; column < target.columns().size(); ++column) {
     if (target.relation.facts[column].is_serial && !is_written(column)) conflict_columns.clear();
   }
-  if (server.is_mysql() && may_meet_duplicates) conflict_columns.clear();
+  if ((server.is_mysql() && may_meet_duplicates) || target.relatives.has_heirs) conflict_columns.clear();
 }
 
 void Binding::Stamp() {

@@ -8,7 +8,7 @@ namespace levada::sql {
 
 Result<void> BusyWriters::Turn(TableWriter& writer) {
   if (listed_.insert(&writer).second) writers_.push_back(&writer);
-  if (!writer.binding().target.has_foreign_keys || ordered_ == &writer) return {};
+  if (!writer.binding().target.relatives.has_foreign_keys || ordered_ == &writer) return {};
   LEVADA_TRY(FlushOrdered());
   ordered_ = &writer;
   return {};

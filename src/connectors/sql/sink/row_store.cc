@@ -40,7 +40,7 @@ bool HeedsOrder(const Binding& binding) {
   const Type& type = key.fit.target();
   const bool may_spell_twice = binding.source->columns[*key.source].type == ValueType::kText &&
                                !type.is_string() && type.kind != Type::Kind::kInteger;
-  return binding.has_own_values || binding.may_meet_duplicates || binding.target.has_foreign_keys ||
+  return binding.has_own_values || binding.may_meet_duplicates || binding.target.relatives.has_foreign_keys ||
          may_spell_twice;
 }
 
@@ -186,7 +186,7 @@ Result<void> RowStore::Force(std::vector<Change> refused) {
   LEVADA_TRY(WriteOrRefuse(refused, left));
   if (left.empty()) return {};
   // Deleting rows that others refer to would set off the target's own cascades.
-  Result<void> outcome = binding_.target.has_foreign_keys ? Result<void>() : Lift(left);
+  Result<void> outcome = binding_.target.relatives.has_foreign_keys ? Result<void>() : Lift(left);
   if (outcome) outcome = Write(left);
   if (outcome || !MetDuplicate(tenure_.reader())) return outcome;
   return std::move(outcome)

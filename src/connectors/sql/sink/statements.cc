@@ -75,7 +75,7 @@ std::string Statements::InsertInto() const {
 /// A duplicate is undone and got round, and a broken reference explained, so a statement that may meet one is
 /// waited for.
 bool Statements::IsAwaited() const {
-  return server_.is_sqlite() || binding_.may_meet_duplicates || binding_.target.has_foreign_keys;
+  return server_.is_sqlite() || binding_.may_meet_duplicates || binding_.target.relatives.has_foreign_keys;
 }
 
 std::string Statements::Doing() const {

@@ -67,7 +67,8 @@ Result<void> TableWriter::Add(const Edits& edits) {
     Sheet& sheet = *edits.sheet;
     if (edit.op == Op::kUpdate)
       FillAbsent(sheet.row(edit.last_image()), sheet.row(edit.image), sheet.width());
-    if (binding_.target.has_foreign_keys) LEVADA_TRY(KeepOrder(edit.op, sheet.row(edit.last_image()), edits));
+    if (binding_.target.relatives.has_foreign_keys)
+      LEVADA_TRY(KeepOrder(edit.op, sheet.row(edit.last_image()), edits));
     Result<void> added = binding_.key.empty() ? AddKeyless(edit, sheet) : AddKeyed(edit, edits);
     if (!added) return std::move(added).While("{}", Identify(edit, edits));
   }
@@ -139,7 +140,7 @@ Result<void> TableWriter::Put(Row row, bool is_new) {
 
 Result<void> TableWriter::Move(Row before, Row after, const Edits& edits) {
   const bool upserts = settings_.apply == Apply::kUpsert;
-  if (upserts && !binding_.has_own_values && !binding_.target.has_foreign_keys &&
+  if (upserts && !binding_.has_own_values && !binding_.target.relatives.has_foreign_keys &&
       !IsPartial(binding_, after)) {
     pending_->Remove(before);
     return Put(after, /*is_new=*/true);

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/strings.h"
 #include "connectors/sql/sink/ddl.h"
+#include "connectors/sql/sink/emptying.h"
 #include "connectors/sql/sink/mapping.h"
 
 namespace levada::sql {
@@ -76,7 +77,7 @@ Result<TableWriter*> Tables::WriterOf(const TableName& source) {
 }
 
 Result<void> Tables::Bind(Table& table, const SchemaPtr& source, Target target) {
-  for (const TableName& kin : target.kin) {
+  for (const TableName& kin : target.relatives.kin) {
     if (const auto other = tables_.find(kin); other == tables_.end() || !other->second.holding) continue;
     return Fail(ErrorKind::kConfig,
                 "the pipeline writes {} too, and one shows the other's rows, which would be doubled", kin)
@@ -307,7 +308,7 @@ Result<bool> Tables::Take(const EmptyTable& empty) {
 Result<void> Tables::Clear(const Target& target) {
   LEVADA_TRY(busy_.FlushOrdered());
   const std::string scope = LEVADA_TRY(ScopeOf(settings_, target.relation));
-  return emptier_.Empty(target, scope);
+  return DeleteAll(tenure_, target, scope);
 }
 
 Result<void> Tables::FollowParent(const TableName& old_name, const TableName& name, const Renames& renamed) {

@@ -11,15 +11,15 @@ namespace {
 /// Queries of one table's catalog, in which {0} is its database and {1} its name.
 /// In PostgreSQL {2} says that the table `t` is unlogged.
 struct Catalog {
-  /// No row if it is not there. Else whether it keeps what is committed and no more, has foreign keys, and
-  /// has loose collations; its comment.
+  /// No row if it is not there. Else whether it keeps what is committed and no more; whether it has loose
+  /// collations; its comment.
   fmt::string_view facts;
   /// For each column of each index: the index, whether that is unique, whole and primary, and the column.
   fmt::string_view indexes;
 };
 
 constexpr Catalog kMySql{
-    "SELECT COALESCE(e.TRANSACTIONS, 'YES') = 'YES', 0, 0, t.TABLE_COMMENT FROM information_schema.TABLES t "
+    "SELECT COALESCE(e.TRANSACTIONS, 'YES') = 'YES', 0, t.TABLE_COMMENT FROM information_schema.TABLES t "
     "LEFT JOIN information_schema.ENGINES e ON e.ENGINE = t.ENGINE "
     "WHERE t.TABLE_SCHEMA = {0} AND t.TABLE_NAME = {1}",
     "SELECT INDEX_NAME, NON_UNIQUE = 0, SUB_PART IS NULL, INDEX_NAME = 'PRIMARY', COLUMN_NAME "
@@ -28,7 +28,6 @@ constexpr Catalog kMySql{
 
 constexpr Catalog kPostgres{
     "SELECT (NOT {2})::int, "
-    "EXISTS (SELECT FROM pg_constraint WHERE contype = 'f' AND t.oid IN (conrelid, confrelid))::int, "
     "EXISTS (SELECT FROM pg_attribute a JOIN pg_collation c ON c.oid = a.attcollation "
     "WHERE a.attrelid = t.oid AND NOT c.collisdeterministic)::int, '' "
     "FROM pg_class t JOIN pg_namespace n ON n.oid = t.relnamespace WHERE n.nspname = {0} AND t.relname = {1}",
@@ -39,16 +38,8 @@ constexpr Catalog kPostgres{
     "LEFT JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum = k.number "
     "WHERE n.nspname = {0} AND t.relname = {1} AND k.place <= i.indnkeyatts ORDER BY 1, k.place"};
 
-/// The tables that it inherits from or is a partition of, and those that are so to it, at any remove.
-constexpr fmt::string_view kKinInPostgres = R"(
-WITH RECURSIVE own AS (SELECT to_regclass(format('%I.%I', {0}, {1}))::oid AS id),
-  above AS (SELECT id FROM own UNION SELECT inhparent FROM pg_inherits JOIN above ON inhrelid = id),
-  below AS (SELECT id FROM own UNION SELECT inhrelid FROM pg_inherits JOIN below ON inhparent = id)
-SELECT nspname, relname FROM (TABLE above UNION TABLE below EXCEPT TABLE own) kin
-  JOIN pg_class c ON c.oid = id JOIN pg_namespace n ON n.oid = relnamespace)";
-
 constexpr Catalog kSqlite{
-    "SELECT 1, 0, max(sql LIKE '%collate%'), '' FROM sqlite_master WHERE tbl_name = {1} COLLATE NOCASE "
+    "SELECT 1, max(sql LIKE '%collate%'), '' FROM sqlite_master WHERE tbl_name = {1} COLLATE NOCASE "
     "GROUP BY lower(tbl_name)",
     "SELECT l.name, l.\"unique\", NOT l.partial, 0, i.name, i.seqno "
     "FROM pragma_index_list({1}) l, pragma_index_info(l.name) i WHERE l.origin != 'pk' "
@@ -82,7 +73,7 @@ Result<std::optional<Target>> Target::Inspect(Session& session, const Server& se
   requests.push_back(LEVADA_TRY(About(session, name, catalog.indexes)));
   if (server.is_sqlite())
     requests.push_back(LEVADA_TRY(About(session, name, "SELECT name, type FROM pragma_table_info({1})")));
-  if (server.is_postgres()) requests.push_back(LEVADA_TRY(About(session, name, kKinInPostgres)));
+  if (server.is_postgres()) requests.push_back(LEVADA_TRY(Relatives::Ask(name)));
   const Answers answers = LEVADA_TRY(session.QueryAll(requests));
   const std::vector<TextRow>& found = answers[0];
   if (found.empty()) return std::nullopt;
@@ -98,9 +89,7 @@ Result<std::optional<Target>> Target::Inspect(Session& session, const Server& se
         .Hint("ALTER TABLE {} ENGINE = InnoDB", server.Name(name));
   }
 
-  Target target{.relation = *std::move(relation),
-                .has_foreign_keys = facts[1] == "1",
-                .is_marked = facts[3] == kMySqlMark};
+  Target target{.relation = *std::move(relation), .is_marked = facts[2] == kMySqlMark};
   target.indexes = IndexesFrom(answers[1], *target.relation.schema);
   for (std::size_t i = 0; i < target.columns().size(); ++i) {
     const Column& column = target.columns()[i];
@@ -108,7 +97,7 @@ Result<std::optional<Target>> Target::Inspect(Session& session, const Server& se
     const std::string& collation = target.relation.facts[i].collation;
     target.has_loose_collation.push_back(server.is_mysql() ? !collation.ends_with("_0900_bin") &&
                                                                  !collation.ends_with("_nopad_bin")
-                                                           : facts[2] == "1");
+                                                           : facts[1] == "1");
   }
   // Only a lax session writes an ENUM's invalid value, so the sink must be sure of all else in the row.
   const auto is_narrow = [](const ColumnFacts& column) {
@@ -119,9 +108,7 @@ Result<std::optional<Target>> Target::Inspect(Session& session, const Server& se
   for (Type& type : target.types) {
     if (type.kind == Type::Kind::kEnum && may_be_lax) type.labels.emplace_back();
   }
-  if (server.is_postgres()) {
-    for (const TextRow& row : answers[2]) target.kin.emplace_back(*row[0], *row[1]);
-  }
+  if (server.is_postgres()) target.relatives = Relatives::From(answers[2]);
   if (server.is_sqlite()) {
     for (const TextRow& row : answers[2]) {
       if (const auto column = ColumnNamed(*target.relation.schema, *row[0]))

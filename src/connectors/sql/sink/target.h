@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "connectors/sql/sink/relatives.h"
 #include "connectors/sql/sink/type.h"
 
 namespace levada::sql {
@@ -31,9 +32,8 @@ struct Target {
   std::vector<Type> types;
   std::vector<TargetIndex> indexes;
   std::vector<bool> has_loose_collation;
-  std::vector<TableName> kin;     ///< The tables that show its rows too, or whose rows it shows.
-  bool has_foreign_keys = false;  ///< To it or from it, which the sink's session must obey.
-  bool is_marked = false;         ///< It has kMySqlMark.
+  Relatives relatives;     ///< Only PostgreSQL makes the sink's session obey any.
+  bool is_marked = false;  ///< It has kMySqlMark.
 };
 
 /// The comment of a table that a sink made in MySQL, where that is not part of a transaction.

@@ -98,6 +98,11 @@ Result<std::unique_ptr<Session>> ConnectToWrite(const Database& database) {
     }
   } else if (database.engine() == Engine::kSqlite) {
     LEVADA_TRY(session->Execute("PRAGMA foreign_keys = OFF"));
+  } else {
+    // A source may let go of what has been committed.
+    LEVADA_TRY(
+        session->Execute("SELECT set_config('synchronous_commit', 'local', false) WHERE "
+                         "current_setting('synchronous_commit') = 'off'"));
   }
   return session;
 }

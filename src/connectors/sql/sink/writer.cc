@@ -68,7 +68,7 @@ Result<bool> Writer::Take(const Edits& edits) {
   const bool deletes_by_key =
       ready != nullptr && !ready->binding().key.empty() &&
       std::ranges::all_of(edits.list, [](const Edit& edit) { return edit.op == Op::kDelete; });
-  if (!deletes_by_key || ready->binding().target.has_foreign_keys) LEVADA_TRY(cascades_.Settle());
+  if (!deletes_by_key || ready->binding().target.relatives.has_foreign_keys) LEVADA_TRY(cascades_.Settle());
   TableWriter* writer = LEVADA_TRY(tables_.WriterFor(edits).While("writing {}", edits.target));
   if (writer == nullptr) return false;
   LEVADA_TRY(tables_.busy().Turn(*writer));
@@ -83,7 +83,6 @@ Result<void> Writer::Flush() {
 
 Result<std::future<Result<void>>> Writer::Commit(Checkpoint checkpoint) {
   LEVADA_TRY(Flush());
-  LEVADA_TRY(tables_.emptier().CheckNoneHarmed());
   if (!settings_.is_guest && SaysNothing(checkpoint)) LEVADA_TRY(tables_.ReleaseStrays());
   LEVADA_TRY(tenure_->courier().Post(0, [this, checkpoint = std::move(checkpoint)]() -> Result<void> {
     if (!settings_.is_guest) LEVADA_TRY(ledger_.Save(checkpoint));

@@ -137,10 +137,24 @@ class MySqlAuthor {
   std::string log_;
 };
 
+/// The end of a row's period is in its key, and a trigger sees it only once the change has set it.
+Result<void> CheckNoPeriod(Session& session, const TableName& table) {
+  if (!session.is_mariadb()) return {};
+  const std::string query = fmt::format(
+      "SELECT 1 FROM information_schema.columns WHERE table_schema = {} AND table_name = {}"
+      " AND generation_expression = 'ROW END'",
+      NameLiteral(kMySql, table.database), NameLiteral(kMySql, table.table));
+  if (LEVADA_TRY(session.Query(query)).empty()) return {};
+  return Fail(ErrorKind::kConfig,
+              "it is system-versioned with columns for its period, which triggers see wrongly")
+      .Hint("use capture=diff");
+}
+
 class MySql final : public Design {
  public:
   Result<Survey> Inspect(Session& session, const Capture& capture) const override {
     const TableSchema& table = *capture.table.schema;
+    LEVADA_TRY(CheckNoPeriod(session, table.name));
     Survey survey;
     for (const std::string& id : LEVADA_TRY(ReadStorageIds(session, table.name))) {
       survey.marks.push_back({"storage " + id});

@@ -180,13 +180,18 @@ class Postgres final : public Design {
         LEVADA_TRY(session.Query(fmt::format("SELECT ({0} IS NOT NULL)::int, (SELECT count(*) FROM pg_index "
                                              "WHERE indrelid = {1} AND NOT indimmediate),"
                                              " (SELECT string_agg(xmin::text, ' ' ORDER BY attnum) FROM "
-                                             "pg_attribute WHERE attrelid = {1} AND attnum > 0), ({2})::int",
+                                             "pg_attribute WHERE attrelid = {1} AND attnum > 0), ({2})::int, "
+                                             "row_security_active({1})::int",
                                              Oid(capture.log), Oid(table), postgres::IsUnlogged(Oid(table)))))
             .at(0);
     if (NumberIn(facts, 3) != 0) {
       return Fail(ErrorKind::kConfig,
                   "it is UNLOGGED, wholly or in part, so a crash empties it and fires no trigger")
           .Hint("ALTER TABLE ... SET LOGGED, or use capture=diff");
+    }
+    if (NumberIn(facts, 4) != 0) {
+      return Fail(ErrorKind::kConfig, "row-level security applies to it, but a trigger logs every row")
+          .Hint("give the account BYPASSRLS, or use capture=poll or diff with row_security=true");
     }
     // A catalog's row gets a new xmin when it is altered, even if it is altered back.
     Survey survey{.installation = Installation(capture, NumberIn(facts, 1) > 0),

@@ -36,8 +36,8 @@ constexpr unsigned long kLargestPacket = (1UL << 30) + (1UL << 20);
 /// The write timeout lets a slow sink hold the server back for as long as it needs to.
 constexpr std::string_view kSessionSettings =
     "SET NAMES utf8mb4, SESSION character_set_results = NULL, time_zone = '+00:00', "
-    "sql_mode = 'ALLOW_INVALID_DATES', autocommit = 1, net_write_timeout = 31536000, wait_timeout = "
-    "31536000, "
+    "sql_mode = 'ALLOW_INVALID_DATES', autocommit = 1, completion_type = 'NO_CHAIN', "
+    "net_write_timeout = 31536000, wait_timeout = 31536000, "
     "sql_select_limit = 18446744073709551615, sql_big_selects = 1";
 
 template <auto Free>
