@@ -202,3 +202,53 @@ def test_tls_that_is_asked_for_is_never_done_without(private_server, levada):
     one_row(server)
     assert "does not support it" in refused(levada, server.url(database, tls="on"))
     assert brief(levada.once(server.url(database).replace("127.0.0.1", "0x7f.1")).records) == ROW
+
+
+@pytest.mark.parametrize("flavour", ["8.0", "mariadb"])
+def test_an_encrypted_binlog_is_resumed_and_measured(private_server, levada, tmp_path, flavour):
+    (tmp_path / "keys").write_text(f"1;{'ab' * 32}\n")
+    options = {
+        "8.0": [
+            "--early-plugin-load=keyring_file.so",
+            f"--keyring-file-data={tmp_path}/ring",
+            "--binlog-encryption",
+        ],
+        "mariadb": [
+            "--plugin-load-add=file_key_management",
+            f"--file-key-management-filename={tmp_path}/keys",
+            "--encrypt-binlog",
+        ],
+    }
+    server = private_server(flavour, *options[flavour])
+    pipeline = ["--from", server.url(server.create_database()), "--state", tmp_path / "state"]
+    one_row(server)
+    assert brief(levada.run("run", "--once", *pipeline).check().records) == ROW
+    assert levada.run("run", "--once", *pipeline, timeout=20).check().lines == []
+    levada.run("status", *pipeline, timeout=20).check()
+    server.execute("INSERT INTO t VALUES (2)")
+    assert brief(levada.run("run", "--once", *pipeline, timeout=20).check().records) == [("t", "CREATE", 2)]
+
+
+def test_a_table_that_cascades_come_from_must_be_seen_and_logged(private_server, levada):
+    server = private_server("8.4", "--binlog-ignore-db=scratch")
+    server.execute("CREATE DATABASE scratch", "CREATE TABLE scratch.top (id INT PRIMARY KEY)")
+    database = server.create_database()
+    server.execute(
+        "CREATE TABLE middle (id INT KEY, FOREIGN KEY (id) REFERENCES scratch.top (id) ON DELETE CASCADE)",
+        "CREATE TABLE t (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES middle (id) ON DELETE CASCADE)",
+        "CREATE USER narrow",
+        "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO narrow",
+        "GRANT SELECT ON t TO narrow",
+    )
+    url = server.url(database, "narrow", tables="t")
+    server.execute(refused(levada, url).split("hint: ")[1].strip())
+    assert "does not log the changes of scratch.top" in refused(levada, url)
+    levada.once(url, "--to=-?format=debezium-json")
+
+
+def test_a_database_that_is_partly_revoked_is_not_passed_over_in_silence(private_server, levada):
+    server = private_server("8.4", "--partial-revokes")
+    server.execute("CREATE DATABASE hr", "CREATE USER most", f"GRANT {GRANTS} ON *.* TO most")
+    assert "cannot see" not in levada.once(server.url(user="most")).stderr
+    server.execute("REVOKE SELECT ON hr.* FROM most")
+    assert "cannot see" in levada.once(server.url(user="most")).stderr

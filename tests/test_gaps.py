@@ -161,3 +161,14 @@ def test_json_edits_without_their_documents_are_a_gap(mysql, database, run):
     )
     assert run(mysql.url(database)).status == 1
     replay.apply(run(mysql.url(database, on_gap="copy")).check().records).assert_equals_select(database, "t")
+
+
+def test_rows_that_a_narrower_list_of_a_partition_deletes_are_not_kept(mysql, database, run):
+    mysql.execute(
+        "CREATE TABLE t (id INT PRIMARY KEY) PARTITION BY LIST (id) (PARTITION a VALUES IN (1, 2))",
+        "INSERT INTO t VALUES (1), (2)",
+    )
+    replay = Replay(mysql).apply(run(mysql.url(database)).check().records)
+    mysql.execute("ALTER TABLE t REORGANIZE PARTITION a INTO (PARTITION a VALUES IN (1))")
+    assert mysql.scalar("SELECT COUNT(*) FROM t") == 1
+    replay.apply(run(mysql.url(database)).check().records).assert_equals_select(database, "t")

@@ -6,7 +6,9 @@
 #include "base/log.h"
 #include "base/strings.h"
 #include "connectors/mysql/binlog/server_log.h"
+#include "connectors/mysql/capture/cascades.h"
 #include "databases/mysql/client/sql_text.h"
+#include "databases/mysql/schema/catalog_loader.h"
 
 namespace levada::mysql {
 namespace {
@@ -51,6 +53,20 @@ Result<void> CheckServerFilter(const LogStatus& status, const TableFilter& filte
 /// empty name, so that asks about the whole server.
 bool SeesAll(const Catalog& present, const std::string& database) {
   return present.Lookup(present.Fold({database, ""})).presence == Catalog::Presence::kAbsent;
+}
+
+Result<void> CheckParent(const Server& server, const Catalog& present, const LogStatus& status,
+                         const TableName& parent) {
+  const std::vector<std::string_view> logged = SplitList(status.only_databases, ',');
+  if (std::ranges::contains(SplitList(status.ignored_databases, ','), parent.database) ||
+      (!logged.empty() && !std::ranges::contains(logged, parent.database))) {
+    return Fail(ErrorKind::kConfig, "the server does not log the changes of {}", parent)
+        .Hint("change binlog-do-db or binlog-ignore-db in its my.cnf, and restart it");
+  }
+  if (present.Lookup(parent).presence != Catalog::Presence::kUnknown || IsSystemDatabase(parent.database))
+    return {};
+  return Fail(ErrorKind::kConfig, "the account cannot see {}", parent)
+      .Hint("{}", server.GrantStatement("SELECT", QuoteName(parent.database, parent.table)));
 }
 
 Result<bool> IsReplica(Server& server) {
@@ -132,13 +148,38 @@ Result<std::vector<std::string>> CheckDatabases(Server& server, const TableFilte
     warnings.push_back(fmt::format("the database {} does not exist now", database));
   }
   if (filter.HasDatabaseWildcard() && !SeesAll(present, "")) {
-    warnings.push_back("tables that the account cannot see will not be copied; to be sure of all, " +
-                       server.GrantStatement("SELECT"));
+    warnings.push_back(
+        fmt::format("tables that the account cannot see now will not be copied, until `levada reset --table` "
+                    "names them; to be sure of all, {}",
+                    server.GrantStatement("SELECT")));
   }
   for (const std::string& pattern : filter.UnusedPatterns(present.TableNames())) {
     warnings.push_back(fmt::format("no table that the account can see matches {} now", pattern));
   }
   return warnings;
+}
+
+Result<void> CheckAncestors(Server& server, const TableFilter& filter, const Catalog& present) {
+  if (server.version().IsMySqlAtLeast(kFirstThatLogsCascades)) return {};
+  std::vector<TableName> children = present.TableNames();
+  std::erase_if(children,
+                [&](const TableName& name) { return !filter.Matches(name) || !filter.IsSent(name); });
+  std::set<TableName> met(std::from_range, children);
+  std::optional<LogStatus> status;
+  while (!children.empty()) {
+    const TableDefPtr child = present.Find(children.back());
+    children.pop_back();
+    for (const ForeignKey& key : child ? std::span(child->foreign_keys) : std::span<const ForeignKey>()) {
+      const bool acts =
+          key.on_delete != ReferentialAction::kNone || key.on_update != ReferentialAction::kNone;
+      if (!acts || !met.insert(key.parent).second) continue;
+      if (!status) status = LEVADA_TRY(ReadLogStatus(server.connection()));
+      LEVADA_TRY(CheckParent(server, present, *status, key.parent)
+                     .While("following the cascades to {}", child->name));
+      children.push_back(key.parent);
+    }
+  }
+  return {};
 }
 
 Result<void> CheckReadable(Server& server, const Catalog& present, std::span<const TableName> tables) {

@@ -20,6 +20,9 @@ Result<void> CheckServer(Server& server, const TableFilter& filter, bool log_onl
 Result<std::vector<std::string>> CheckDatabases(Server& server, const TableFilter& filter,
                                                 const Catalog& present, bool must_exist);
 
+/// That the account can see, and the server logs, each table whose changes may cascade to a captured one.
+Result<void> CheckAncestors(Server& server, const TableFilter& filter, const Catalog& present);
+
 /// That the account can read every column of `tables`.
 Result<void> CheckReadable(Server& server, const Catalog& present, std::span<const TableName> tables);
 

@@ -145,6 +145,7 @@ Result<void> ServerSource::ReadServer(Server& server, SourceRun run, std::option
     for (const std::string& warning : LEVADA_TRY(CheckDatabases(server, filter, present.catalog, must_exist)))
       log::Warn("{}", warning);
   }
+  if (run.sink.says_cascades) LEVADA_TRY(CheckAncestors(server, filter, present.catalog));
   LEVADA_TRY(CheckReadable(server, present.catalog, launch.bookmark.copy.remaining()));
   AnnounceCopy(launch.bookmark.copy, server, run.progress);
 

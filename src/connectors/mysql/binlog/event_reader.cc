@@ -19,6 +19,11 @@ Result<void> VerifyChecksum(std::string_view bytes) {
 
 Error Truncated() { return Fail(ErrorKind::kBadData, "an event is damaged: its length is wrong"); }
 
+/// A server sends these again, with no offset, to a reader that starts in the middle of a file.
+bool IsOfHead(EventType type) {
+  return type == EventType::kFormatDescription || type == EventType::kStartEncryption;
+}
+
 }  // namespace
 
 Result<const Event*> EventReader::Next() {
@@ -99,7 +104,7 @@ Result<void> EventReader::Advance() {
     // The header's offset wraps at 4 GB, and jumps where the server leaves out transactions that we have.
     point_.offset += static_cast<std::uint32_t>(event_.end - point_.offset);
     event_.offset = point_.offset - event_.length;
-  } else if (event_.type != EventType::kFormatDescription && (event_.flags & EventHeader::kArtificial) == 0) {
+  } else if (!IsOfHead(event_.type) && (event_.flags & EventHeader::kArtificial) == 0) {
     point_.offset += event_.length;
   }
   return {};

@@ -7,6 +7,9 @@
 namespace levada::mysql {
 namespace {
 
+/// MySQL counts it in the size of an encrypted file, but in no offset.
+constexpr std::uint64_t kEncryptionHeader = 512;
+
 LogPosition PositionOf(const Connection::Row& row) {
   return {row.at(0), ParseNumber<std::uint64_t>(row.at(1)).value_or(0)};
 }
@@ -22,8 +25,10 @@ Result<LogStatus> ReadLogStatus(Connection& connection) {
 
 Result<std::vector<LogPosition>> ListLogFiles(Connection& connection) {
   std::vector<LogPosition> files;
-  for (const Connection::Row& row : LEVADA_TRY(connection.Query("SHOW BINARY LOGS")))
+  for (const Connection::Row& row : LEVADA_TRY(connection.Query("SHOW BINARY LOGS"))) {
     files.push_back(PositionOf(row));
+    if (row.size() > 2 && row[2] == "Yes") files.back().offset -= kEncryptionHeader;
+  }
   if (files.empty()) return Fail(ErrorKind::kFailed, "the server lists no binlog file");
   return files;
 }

@@ -280,7 +280,6 @@ Result<void> Capture::NoteStart() {
   }
   started_ = true;
   log::Info("reading the binlog from {}:{}", *position_.file.name, position_.point.offset);
-  constexpr int kFirstThatLogsCascades = 90600;
   if (!run_->sink.says_cascades && !reader_.file().version.IsMySqlAtLeast(kFirstThatLogsCascades)) {
     WarnOfCascades(tracker_.CapturedChildren());
   }

@@ -13,6 +13,9 @@
 /// rows that they change are never logged. The parent's change is, and says which rows those were.
 namespace levada::mysql {
 
+/// The version of MySQL from which the binlog has the rows that a cascade changes.
+inline constexpr int kFirstThatLogsCascades = 90600;
+
 /// A table whose rows an action changes, at once or through other actions.
 struct Reached {
   TableName table;

@@ -40,8 +40,17 @@ Result<bool> SeesAllOf(Connection& connection, std::string_view database) {
   return connection.error_code() == kNoSuchDatabase || connection.error_code() == kNoSuchTable;
 }
 
+/// Whether MySQL's partial_revokes keeps some database from an account that may read all the others.
+Result<bool> HasRevokedSelect(Connection& connection) {
+  if (!connection.version().IsMySqlAtLeast(80016)) return false;
+  return std::ranges::any_of(LEVADA_TRY(connection.Query("SHOW GRANTS")), [](const Connection::Row& row) {
+    return row.at(0).starts_with("REVOKE SELECT");
+  });
+}
+
 Result<void> LoadDatabases(Connection& connection, Catalog& catalog) {
-  const bool sees_everything = LEVADA_TRY(SeesAllOf(connection, "levada expects no such database"));
+  const bool sees_everything = LEVADA_TRY(SeesAllOf(connection, "levada expects no such database")) &&
+                               !LEVADA_TRY(HasRevokedSelect(connection));
   if (sees_everything) catalog.SetComplete();
   for (const std::string_view database : kSystemDatabases) {
     catalog.DoubtDatabase(std::string(database), "it belongs to the server");

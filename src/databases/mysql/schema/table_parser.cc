@@ -129,6 +129,12 @@ class AlterParser {
     while (!in_.AtEnd()) in_.Take();
   }
 
+  [[nodiscard]] bool HasAhead(std::string_view phrase) const {
+    TokenStream ahead = in_;
+    while (!ahead.AtEnd() && !ahead.At(phrase)) ahead.Take();
+    return !ahead.AtEnd();
+  }
+
   /// Whether a comma is followed by a column to order by, and not by another clause.
   [[nodiscard]] bool AtOrderItem() const {
     TokenStream ahead = in_;
@@ -149,6 +155,8 @@ class AlterParser {
       change_.partner = {*role, LEVADA_TRY(in_.TakeTableName(database_))};
       return true;
     }
+    // Rows are deleted if the new lists leave out their values.
+    if (in_.At("REORGANIZE PARTITION") && HasAhead("VALUES IN")) change_.changes_rows = true;
     return in_.AtAny({"PARTITION BY", "REMOVE PARTITIONING", "UPGRADE PARTITIONING", "ADD PARTITION",
                       "COALESCE PARTITION", "REORGANIZE PARTITION", "ANALYZE PARTITION", "CHECK PARTITION",
                       "OPTIMIZE PARTITION", "REBUILD PARTITION", "REPAIR PARTITION"});
