@@ -95,13 +95,17 @@ def test_a_template_gives_each_view_of_the_rows(run_template, mysql):
 
 
 def test_a_template_fills_a_partial_row_in_from_its_before_image(run_template, mysql):
-    mysql.execute(ORDERS, INSERT, "SET binlog_row_image = MINIMAL", UPDATE, "UPDATE orders SET id = 2")
+    rekey = "UPDATE orders SET id = 2, status = 'sent', note = 'n'"
+    mysql.execute(ORDERS, INSERT, "SET binlog_row_image = MINIMAL", UPDATE, rekey)
     outcome = run_template(["{op}", "{after}", "{row}", "{row.id}"], key_changes="split").check()
+    whole = {"id": 2, "status": "sent", "note": "n"}
     assert outcome.records[1:] == [
         ["UPDATE", {"status": "paid"}, {"id": 1, "status": "paid"}, 1],
         ["DELETE", {}, {"id": 1}, 1],
-        ["CREATE", {"id": 2}, {"id": 2}, 2],
+        ["CREATE", whole, whole, 2],
     ]
+    mysql.execute("UPDATE orders SET id = 3")
+    assert "would lose 'status'" in run_template(["{op}"], key_changes="split").stderr
 
 
 def test_a_template_gives_positions_and_times(run_template, mysql):

@@ -375,3 +375,24 @@ def test_an_outage_of_the_token_server_is_no_fault_of_the_configuration(levada, 
     properties = OAUTH | {"sasl.oauthbearer.token.endpoint.url": f"http://{HOST}:{free_port()}/token"}
     outcome = levada.run("run", "--once", "--from", kafka.url("t", timeout="1s", **properties))
     assert (outcome.status, "the server of the tokens" in outcome.stderr) == (1, True), outcome.stderr
+
+
+def test_two_tables_with_like_keys_do_not_share_a_compacted_topic(run, kafka, mysql, database, items):
+    mysql.execute("CREATE TABLE users (id INT PRIMARY KEY) SELECT 1 AS id")
+    compacted = {"topic_config": "cleanup.policy=compact"}
+    refused = run(kafka.url(database, **compacted))
+    assert (refused.status, "would keep only one" in refused.stderr) == (78, True), refused.stderr
+    run(kafka.url(f"{database}-named", format="maxwell-json", **compacted)).check()
+    assert len({message.key for message in kafka.messages(f"{database}-named")}) == 4
+
+
+def test_a_new_key_is_not_sent_without_the_columns_that_were_not_logged(run, kafka, mysql, items):
+    run(kafka.url()).check()
+    mysql.execute(
+        "SET binlog_row_image = MINIMAL",
+        "UPDATE items SET id = 9 WHERE id = 1",
+        "SET binlog_row_image = FULL",
+    )
+    refused = run(kafka.url())
+    assert (refused.status, "would lose 'body'" in refused.stderr) == (1, True), refused.stderr
+    assert operations(kafka.messages(items)) == ["READ"] * 3

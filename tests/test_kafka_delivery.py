@@ -321,3 +321,18 @@ def test_a_stop_is_clean_while_the_broker_is_mute(levada, tmp_path):
         live = levada.start(*logs.arguments(sink), ready=None)
         with broker.accept()[0]:
             assert "no broker answers" in live.terminate().check().stderr
+
+
+@pytest.mark.slow
+def test_a_run_outlives_its_checkpoint_topic(pipeline, kafka):
+    pipeline.options["transaction.timeout.ms"] = 4000
+    live = pipeline.start()
+    pipeline.wait_for_ids(1)
+    kafka.delete_topic(pipeline.positions)
+    pipeline.insert(2)
+    live.wait_for_log("the position is gone", timeout=120)
+    pipeline.wait_for_ids(1, 2)
+    live.terminate().check()
+    pipeline.insert(3)
+    pipeline.once()
+    pipeline.assert_each_change_came_once()

@@ -421,3 +421,15 @@ def test_kafka_to_kafka_is_exactly_once_through_kills(reader, levada, kafka, see
                 break
     assert [m.value for m in kafka.messages(copy)] == numbered(1, sent) * 2
     assert has_cut_a_transaction(), "no kill fell within a transaction"
+
+
+def test_offsets_that_expired_in_a_new_partition_stop_the_pipeline(reader, kafka):
+    reader.produce([b"1"])
+    assert reader.numbers() == [1]
+    kafka.admin.create_partitions([NewPartitions(reader.topic, 3)])[reader.topic].result()
+    wait_until(lambda: len(kafka.end_offsets(reader.topic)) == 3, "the new partition")
+    reader.produce(numbered(2, 4), partition=2)
+    for deleted in kafka.admin.delete_records([TopicPartition(reader.topic, 2, 2)]).values():
+        deleted.result()
+    outcome = reader.run()
+    assert (outcome.status, f"the offsets 0 to 1 of {reader.topic}/2" in outcome.stderr) == (1, True)

@@ -79,6 +79,7 @@ class DebeziumEnvelope final : public Envelope {
     const bool with_schema = settings_.with_schema;
     return {.tombstones = true,
             .key_headers = true,
+            .keys_name_tables = with_schema,
             .bytes_per_change = with_schema ? 2800U : 400U,
             .bytes_per_column = with_schema ? 200U : 0U};
   }

@@ -82,6 +82,7 @@ class BatchWriter {
   }
 
   Result<void> WriteMessages(const MessageOptions& options, Messages& out) {
+    out.keys_name_tables = traits_.keys_name_tables;
     return ForEachEntry(
         [&](Table& table, const RowRun& run) { return WriteMessages(table, run, options, out); },
         [&](std::string_view record) {
@@ -134,7 +135,16 @@ class BatchWriter {
     return {};
   }
 
-  Result<void> StartHalves(const Table& table, const RowRun& run) {
+  Result<void> StartHalves(const Table& table, const RowRun& run, const Record& update) {
+    for (std::size_t column = 0; column < table.schema().columns.size(); ++column) {
+      const ColumnView& values = table.rows.column(column);
+      if (!values.NoteAt(update.before()).is_absent() || !values.NoteAt(update.after()).is_absent()) continue;
+      return Fail(ErrorKind::kFailed,
+                  "an update of a key of {} is written as a delete and an insert, which would lose '{}': it "
+                  "was not logged",
+                  table.schema().name, table.schema().columns[column].name)
+          .Hint("set binlog_row_image = FULL, and have the table copied again with `levada reset --table`");
+    }
     LEVADA_TRY(Start(delete_half_, table, run, Op::kDelete));
     return Start(create_half_, table, run, Op::kCreate);
   }
@@ -149,7 +159,7 @@ class BatchWriter {
     for (Record record{table.rows, run}; record.change < run.changes; record.change += record.count) {
       record.count = std::min(group, run.changes - record.change);
       if (splits && table.ChangesAny(table.schema().key, record)) [[unlikely]] {
-        LEVADA_TRY(StartHalves(table, run));
+        LEVADA_TRY(StartHalves(table, run, record));
         at = create_half_.Write(out, WriteText(out, delete_half_.Write(out, at, record), "\n"), record);
       } else {
         at = writer_.Write(out, at, record);
@@ -194,7 +204,7 @@ class BatchWriter {
         add(message, run.op);
         continue;
       }
-      LEVADA_TRY(StartHalves(table, run));
+      LEVADA_TRY(StartHalves(table, run, record));
       new_key_.Start(key.new_layout, {run.origin, now_});
       message.value = write(delete_half_);
       Messages::Message create{entry_, record.after(), write(new_key_), write(create_half_)};

@@ -23,6 +23,7 @@ class Envelope {
         false;  ///< Each half of a key change has the other's key in a header, as Debezium's do.
     bool groups_rows = false;          ///< A line tells of a whole event.
     bool keys_every_row = false;       ///< Key is used even with no columns.
+    bool keys_name_tables = false;     ///< See Messages.
     std::size_t bytes_per_change = 0;  ///< See SinkTraits.
     std::size_t bytes_per_column = 0;
   };

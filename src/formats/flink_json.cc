@@ -14,7 +14,7 @@ namespace {
 /// insert.
 class FlinkEnvelope : public Envelope {
  public:
-  [[nodiscard]] Traits traits() const override { return {.keys_every_row = true}; }
+  [[nodiscard]] Traits traits() const override { return {.keys_every_row = true, .keys_name_tables = true}; }
 
   [[nodiscard]] Layout Key(const TableSchema& schema, Op op,
                            const std::vector<std::size_t>& columns) const override {

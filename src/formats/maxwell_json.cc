@@ -64,7 +64,7 @@ class MaxwellEnvelope final : public Envelope {
   explicit MaxwellEnvelope(Dialect dialect)
       : types_{dialect == Dialect::kFlinkSql ? "insert" : "bootstrap-insert", "insert", "update", "delete"} {}
 
-  [[nodiscard]] Traits traits() const override { return {}; }
+  [[nodiscard]] Traits traits() const override { return {.keys_name_tables = true}; }
 
   Result<Layout> Change(const TableSchema& schema, Op op) const override {
     Layout layout = Layout::Of("{", Naming(schema.name), R"(,"type":")", types_.at(std::to_underlying(op)),

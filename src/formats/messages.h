@@ -43,6 +43,7 @@ struct Messages {
   ByteBuffer bytes;
   std::vector<Message> messages;  ///< In the order of the changes.
   std::vector<Header> headers;
+  bool keys_name_tables = false;  ///< So rows of two tables never have the same key.
 };
 
 /// What a sink asks of Encoder::EncodeMessages. An update that changes a row's key always becomes a delete

@@ -5,6 +5,7 @@
 #include <thread>
 #include <utility>
 
+#include "base/log.h"
 #include "connectors/kafka/checkpoint_log.h"
 #include "connectors/kafka/checkpoint_topic.h"
 #include "connectors/kafka/commit_pacer.h"
@@ -25,9 +26,10 @@ constexpr std::chrono::milliseconds kCommitInterval{100};
 class Session {
  public:
   Session(const SinkSettings& settings, CheckpointTopic checkpoints, const std::string& claim,
-          std::unique_ptr<Producer> producer)
+          std::optional<Checkpoint>& last_saved, std::unique_ptr<Producer> producer)
       : settings_(settings),
         claim_(claim),
+        last_saved_(last_saved),
         checkpoints_(std::move(checkpoints)),
         producer_(std::move(producer)),
         router_(settings, producer_->topics()),
@@ -35,6 +37,16 @@ class Session {
 
   Result<std::optional<Checkpoint>> Load() {
     std::optional<Checkpoint> saved = LEVADA_TRY(checkpoints_.Load());
+    // A seat's position may have moved to another.
+    if (!saved && last_saved_ && !settings_.seat) {
+      log::Warn(
+          "the position is gone from {}; going on from the last commit that is known to have been made, so "
+          "later changes may come twice",
+          settings_.checkpoint_topic);
+      LEVADA_TRY(checkpoints_.Commit(*last_saved_, *producer_));
+      saved = last_saved_;
+    }
+    last_saved_ = saved;
     if (saved) table_topics_ = LEVADA_TRY(TableTopics::TakeFrom(*saved));
     return saved;
   }
@@ -51,7 +63,9 @@ class Session {
     table_topics_.AddTo(upto);
     sticky_.MoveOn();
     if (settings_.seat) peeked_.clear();  // Only in a group do others add topics.
-    return Explained(checkpoints_.Commit(upto, *producer_));
+    LEVADA_TRY(Explained(checkpoints_.Commit(upto, *producer_)));
+    last_saved_ = std::move(upto);
+    return {};
   }
 
  private:
@@ -113,6 +127,7 @@ class Session {
 
   const SinkSettings& settings_;
   const std::string& claim_;
+  std::optional<Checkpoint>& last_saved_;
   CheckpointTopic checkpoints_;
   const std::unique_ptr<Producer> producer_;
   Router router_;
@@ -202,7 +217,7 @@ class KafkaSink final : public Sink, public group::Seating, public PositionErase
     LEVADA_TRY(has_recovered_ ? checkpoints.CheckClaim(claim_) : checkpoints.Claim(claim_));
     const Producer::Options options{.room = settings_.buffer_bytes, .buffers = &buffers_};
     return std::make_unique<Session>(
-        settings_, std::move(checkpoints), claim_,
+        settings_, std::move(checkpoints), claim_, last_saved_,
         LEVADA_TRY(settings_.is_transactional
                        ? Producer::ConnectAs(settings_.transactional_id_prefix + settings_.owner(),
                                              settings_.cluster, options)
@@ -216,6 +231,7 @@ class KafkaSink final : public Sink, public group::Seating, public PositionErase
   mutable BufferPool buffers_{settings_.buffer_bytes};
   mutable CommitPacer pacer_;
   bool has_recovered_ = false;
+  std::optional<Checkpoint> last_saved_;  ///< In case the checkpoint topic is deleted.
   std::unique_ptr<Session> session_;
   std::jthread vigil_;
 };

@@ -7,6 +7,7 @@
 
 #include "connectors/kafka/row_fields.h"
 #include "connectors/kafka/topic_name.h"
+#include "model/key_names.h"
 #include "model/records.h"
 
 namespace levada::kafka {
@@ -49,22 +50,24 @@ class Router::Sorter {
     if (run == nullptr) return SortRowless(index);
 
     std::optional<Table>& table = tables_[run->table];
-    if (!table) table.emplace(LEVADA_TRY(RowFields::Bind(settings_, batch_.tables[run->table], *run)));
+    const TableRows& rows = batch_.tables[run->table];
+    if (!table) table.emplace(rows, LEVADA_TRY(RowFields::Bind(settings_, rows, *run)));
     Result<void> sorted = run->origin.is_record ? SortBare(index, *table) : SortChange(index, *table);
     if (sorted || sorted.error().kind() != ErrorKind::kBadData) return sorted;
     if (!run->origin.is_record) return std::move(sorted).error().While("{}", cargo_.Describe(record));
-    batch_.rejects.push_back(
-        records::RejectOf(batch_.tables[run->table], *run, record.image, sorted.error().message()));
+    batch_.rejects.push_back(records::RejectOf(rows, *run, record.image, sorted.error().message()));
     return {};
   }
 
  private:
   struct Table {
-    explicit Table(RowFields bound) : fields(std::move(bound)) {}
+    Table(const TableRows& rows, RowFields bound) : schema(rows.schema), fields(std::move(bound)) {}
 
+    SchemaPtr schema;
     RowFields fields;
     std::unordered_map<std::string, const Topic*> topics;  ///< By what the template makes.
     const Topic* only_topic = nullptr;                     ///< Known only if the template has no columns.
+    const Topic* last_topic = nullptr;
   };
 
   Result<void> SortChange(std::uint32_t index, Table& table) {
@@ -72,6 +75,8 @@ class Router::Sorter {
     LEVADA_TRY(table.fields.Fill(cargo_, index));
     LEVADA_TRY(cargo_.CheckSize(record, settings_.most_record_bytes));
     const Topic& topic = *LEVADA_TRY(TopicOfRow(record, table));
+    if (std::exchange(table.last_topic, &topic) != &topic && !cargo_.records.keys_name_tables && record.key)
+      LEVADA_TRY(router_.CheckKeysApart(topic, *table.schema));
     std::optional<std::int32_t> partition = LEVADA_TRY(PartitionOfRow(record, table, topic));
     // Rows without a key keep their order by staying together.
     if (!partition) partition = topic.PartitionOf(table.fields.table_text());
@@ -201,6 +206,18 @@ Result<const Topic*> Router::TopicFor(const TableName& table, const std::string&
     }
   }
   return topics_.FindOrCreate(fitted, settings_.topic_shape);
+}
+
+/// Tables of one name are taken for shards, and a `key` of the user's for one that tells their rows apart.
+Result<void> Router::CheckKeysApart(const Topic& topic, const TableSchema& table) {
+  if (!topic.cleanup_policy.contains("compact") || !settings_.messages.key.empty()) return {};
+  const std::scoped_lock lock(mutex_);
+  const TableName& first = first_keyed_.try_emplace({topic.name, KeyNames(table)}, table.name).first->second;
+  if (first.table == table.name.table) return {};
+  return Fail(ErrorKind::kConfig,
+              "rows of {} and {} may have the same key, so the compacted topic {} would keep only one", first,
+              table.name, topic.name)
+      .Hint("put {{table}} in the topic; or, if no key is in both, name its columns with `key`");
 }
 
 }  // namespace levada::kafka

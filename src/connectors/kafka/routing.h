@@ -60,10 +60,14 @@ class Router {
   /// The topic that the template names for changes of `table`.
   Result<const Topic*> TopicFor(const TableName& table, const std::string& name);
 
+  Result<void> CheckKeysApart(const Topic& topic, const TableSchema& table);
+
   const SinkSettings& settings_;
   Topics& topics_;
   std::mutex mutex_;
   std::map<std::string, TableName> first_users_;  ///< By topic.
+  /// By a compacted topic and the names of a key's columns.
+  std::map<std::pair<std::string, std::vector<std::string>>, TableName> first_keyed_;
 };
 
 }  // namespace levada::kafka

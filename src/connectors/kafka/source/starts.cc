@@ -121,6 +121,10 @@ Result<Offsets> PlacePartitions(const Client& client, const SourceSettings& sett
   Offsets starts = is_first ? LEVADA_TRY(ChosenStarts(client, settings, all)) : Offsets();
   const Offsets firsts = LEVADA_TRY(ListOffsets(client, all, Edge::kFirst));
   Offsets ends = LEVADA_TRY(ListOffsets(client, all, Edge::kEnd));
+  // One that a known topic has gained began at 0. Of a group's, another member may know more.
+  for (const PartitionId& id : all) {
+    if (!is_first && !settings.share && positions.contains({id.topic, 0})) starts.emplace(id, 0);
+  }
   starts.insert_range(firsts);
 
   for (const PartitionId& id : all) {
