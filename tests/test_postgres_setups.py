@@ -115,6 +115,32 @@ def test_a_new_copy_of_a_parent_never_reaches_its_children(levada, source, targe
     assert (target.rows("customers"), target.rows("orders")) == ([(1, None)], [(2, 1)])
 
 
+@pytest.mark.parametrize("has_stranger", [False, True])
+def test_a_family_may_be_truncated_together(levada, source, target, has_stranger):
+    for db in (source, target):
+        db.execute("CREATE TABLE a (id int PRIMARY KEY)", "CREATE TABLE b (id int PRIMARY KEY)")
+    source.execute("INSERT INTO a VALUES (1)", "INSERT INTO b VALUES (1)")
+    ends = source.url(capture="trigger"), target.url()
+    sync(levada, *ends)
+    target.execute(
+        "ALTER TABLE b ADD FOREIGN KEY (id) REFERENCES a ON DELETE CASCADE",
+        "CREATE TABLE stranger (id int REFERENCES b ON DELETE CASCADE)",
+        *["INSERT INTO stranger VALUES (1)"] * has_stranger,
+    )
+    source.execute("TRUNCATE a, b")
+    errors = sync(levada, *ends, status=78 if has_stranger else 0)
+    assert ("rows of public.stranger" in errors) == has_stranger
+    assert target.rows("a") == target.rows("b") == target.rows("stranger") == [(1,)] * has_stranger
+
+
+def test_a_full_server_is_an_outage_whatever_the_role_is_called(levada, source):
+    role = f"certificates_{source.database}"
+    source.execute(f"CREATE USER {role} CONNECTION LIMIT 0")
+    outcome = levada.run("validate", "--from", source.url(user=role, capture="copy"))
+    assert outcome.status == 1
+    assert "too many connections" in outcome.stdout + outcome.stderr
+
+
 def test_a_rule_that_keeps_rows_does_not_have_them_doubled(levada, source, target):
     for db in (source, target):
         db.execute("CREATE TABLE t (v text)")

@@ -11,7 +11,7 @@ namespace levada::postgres {
 /// one of its partitions.
 inline std::string IsUnlogged(std::string_view table) {
   return fmt::format(
-      "EXISTS (SELECT FROM pg_class part WHERE part.relpersistence = 'u'"
+      "EXISTS (SELECT FROM pg_class part WHERE part.relpersistence = 'u' AND part.relkind = 'r'"
       " AND part.oid IN (SELECT {0}::oid UNION SELECT relid::oid FROM pg_partition_tree({0})))",
       table);
 }

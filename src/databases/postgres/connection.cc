@@ -97,7 +97,11 @@ bool IsTlsRefusal(std::string_view line) {
   constexpr auto kSigns =
       std::to_array<std::string_view>({"certificate", "private key file", "does not support SSL",
                                        " alert unknown ca", " alert protocol version"});
-  return std::ranges::any_of(kSigns, [line](std::string_view sign) { return line.contains(sign); });
+  // The host's name, before the cause, and a role's, in the server's own answer, may hold any word.
+  const std::size_t cause = line.find(" failed: ");
+  if (cause == std::string_view::npos || line.contains("FATAL")) return false;
+  return std::ranges::any_of(kSigns,
+                             [&](std::string_view sign) { return line.substr(cause).contains(sign); });
 }
 
 /// libpq gives no code for a failure to connect. A server that answers, and is not full, refuses the login.

@@ -10,6 +10,7 @@ WITH RECURSIVE own AS (SELECT to_regclass({})::oid AS id),
   family AS (TABLE above UNION TABLE below),
   tied (tie, id) AS (
     SELECT 'kin', id FROM (TABLE family EXCEPT TABLE own) others
+    UNION SELECT 'descendant', id FROM (TABLE below EXCEPT TABLE own) lower
     UNION SELECT 'heir', inhrelid FROM pg_inherits JOIN own ON inhparent = id
       JOIN pg_class ON oid = inhrelid AND NOT relispartition
     UNION SELECT 'key', id FROM pg_constraint JOIN family ON id IN (conrelid, confrelid) WHERE contype = 'f'
@@ -30,6 +31,7 @@ Relatives Relatives::From(std::span<const TextRow> rows) {
   for (const TextRow& row : rows) {
     const TableName name{*row[1], *row[2]};
     if (row[0] == "kin") relatives.kin.push_back(name);
+    if (row[0] == "descendant") relatives.descendants.push_back(name);
     if (row[0] == "heir") relatives.has_heirs = true;
     if (row[0] == "key") relatives.has_foreign_keys = true;
     if (row[0] == "dependent") relatives.dependents.push_back(name);

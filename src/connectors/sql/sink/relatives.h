@@ -15,6 +15,7 @@ struct Relatives {
 
   /// Those that it inherits from or is a partition of, and those that are so to it, at any remove.
   std::vector<TableName> kin;
+  std::vector<TableName> descendants;  ///< The latter alone.
   bool has_heirs = false;  ///< Some inherit from it, so its indexes do not cover all the rows that it shows.
 
   // Of it and its kin.

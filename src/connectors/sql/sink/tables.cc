@@ -6,7 +6,6 @@
 #include "base/log.h"
 #include "base/strings.h"
 #include "connectors/sql/sink/ddl.h"
-#include "connectors/sql/sink/emptying.h"
 #include "connectors/sql/sink/mapping.h"
 
 namespace levada::sql {
@@ -78,12 +77,13 @@ Result<TableWriter*> Tables::WriterOf(const TableName& source) {
 
 Result<void> Tables::Bind(Table& table, const SchemaPtr& source, Target target) {
   for (const TableName& kin : target.relatives.kin) {
-    if (const auto other = tables_.find(kin); other == tables_.end() || !other->second.holding) continue;
+    const auto other = tables_.find(kin);
+    if (other == tables_.end() || !other->second.holding || other->second.holding->is_retired) continue;
     return Fail(ErrorKind::kConfig,
                 "the pipeline writes {} too, and one shows the other's rows, which would be doubled", kin)
         .Hint(
-            "`exclude` the child, since a parent is read with its children's rows, or end the inheritance in "
-            "the target");
+            "end the inheritance in the target; or, before either is written, `exclude` the child, since a "
+            "parent is read with its children's rows");
   }
   Binding binding = LEVADA_TRY(Binding::Of(server_, settings_, source, std::move(target)));
   if (!binding.key.empty() && !binding.is_key_indexed && !table.bound) {
@@ -308,7 +308,7 @@ Result<bool> Tables::Take(const EmptyTable& empty) {
 Result<void> Tables::Clear(const Target& target) {
   LEVADA_TRY(busy_.FlushOrdered());
   const std::string scope = LEVADA_TRY(ScopeOf(settings_, target.relation));
-  return DeleteAll(tenure_, target, scope);
+  return emptier_.Empty(target, scope);
 }
 
 Result<void> Tables::FollowParent(const TableName& old_name, const TableName& name, const Renames& renamed) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "connectors/sql/sink/busy_writers.h"
+#include "connectors/sql/sink/emptying.h"
 #include "connectors/sql/sink/evolution.h"
 #include "connectors/sql/sink/ledger.h"
 #include "connectors/sql/sink/table_writer.h"
@@ -52,6 +53,7 @@ class Tables {
   [[nodiscard]] std::vector<std::pair<TableName, ForeignKey>> KeysTo(const TableName& parent) const;
 
   [[nodiscard]] BusyWriters& busy() { return busy_; }
+  [[nodiscard]] const Emptier& emptier() const { return emptier_; }
 
  private:
   struct Table {
@@ -85,6 +87,7 @@ class Tables {
   const SinkSettings& settings_;
   std::map<TableName, Table> tables_;  ///< By their folded names in the target.
   BusyWriters busy_;
+  Emptier emptier_{tenure_};
   std::unique_ptr<Session> beside_;  ///< Makes MySQL's tables.
   bool may_commit_ = false;
 };

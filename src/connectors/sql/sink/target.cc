@@ -82,7 +82,7 @@ Result<std::optional<Target>> Target::Inspect(Session& session, const Server& se
   const TextRow& facts = found.front();
   if (facts[0] != "1" && server.is_postgres()) {
     return Fail(ErrorKind::kConfig, "{} is UNLOGGED, wholly or in part, so a crash would lose its rows", name)
-        .Hint("ALTER TABLE {} SET LOGGED", server.Name(name));
+        .Hint("ALTER TABLE ... SET LOGGED, on it or on each such partition");
   }
   if (facts[0] != "1") {
     return Fail(ErrorKind::kConfig, "the storage engine of {} has no transactions", name)

@@ -83,6 +83,7 @@ Result<void> Writer::Flush() {
 
 Result<std::future<Result<void>>> Writer::Commit(Checkpoint checkpoint) {
   LEVADA_TRY(Flush());
+  LEVADA_TRY(tables_.emptier().CheckHarmless());
   if (!settings_.is_guest && SaysNothing(checkpoint)) LEVADA_TRY(tables_.ReleaseStrays());
   LEVADA_TRY(tenure_->courier().Post(0, [this, checkpoint = std::move(checkpoint)]() -> Result<void> {
     if (!settings_.is_guest) LEVADA_TRY(ledger_.Save(checkpoint));
