@@ -315,6 +315,8 @@ def select_meta(**meta: str) -> Step:
 
 
 SYNC = synchronize("dst", "id", "!id v")
+PURGE = writer("Delete", "src", "id").but(connection="source")
+IS_GONE = filter_rows("Gone?", "flag", "deleted", "Update", "InsertUpdate")
 BY_RANGE: Content = {"table": "dst", "key": {"name": "id", "field": "id", "condition": "<"}}
 REFUSALS: list[tuple[Chains, str]] = [
     (
@@ -345,6 +347,16 @@ REFUSALS: list[tuple[Chains, str]] = [
     ([[OLD, MERGE], [INPUT, MERGE, synchronize("dst", "id", "!id v at")]], "does not compare 'at'"),
     ([[OLD, MERGE], [INPUT, MERGE, SYNC.but(order_delete="identical")]], "rows that are 'identical'"),
     ([[OLD, MERGE], [INPUT, MERGE, synchronize("dst", "v", "id v")]], "not that of Merge rows"),
+    ([[INPUT, UPSERT, PURGE]], "rows of src that may not have reached dst"),
+    ([[INPUT.but(sql="SELECT id, v FROM src JOIN old USING (id)"), UPSERT, PURGE]], "it changes rows of src"),
+    (
+        [[OLD.but(sql="SELECT id, 'gone' AS v FROM dst"), MERGE], [INPUT, MERGE, UPSERT]],
+        "step 'InsertUpdate': it marks the rows that are 'deleted'",
+    ),
+    (
+        [[OLD, MERGE], [INPUT, MERGE, IS_GONE, writer("Update", "dst", "id", "v")], [IS_GONE, UPSERT]],
+        "step 'Update': it marks the rows that are 'deleted'",
+    ),
     ([[INPUT]], "no step that runs writes a table"),
 ]
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
+#include "base/strings.h"
 #include "compat/kettle/graph.h"
 #include "compat/kettle/pipeline.h"
 #include "compat/kettle/trigger_job.h"
@@ -32,6 +34,28 @@ Result<void> CheckShare(const Write& mark, std::span<const Write> marks,
                                 "the rows that it marks go to {} tables, and must go to one", users));
 }
 
+/// Whether the table may be one that the input reads.
+bool MayRead(const Input& input, const Table& table) {
+  if (input.query.table) return input.query.table == table;
+  return input.connection.Locate(table.schema, table.name) == table &&
+         std::ranges::any_of(input.query.names,
+                             [&](const auto& name) { return EqualsIgnoringCase(name, table.name); });
+}
+
+/// Each target has a pipeline, which reads for itself, so one could remove rows that another has yet to see.
+Result<void> CheckLeavesInput(const Write& write, const std::map<Table, std::vector<Write>>& targets) {
+  if (!write.stream.input || !MayRead(*write.stream.input, write.table)) return {};
+  const auto shares_input = [&](const Write& other) { return other.stream.input == write.stream.input; };
+  for (const auto& [table, writes] : targets) {
+    if (table == write.table || std::ranges::none_of(writes, shares_input)) continue;
+    return InStep(write.step,
+                  Fail(ErrorKind::kConfig, "it changes rows of {} that may not have reached {} yet",
+                       write.table.name, table.name)
+                      .Hint("put it in a second file, whose query selects only the rows that have arrived"));
+  }
+  return {};
+}
+
 }  // namespace
 
 Translation Translate(const std::string& path, const Invocation& invocation, Problems& problems) {
@@ -50,6 +74,10 @@ Translation Translate(const std::string& path, const Invocation& invocation, Pro
   for (const Write& mark : marks) {
     if (const Result<void> fit = CheckShare(mark, marks, targets); !fit)
       problems.Add(mark.step.place(), fit.error());
+  }
+  for (const Write& write : targets | std::views::values | std::views::join) {
+    if (const Result<void> fit = CheckLeavesInput(write, targets); !fit)
+      problems.Add(write.step.place(), fit.error());
   }
 
   Translation translation{.warnings = variables.WarningsOfUnused()};

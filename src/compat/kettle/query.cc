@@ -206,6 +206,9 @@ Result<Query> Query::Parse(const std::string& sql, const Connection& connection)
   Query query{.text = TextOf(sql, tokens),
               .order = TextOf(sql, order.first(FindOutside(order, {"for", "lock"}))),
               .parameters = CountParameters(tokens)};
+  for (const Token& token : tokens) {
+    if (token.is_name()) query.names.push_back(token.text);
+  }
   const std::size_t from = FindOutside(tokens, {"from"});
   const std::size_t where = FindOutside(tokens, {"where"});
   query.is_plain = tokens[0].Is("select") && !is_cut && from < where &&

@@ -64,6 +64,7 @@ struct Query {
   std::string text;   ///< With no semicolon or comment at its end, and no order that chooses no rows.
   std::string order;  ///< That ORDER BY, if it had one.
   std::size_t parameters = 0;
+  std::vector<std::string> names;  ///< Every word and quoted name in it, so those of its tables too.
 
   /// Each row of the result is one of the FROM: there is no grouping, limit or union. What follows is known
   /// only if so.

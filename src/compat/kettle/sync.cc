@@ -184,6 +184,17 @@ Result<void> MergeUpdate(const Write& update, Write& insert) {
   return {};
 }
 
+/// A row that is 'deleted' has the reference's fields, so to update the target with it changes nothing,
+/// unless those are other than the target's own columns.
+bool MarksDeleted(const Write& write) {
+  if (write.stream.flags.size() == 1) return true;
+  return std::ranges::any_of(write.values, [&](const Assignment& value) {
+    const Result<Field> own = write.stream.comparison->reference->Find(value.field.output);
+    return value.is_updated && own &&
+           (own->kind == Field::Kind::kConstant || own->kind == Field::Kind::kExpression);
+  });
+}
+
 Result<Sync> RecognizeDiff(std::span<const Write> writes) {
   const Write* insert = nullptr;
   const Write* update = nullptr;
@@ -202,8 +213,11 @@ Result<Sync> RecognizeDiff(std::span<const Write> writes) {
       } else if (flag == "deleted" && write.kind == Kind::kDelete) {
         sync.deletes = true;
       } else if (flag == "new" || flag == "changed" || !(upserts || write.kind == Kind::kUpdate)) {
-        // Whereas to update the target with its own row changes nothing.
         return Refusal(write.step, "what it does to rows that are '{}' does not make the tables equal", flag);
+      } else if (flag == "deleted" && MarksDeleted(write)) {
+        return Refusal(write.step,
+                       "it marks the rows that are 'deleted', which levada would leave as they are")
+            .Hint("delete them, or mark them in a second file");
       }
     }
   }
