@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <mutex>
+#include <ranges>
 
 #include "base/log.h"
 #include "base/strings.h"
@@ -62,6 +65,41 @@ std::size_t OffsetOfCharacter(std::string_view text, std::int64_t count) {
       std::ranges::find_if(text, [&](char byte) { return StartsCharacter(byte) && count-- == 0; });
   return found - text.begin();
 }
+
+/// A table tells only of its own foreign keys, so a mask follows one from a column that it names, and no
+/// second. This notices a second, whichever table comes first. Safe to call from many threads.
+class ReferenceChains {
+ public:
+  /// Notes that the mask hides `table.column` only for what it refers to.
+  Result<void> AddHidden(const TableName& table, const std::string& column) {
+    return Add(table, column, [](Link& link) { link.is_hidden = true; });
+  }
+
+  /// Notes that `shown` refers to `table.column`.
+  Result<void> AddShown(std::string shown, const TableName& table, const std::string& column) {
+    return Add(table, column, [&](Link& link) { link.shown_by = std::move(shown); });
+  }
+
+ private:
+  struct Link {
+    bool is_hidden = false;
+    std::string shown_by;
+  };
+
+  Result<void> Add(const TableName& table, const std::string& column,
+                   const std::function<void(Link&)>& note) {
+    const std::scoped_lock lock(mutex_);
+    Link& link = links_[{table, AsciiLower(column)}];
+    note(link);
+    if (!link.is_hidden || link.shown_by.empty()) return {};
+    return Fail(ErrorKind::kConfig, "{} would be shown, and has the values of the masked {}.{}",
+                link.shown_by, table, column)
+        .Hint("have `tables` and `columns` name the latter too");
+  }
+
+  std::mutex mutex_;
+  std::map<std::pair<TableName, std::string>, Link> links_;
+};
 
 class Mask final : public Step {
  public:
@@ -139,6 +177,7 @@ class Mask final : public Step {
             schema.name, column.name);
       }
     }
+    LEVADA_TRY(CheckReferences(schema));
     return CompilePart(schema);
   }
 
@@ -164,6 +203,19 @@ class Mask final : public Step {
   }
 
  private:
+  Result<void> CheckReferences(const TableSchema& schema) const {
+    for (const ForeignKey& key : schema.foreign_keys) {
+      for (const auto& [column, parent_column] : std::views::zip(key.columns, key.parent_columns)) {
+        if (!FateIn(schema, column).hidden()) {
+          LEVADA_TRY(chains_.AddShown(fmt::format("{}.{}", schema.name, column), key.parent, parent_column));
+        } else if (!FateAt(schema.name, column).hidden()) {
+          LEVADA_TRY(chains_.AddHidden(schema.name, column));
+        }
+      }
+    }
+    return {};
+  }
+
   [[nodiscard]] Column Masked(Column column) const {
     if (method_ == Method::kClear) {
       column.nullable = true;
@@ -218,6 +270,7 @@ class Mask final : public Step {
   std::int64_t keep_first_ = 0;
   std::int64_t keep_last_ = 0;
   bool optional_ = false;
+  mutable ReferenceChains chains_;
 };
 
 }  // namespace

@@ -68,13 +68,17 @@ class Router final : public Transform {
       } else if (const auto* truncate = std::get_if<Truncate>(&entry)) {
         AddTruncate(*truncate, result);
       } else if (const auto* change = std::get_if<ChangePtr>(&entry)) {
-        AddChange(**change, result);
+        LEVADA_TRY(AddChange(**change, result));
       } else if (const Statement* statement = AsStatement(entry);
                  statement == nullptr || StaysTrue(*statement)) {
         result.entries.push_back(std::move(entry));
       }
     }
     return result;
+  }
+
+  void Precede(std::span<const std::unique_ptr<Transform>> later) override {
+    for (const std::unique_ptr<Transform>& transform : later) later_.push_back(transform.get());
   }
 
  private:
@@ -129,7 +133,7 @@ class Router final : public Transform {
     if (!route.origin_column.empty()) {
       layout.Add(OriginColumn(route), {.made = true});
       origin = TableSchema::Make({}, {OriginColumn(route)});
-    } else if (cascade && route.merge && route.scope.key()) {
+    } else if (cascade && route.merge) {
       return Fail(ErrorKind::kConfig, "a cascade in one shard would reach the rows of all")
           .Hint("give the route an `origin_column`");
     }
@@ -203,7 +207,14 @@ class Router final : public Transform {
     return copy ? copy->schema : nullptr;
   }
 
-  void AddChange(const SchemaChange& change, ChangeBatch& batch) const {
+  /// A change that is withheld from the sink may yet rename a column out of a later step's hiding.
+  Result<void> TryOnLater(ChangePtr change) const {
+    ChangeBatch trial{.entries = {std::move(change)}};
+    for (const Transform* transform : later_) trial = LEVADA_TRY(transform->Apply(std::move(trial)));
+    return {};
+  }
+
+  Result<void> AddChange(const SchemaChange& change, ChangeBatch& batch) const {
     if (change.dropped) register_.Forget(change.table);
     if (change.before && change.before->name != change.table) register_.Forget(change.before->name);
     const bool left_merge = change.before && change.before->name != change.table &&
@@ -211,7 +222,8 @@ class Router final : public Transform {
                                                 [](const auto& to) { return to.route->merge; });
 
     for (auto& [route, name] : DestinationsOf(change.table)) {
-      if (route->merge && !OnlyAdds(change)) continue;
+      const bool is_withheld = route->merge && !OnlyAdds(change);
+      if (is_withheld && change.renamed_columns.empty()) continue;
       SchemaChange routed = change;
       routed.table = std::move(name);
       // A shard that is renamed must not take the merged table with it.
@@ -224,13 +236,20 @@ class Router final : public Transform {
           !same(routed.after, change.after)) {
         routed.statement.clear();
       }
-      batch.entries.emplace_back(std::make_shared<const SchemaChange>(std::move(routed)));
+      ChangePtr made = std::make_shared<const SchemaChange>(std::move(routed));
+      if (is_withheld) {
+        LEVADA_TRY(TryOnLater(std::move(made)));
+      } else {
+        batch.entries.emplace_back(std::move(made));
+      }
     }
+    return {};
   }
 
   std::vector<Route> routes_;
   Route staying_;
   std::string label_;
+  std::vector<const Transform*> later_;
   mutable PlanCache<Plan> row_plans_;
   mutable PlanCache<Plan> cascade_plans_;
   mutable MergeRegister register_;

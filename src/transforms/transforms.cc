@@ -129,6 +129,8 @@ std::vector<std::unique_ptr<Transform>> MakeTransforms(std::span<const Setting> 
       problems.Add(item.place, kind.error());
     }
   }
+  for (std::size_t i = 0; i < transforms.size(); ++i)
+    transforms[i]->Precede(std::span(transforms).subspan(i + 1));
   return transforms;
 }
 

@@ -191,6 +191,28 @@ TEST(Merges, WithholdWhatWouldDestroyOtherShards) {
   EXPECT_THAT(Through("- route: {to: t, merge: true}", batch).value().entries, IsEmpty());
 }
 
+TEST(Merges, LetNoRenamedColumnOutOfALaterStepsHiding) {
+  const ChangeBatch batch = Altering({.before = Table("t_1", {"id", "pin"}),
+                                      .after = Table("t_1", {"id", "code"}),
+                                      .renamed_columns = {{"pin", "code"}}});
+  const std::string merge = "- route: {to: t, merge: true}\n";
+  for (const std::string step : {"- mask: {columns: pin, optional: true}", "- select: {drop: 'pin*'}"}) {
+    EXPECT_THAT(Through(merge + step, batch), FailsWith(ErrorKind::kConfig, "became shop.t.code")) << step;
+  }
+  EXPECT_THAT(Through(merge + "- filter: id > 0", batch).value().entries, IsEmpty());
+}
+
+TEST(Merges, KeepACascadeToItsShard) {
+  ChangeBatch batch = Inserts({Table("t_1", {"buyer"})});
+  std::get<RowRun>(batch.entries.at(0)).op = Op::kCascadeDelete;
+  EXPECT_THAT(Through("- route: {to: t, merge: true}", batch),
+              FailsWith(ErrorKind::kConfig, "the rows of all"));
+  EXPECT_THAT(
+      Names(
+          Through("- route: {to: t, merge: true, origin_column: shard}", batch).value().tables.at(0).schema),
+      ElementsAre("buyer", "shard"));
+}
+
 TEST(Merges, RefuseShardsThatDisagree) {
   const std::string merge = "- route: {to: t, merge: true}";
   EXPECT_THAT(Through(merge, Inserts({Table("a", {"id"}), Table("b", {"id"}, {}, kText)})),
@@ -208,6 +230,18 @@ TEST(Mask, RedactsByCharactersAndHidesShortValuesWhole) {
   const ColumnView names = ColumnView::Of(result.value().tables.at(0), 0);
   EXPECT_EQ(names.BytesAt(0), "张****é1");
   EXPECT_EQ(names.BytesAt(1), "****");
+}
+
+TEST(Mask, ShowsNoValueThroughAChainOfForeignKeys) {
+  const SchemaPtr cards = Table("cards", {"id", "holder"}, {{"a", {"holder"}, {"shop", "users"}, {"mail"}}});
+  const SchemaPtr bills = Table("bills", {"id", "payer"}, {{"b", {"payer"}, {"shop", "cards"}, {"holder"}}});
+  for (const ChangeBatch& batch : {Inserts({cards, bills}), Inserts({bills, cards})}) {
+    EXPECT_THAT(Through("- mask: {tables: users, columns: mail}", batch),
+                FailsWith(ErrorKind::kConfig, "shop.bills.payer would be shown"));
+    const auto named =
+        Through("- mask: {tables: [users, cards], columns: [mail, holder], optional: true}", batch);
+    for (const TableRows& rows : named.value().tables) EXPECT_EQ(rows.schema->columns[1].type, kText);
+  }
 }
 
 /// Random rows and simple conditions, from a few values each so that ties and edges are common.
