@@ -31,6 +31,7 @@ function(levada_import name header)
     IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE})
 endfunction()
 
+levada_import(curl curl/curl.h)
 levada_import(mariadb mariadb_stmt.h)
 levada_import(pcre2-8 pcre2.h)
 levada_import(pq libpq-fe.h)

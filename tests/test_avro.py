@@ -160,8 +160,10 @@ def test_confluents_messages_are_read_each_by_its_own_schema(levada, kafka, topi
     rows = [{"id": 1, "total": Decimal("1.5")}, {"note": "é", "total": Decimal("2.125"), "id": 2**40}]
     kafka.produce(topic, [old(rows[0]), new(rows[1]), old(rows[0])])
 
-    registry.failures = 1
-    assert levada.once(kafka.url(topic, format="avro", registry=registry.url)).records == [*rows, rows[0]]
+    for fault in ("failures", "cuts"):
+        setattr(registry, fault, 1)
+        assert levada.once(kafka.url(topic, format="avro", registry=registry.url)).records == [*rows, rows[0]]
+        assert getattr(registry, fault) == 0
 
     latest = f"{registry.url}/subjects/{topic}-value/versions/latest"
     resolved = levada.once(kafka.url(topic, format="avro", registry=registry.url, schema=latest))

@@ -14,7 +14,7 @@
 #include <tuple>
 
 #include "storage/arrow_errors.h"
-#include "storage/aws_https.h"
+#include "storage/aws_http.h"
 
 namespace levada::storage {
 namespace {
@@ -53,7 +53,7 @@ class Location::AwsSdk {
 
   Result<void> Start() {
     std::call_once(once_, [this] {
-      PassAuthoritiesToAws();
+      SetAwsHttpClient();
       started_ = arrow::fs::InitializeS3({.log_level = arrow::fs::S3LogLevel::Off});
     });
     return Checked(*started_, "starting", "the AWS SDK");

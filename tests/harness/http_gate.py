@@ -17,6 +17,7 @@ class Answer:
     status: int
     headers: dict[str, str]
     body: bytes
+    cut_after_lines: int | None = None  # Then the connection closes, with only so many of its headers sent.
 
 
 @dataclass
@@ -60,9 +61,13 @@ class HttpGate(Server):
                     return
                 self.send_response_only(answer.status)
                 length = {} if self.command == "HEAD" else {"Content-Length": str(len(answer.body))}
-                for name, value in (answer.headers | length).items():
+                for name, value in [*(answer.headers | length).items()][: answer.cut_after_lines]:
                     if name != "Transfer-Encoding":
                         self.send_header(name, value)
+                if answer.cut_after_lines is not None:
+                    self.flush_headers()
+                    self.close_connection = True
+                    return
                 self.end_headers()
                 self.wfile.write(answer.body)
 

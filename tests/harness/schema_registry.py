@@ -12,12 +12,16 @@ from harness.mysql_server import HOST
 
 
 class SchemaRegistry:
-    """Use it in a `with` block. It answers 503 while `failures` is above 0, and counts that down."""
+    """Use it in a `with` block.
+
+    It answers 503 to the next `failures` requests, and breaks off amid its headers for the next `cuts`.
+    """
 
     def __init__(self, login: str = "", tls: ssl.SSLContext | None = None) -> None:
         self.schemas: list[str] = []
         self.subjects: dict[str, list[int]] = {}
         self.failures = 0
+        self.cuts = 0
         self._login = login
         self._lock = threading.Lock()
         registry = self
@@ -31,6 +35,10 @@ class SchemaRegistry:
                 data = json.dumps(reply).encode()
                 self.send_response(status)
                 self.send_header("Content-Type", "application/vnd.schemaregistry.v1+json")
+                if registry.cuts > 0:
+                    registry.cuts -= 1
+                    self.flush_headers()
+                    return
                 self.send_header("Content-Length", str(len(data)))
                 self.end_headers()
                 self.wfile.write(data)

@@ -1,2 +1,1 @@
-levada_import(curl curl/curl.h)
 levada_module(avro levada_model levada_config curl simdutf::simdutf ZLIB::ZLIB)

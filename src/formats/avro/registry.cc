@@ -76,6 +76,8 @@ Result<std::string> Ask(const RegistryOptions& options, const std::string& url,
   long status = 0;
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
   if (status != 200) return Refusal(status, reply).While("asking {}", url);
+  // libcurl reports no fault if the connection closes amid the headers.
+  if (reply.empty()) return Fail(kTransient, "asking {}: the answer was cut short", url);
   return reply;
 }
 
