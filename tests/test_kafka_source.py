@@ -7,7 +7,7 @@ import time
 import uuid
 
 import pytest
-from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, Producer, TopicPartition
+from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.admin import NewPartitions
 
 from harness.kafka_server import GUEST, PASSWORD, KafkaServer
@@ -78,10 +78,7 @@ class Reader:
         consumer.close()
 
     def group_offsets(self, ending=""):
-        (answer,) = self.kafka.admin.list_consumer_group_offsets(
-            [ConsumerGroupTopicPartitions(self.topic + ending)]
-        ).values()
-        return {found.partition: found.offset for found in answer.result().topic_partitions}
+        return self.kafka.group_offsets(self.topic + ending, self.topic)
 
     def expire(self, before):
         self.kafka.expire(self.topic, before)

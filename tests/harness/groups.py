@@ -10,12 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from confluent_kafka import (
-    ConsumerGroupState,
-    ConsumerGroupTopicPartitions,
-    KafkaException,
-    Producer,
-)
+from confluent_kafka import ConsumerGroupState, KafkaException, Producer
 
 from harness.kafka_server import KafkaServer
 from harness.levada import Levada, LiveLevada, Outcome
@@ -101,8 +96,7 @@ class Group:
 
     def shown_offsets(self) -> list[int]:
         """What a lag monitor sees, by partition."""
-        asked = self.kafka.admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(self.name)])
-        shown = {found.partition: found.offset for found in asked[self.name].result().topic_partitions}
+        shown = self.kafka.group_offsets(self.name, self.name)
         return [shown.get(partition, 0) for partition in range(self.partitions)]
 
     def shares(self) -> list[int]:

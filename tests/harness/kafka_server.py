@@ -10,6 +10,7 @@ import socket
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -199,6 +200,14 @@ class KafkaServer(Server):
 
         wait_until(all_answer, f"the leaders of {topic}")  # A new topic or broker has none at first.
         return [answers[partition].result().offset for partition in partitions]
+
+    def group_offsets(self, group: str, topic: str) -> dict[int, int]:
+        """By partition, those that the group has committed. Waits for its coordinator, as `admin` cannot."""
+        partitions = [TopicPartition(topic, number) for number in range(self.topics()[topic])]
+        properties = {"group.id": group, "enable.auto.commit": False, "isolation.level": "read_uncommitted"}
+        with closing(Consumer(self.client_properties() | properties)) as consumer:
+            answers = consumer.committed(partitions, 60)
+        return {answer.partition: answer.offset for answer in answers if answer.offset >= 0}
 
     def scan(self, topic: str, committed: bool = True, timeout: float = 60) -> Iterator[Message]:
         """All that the topic holds now, each partition in order. Waits for open transactions to end."""
