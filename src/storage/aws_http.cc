@@ -6,6 +6,7 @@
 #include <curl/curl.h>
 
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "base/authorities.h"
@@ -17,9 +18,10 @@ namespace http = Aws::Http;
 
 /// If a connection closes amid the headers, libcurl reports a success with no body. The SDK would make an
 /// empty folder or an empty object of that.
-class WholeAnswerClient final : public http::CurlHttpClient {
+class CheckedClient final : public http::CurlHttpClient {
  public:
-  using CurlHttpClient::CurlHttpClient;
+  explicit CheckedClient(const Aws::Client::ClientConfiguration& config)
+      : CurlHttpClient(config), authorities_(config.caFile.empty() ? AuthoritiesFile() : config.caFile) {}
 
   std::shared_ptr<http::HttpResponse> MakeRequest(
       const std::shared_ptr<http::HttpRequest>& request,
@@ -36,8 +38,9 @@ class WholeAnswerClient final : public http::CurlHttpClient {
   }
 
  private:
-  /// The SDK needs the callback for headers itself, so they are watched in the trace.
   void OverrideOptionsOnConnectionHandle(CURL* curl) const override {
+    if (!authorities_.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, authorities_.c_str());
+    // The SDK needs the callback for headers itself, so they are watched in the trace.
     curl_easy_setopt(curl, CURLOPT_DEBUGFUNCTION, WatchHeaders);
     curl_easy_setopt(curl, CURLOPT_VERBOSE, 1L);
   }
@@ -52,6 +55,7 @@ class WholeAnswerClient final : public http::CurlHttpClient {
     return 0;
   }
 
+  const std::string authorities_;
   /// A request runs on its caller's thread.
   static inline thread_local bool has_all_headers = false;
 };
@@ -59,10 +63,8 @@ class WholeAnswerClient final : public http::CurlHttpClient {
 class ClientFactory final : public http::HttpClientFactory {
  public:
   [[nodiscard]] std::shared_ptr<http::HttpClient> CreateHttpClient(
-      const Aws::Client::ClientConfiguration& given) const override {
-    Aws::Client::ClientConfiguration config = given;
-    if (config.caFile.empty()) config.caFile = AuthoritiesFile();
-    return std::make_shared<WholeAnswerClient>(config);
+      const Aws::Client::ClientConfiguration& config) const override {
+    return std::make_shared<CheckedClient>(config);
   }
 
   [[nodiscard]] std::shared_ptr<http::HttpRequest> CreateHttpRequest(
