@@ -21,6 +21,7 @@ from harness.databases import (  # noqa: E402
 )
 from harness.kafka_server import KafkaServer  # noqa: E402
 from harness.levada import Levada  # noqa: E402
+from harness.minio_server import MinioServer  # noqa: E402
 from harness.mysql_server import FLAVOURS, MySqlServer  # noqa: E402
 from harness.postgres_server import PostgresServer  # noqa: E402
 
@@ -83,6 +84,13 @@ def any_server(request: pytest.FixtureRequest) -> Iterator[MySqlServer]:
 def kafka() -> Iterator[KafkaServer]:
     """A broker. It is shared, so a test uses topics of its own, and leaves it running."""
     with KafkaServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def minio() -> Iterator[MinioServer]:
+    """An S3 store for one file of tests, each of which makes its own bucket."""
+    with MinioServer() as server:
         yield server
 
 

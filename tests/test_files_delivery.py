@@ -24,12 +24,6 @@ from harness.published import files_in, text_in
 READY = "reading lines"
 
 
-@pytest.fixture(scope="module")
-def minio():
-    with MinioServer() as server:
-        yield server
-
-
 class Log:
     """A log of numbered lines."""
 

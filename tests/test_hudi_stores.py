@@ -16,18 +16,12 @@ from harness.foreign_table import ForeignTable
 from harness.hdfs_cluster import HdfsCluster
 from harness.http_gate import Answer, HttpGate, Request
 from harness.lake import Feed, bag, read
-from harness.minio_server import ACCESS_KEY, SECRET_KEY, MinioServer
+from harness.minio_server import ACCESS_KEY, SECRET_KEY
 from harness.processes import wait_until
 from harness.streamer import Streamer
 
 CITIES = ["Porto", "a+b c", "São/Paulo?", "50%&<x>"]
 TABLE_LOCK = ".hoodie/.locks/table_lock.json"
-
-
-@pytest.fixture(scope="module")
-def minio():
-    with MinioServer() as server:
-        yield server
 
 
 class Trips:

@@ -9,7 +9,6 @@ from urllib.parse import quote
 import pytest
 
 from harness.hdfs_cluster import HdfsCluster
-from harness.minio_server import MinioServer
 from harness.mysql_server import HOST, free_port
 from harness.operating import Operated, dump, tree
 from harness.processes import wait_until
@@ -31,12 +30,6 @@ _numbers = itertools.count()
 
 def cases(kinds):
     return [pytest.param(kind, marks=[pytest.mark.slow] if kind == "hdfs" else []) for kind in kinds]
-
-
-@pytest.fixture(scope="module")
-def minio():
-    with MinioServer() as server:
-        yield server
 
 
 @pytest.fixture(scope="module")

@@ -5,13 +5,6 @@ from dataclasses import replace
 import pytest
 
 from harness.http_gate import HttpGate
-from harness.minio_server import MinioServer
-
-
-@pytest.fixture(scope="module")
-def minio():
-    with MinioServer() as server:
-        yield server
 
 
 def cutting_first(kind, cut):

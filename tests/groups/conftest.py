@@ -6,18 +6,11 @@ import uuid
 import pytest
 
 from harness.groups import Destination, Group, numbers_in
-from harness.minio_server import MinioServer
 from harness.published import files_in
 
 
 def into(*sinks):
     return pytest.mark.parametrize("destination", sinks, indirect=True)
-
-
-@pytest.fixture(scope="module")
-def minio():
-    with MinioServer() as server:
-        yield server
 
 
 @pytest.fixture
